@@ -1,0 +1,1 @@
+"""The four kinds of component, and how they are registered and found."""

@@ -1,0 +1,157 @@
+"""Finding components by name: among installed plugins, and those registered in this process."""
+
+import os
+import re
+from dataclasses import dataclass
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Any, TypeVar
+
+import pluggy
+
+from alphabetkit.components import hooks
+from alphabetkit.components.interfaces import KINDS, Alphabet, Combiner, Component, Ranker
+from alphabetkit.errors import PluginError, suggest
+from alphabetkit.models import Model
+
+AnyComponent = TypeVar("AnyComponent", bound=Component)
+THIS_PROCESS = "this process"
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]*")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A component, or else (with the kind ``plugin``) a plugin that failed to load."""
+
+    kind: str
+    name: str
+    package: str
+    component: Component | None = None
+    error: str | None = None
+
+
+_registered: dict[tuple[str, str], Entry] = {}
+
+
+def register(component: AnyComponent) -> AnyComponent:
+    """Make a component known to this process. A second call with its name replaces it, as in a notebook."""
+    entry = _entry(component, THIS_PROCESS)
+    for other in _installed():
+        if (other.kind, other.name) == (entry.kind, entry.name):
+            raise PluginError(_clash([other, entry]))
+    _registered[entry.kind, entry.name] = entry
+    return component
+
+
+def unregister(kind: str, name: str) -> None:
+    """Undo ``register``."""
+    _registered.pop((kind, name), None)
+
+
+def plugins() -> list[Entry]:
+    """Every component with its package, and every broken plugin or clashing name with its error."""
+    listed = []
+    for entry in _entries():
+        twins = _named(entry.kind, entry.name)
+        clashes = entry.component is not None and len(twins) > 1
+        listed.append(Entry(entry.kind, entry.name, entry.package, error=_clash(twins)) if clashes else entry)
+    return sorted(listed, key=lambda entry: ([*KINDS, "plugin"].index(entry.kind), entry.name))
+
+
+def names(*kinds: str) -> set[str]:
+    return {entry.name for entry in _entries() if entry.kind in kinds}
+
+
+def is_model_path(reference: object) -> bool:
+    """Names hold no dot and no slash, so anything else is a file."""
+    return isinstance(reference, os.PathLike) or any(mark in str(reference) for mark in "./\\")
+
+
+def find(reference: str | os.PathLike[str] | Model, *kinds: str) -> Any:
+    """The component of the first of these kinds that has this name; or, for a model or its path, the one that
+    it was fitted for, using it."""
+    if not isinstance(reference, Model) and is_model_path(reference):
+        reference = Model.load(Path(reference))
+    if isinstance(reference, Model):
+        if reference.kind not in kinds:
+            raise PluginError(
+                f"the model '{reference.name}': expected one of kind {' or '.join(kinds)}, got {reference.kind}"
+            )
+        return find(reference.name, reference.kind).using(reference)
+    for kind in kinds:
+        match _named(kind, str(reference)):
+            case [entry]:
+                return entry.component
+            case [_, *_] as twins:
+                raise PluginError(_clash(twins))
+    raise PluginError(_unknown(str(reference), kinds))
+
+
+def get_alphabet(reference: str | os.PathLike[str] | Model | Alphabet) -> Alphabet:
+    """An alphabet by its name, or from a model that ``train`` made."""
+    return reference if isinstance(reference, Alphabet) else find(reference, "alphabet")
+
+
+def get_combiner(reference: str | Combiner) -> Combiner:
+    return reference if isinstance(reference, Combiner) else find(reference, "combiner")
+
+
+def get_ranker(reference: str | os.PathLike[str] | Model | Ranker) -> Ranker:
+    """A ranker by its name, or from a model that ``train`` made."""
+    return reference if isinstance(reference, Ranker) else find(reference, "ranker")
+
+
+def _entries() -> list[Entry]:
+    return [*_installed(), *_registered.values()]
+
+
+def _named(kind: str, name: str) -> list[Entry]:
+    return [entry for entry in _entries() if (entry.kind, entry.name) == (kind, name)]
+
+
+def _clash(twins: list[Entry]) -> str:
+    packages = " and ".join(entry.package for entry in twins)
+    return f"the {twins[0].kind} '{twins[0].name}' is registered by both {packages}; rename or remove one"
+
+
+def _unknown(name: str, kinds: tuple[str, ...]) -> str:
+    broken = [entry for entry in _installed() if entry.error]
+    culprits = [entry for entry in broken if entry.name == name]
+    failures = [f"The plugin '{e.name}' of {e.package} failed to load: {e.error}" for e in culprits or broken]
+    unknown = [] if culprits else [f"no {kinds[0]} is named '{name}'. {suggest(name, names(*kinds))}"]
+    return " ".join(unknown + failures)
+
+
+def _entry(component: object, package: str, kinds: tuple[str, ...] = tuple(KINDS)) -> Entry:
+    if not isinstance(component, Component) or component.kind not in kinds:
+        raise PluginError(f"expected an instance of {' or '.join(map(str.title, kinds))}, got {component!r}")
+    name = getattr(component, "name", None)
+    if not (isinstance(name, str) and _NAME.fullmatch(name)):
+        raise PluginError(f"{type(component).__name__}.name: expected letters, digits, - and _, got {name!r}")
+    return Entry(component.kind, name, package, component)
+
+
+@cache
+def _installed() -> list[Entry]:
+    # Each plugin gets its own manager: pluggy's loader stops at a broken one, and skips a repeated name.
+    entries: list[Entry] = []
+    packages: dict[object, str] = {}
+    for point in metadata.entry_points(group=hooks.PROJECT):
+        if point.dist not in packages:
+            packages[point.dist] = point.dist.name if point.dist else point.module
+        package = f"{packages[point.dist]} ({point.module})"
+        try:
+            manager = pluggy.PluginManager(hooks.PROJECT)
+            manager.add_hookspecs(hooks)
+            manager.register(point.load())
+            manager.check_pending()
+            entries += [
+                _entry(component, package, (kind,))
+                for kind in KINDS
+                for returned in getattr(manager.hook, f"register_{kind}s")()
+                for component in returned
+            ]
+        except (Exception, SystemExit) as error:
+            entries.append(Entry("plugin", point.name, package, error=f"{type(error).__name__}: {error}"))
+    return entries

@@ -1,0 +1,1 @@
+"""Databases: chains with their tracks, in memory and on disk."""

@@ -1,0 +1,1 @@
+"""Fitting components, tuning methods and calibrating their E-values on a dataset."""
