@@ -1,0 +1,149 @@
+"""An alphabet from a plain function of one chain."""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from importlib import metadata
+from types import CodeType, FunctionType
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from alphabetkit.arrays import Array
+from alphabetkit.chains import Chain, Chains
+from alphabetkit.components import hooks
+from alphabetkit.components.catalog import register
+from alphabetkit.components.interfaces import Alphabet, MatrixScorer, Need
+from alphabetkit.errors import AlphabetkitError, PluginError
+from alphabetkit.models import Model, digest
+
+Encoder = Callable[[Chain], ArrayLike]
+
+
+def alphabet(
+    size: int | None = None,
+    *,
+    name: str | None = None,
+    parts: int = 1,
+    symbols: str | None = None,
+    needs: tuple[Need, ...] = ("sequence", "backbone"),
+    matrix: ArrayLike | None = None,
+    parallel: bool = False,
+    version: int | None = None,
+) -> Callable[[Encoder], "FunctionAlphabet"]:
+    """A decorator that makes a function of one ``Chain`` an alphabet, and registers it.
+
+    The function returns an integer or a symbol for each residue, or with no ``size`` a vector. Inside an
+    installed plugin nothing is registered: the plugin's hook returns the alphabet.
+
+    Args:
+        size: The number of letters. By default that of ``symbols``, and with neither the function gives vectors.
+        name: By default the function's.
+        matrix: Substitution scores in half-bits. By default they are fitted when first needed.
+        version: By default a hash of the function's code and the values that it refers to, so that
+            editing it discards its stored tracks.
+
+    The other arguments are the attributes of ``Alphabet``.
+    """
+    if callable(size):
+        raise PluginError("@alphabet: expected the number of letters, as in @alphabetkit.alphabet(size=20)")
+
+    def decorate(function: Encoder) -> FunctionAlphabet:
+        made = FunctionAlphabet(function, version)
+        made.name = name or getattr(function, "__name__", "")
+        made.size = len(symbols) if size is None and symbols else size
+        made.parts, made.symbols, made.needs, made.parallel = parts, symbols, needs, parallel
+        if matrix is not None:
+            scores = MatrixScorer(made, np.asarray(matrix)).matrices
+            made = made.using(Model({"matrix": scores}, kind="alphabet", name=made.name))
+        return made if _is_in_plugin(function) else register(made)
+
+    return decorate
+
+
+class FunctionAlphabet(Alphabet):
+    """What ``@alphabet`` returns. Calling it calls the function."""
+
+    def __init__(self, function: Encoder, version: int | None) -> None:
+        self.function, self.__doc__ = function, function.__doc__
+        self._declared_version = version
+        self._as_defined = None if version is not None else _describe(function, set(), containers=True)
+
+    def __call__(self, chain: Chain) -> ArrayLike:
+        return self.function(chain)
+
+    def encode(self, chains: Chains) -> Array:
+        return np.concatenate([self._encode(chain) for chain in chains])
+
+    @property
+    def fingerprint(self) -> str:
+        # A notebook may change a constant after the definition, so look again. Not into lists and
+        # dictionaries: a function may keep a cache in them.
+        now = self._as_defined and _describe(self.function, set(), containers=False)
+        return digest(super().fingerprint, self.size, self._declared_version, self._as_defined, now)
+
+    def _encode(self, chain: Chain) -> Array:
+        subject = f"the alphabet '{self.name}', on {chain.name} ({len(chain)} residues)"
+        try:
+            result = self.function(chain)
+        except AlphabetkitError:
+            raise
+        except Exception as error:
+            raise PluginError(f"{subject}: {type(error).__name__}: {error}") from error
+        if isinstance(result, str):
+            if unknown := set(result) - set(self.symbols or ""):
+                raise PluginError(
+                    f"{subject}: expected the declared symbols ({self.symbols!r}), got {min(unknown)!r}"
+                )
+            result = [str(self.symbols).index(symbol) for symbol in result]
+        rows = np.asarray(result)
+        if rows.shape[:1] != (len(chain),):
+            raise PluginError(f"{subject}: expected a row for each residue, got the shape {rows.shape}")
+        return rows
+
+
+def _is_in_plugin(function: Encoder) -> bool:
+    package = str(getattr(function, "__module__", "")).partition(".")[0]
+    points = metadata.entry_points(group=hooks.PROJECT)
+    return any(point.module.partition(".")[0] == package for point in points)
+
+
+def _describe(value: object, seen: set[int], *, containers: bool) -> str:
+    """A hash of plain data, or of a function with the data and the functions of its module that it uses."""
+    if value is None or isinstance(value, int | float | str | bytes | range | np.generic):
+        return repr(value)
+    if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+        return digest(value.shape, hashlib.sha256(value.tobytes()).hexdigest())
+    if id(value) in seen:
+        return "itself"
+    members: list[object]
+    if isinstance(value, FunctionType):
+        used = [value.__globals__.get(name) for name in sorted(_names(value.__code__))]
+        used = [getattr(item, "py_func", item) for item in used]  # numba keeps the source function there
+        members = [value.__code__, value.__defaults__, tuple((value.__kwdefaults__ or {}).items())]
+        members += [item for item in used if getattr(item, "__module__", None) in (None, value.__module__)]
+        members += _enclosed(value)
+    elif isinstance(value, CodeType):
+        members = [value.co_code, value.co_names, value.co_consts]
+    elif isinstance(value, frozenset):
+        members = sorted(value, key=repr)
+    elif isinstance(value, tuple) or (containers and isinstance(value, list)):
+        members = list(value)
+    elif containers and isinstance(value, dict):
+        members = [*value, *value.values()]
+    else:
+        return type(value).__name__
+    return digest([_describe(member, seen | {id(value)}, containers=containers) for member in members])
+
+
+def _names(code: CodeType) -> set[str]:
+    inner = (_names(constant) for constant in code.co_consts if isinstance(constant, CodeType))
+    return set(code.co_names).union(*inner)
+
+
+def _enclosed(function: FunctionType) -> list[object]:
+    values = []
+    for cell in function.__closure__ or ():
+        with suppress(ValueError):  # not assigned yet
+            values.append(cell.cell_contents)
+    return values
