@@ -1,0 +1,12 @@
+from . import vectors as vectors
+from .backbone import residue_frames as residue_frames
+from .backbone import torsion_vectors as torsion_vectors
+from .backbone import torsions as torsions
+from .backbone import virtual_cb as virtual_cb
+from .binning import Grid as Grid
+from .binning import Neighbourhoods as Neighbourhoods
+from .binning import bin_neighbours as bin_neighbours
+from .binning import torsion_classes as torsion_classes
+from .neighbours import Neighbours as Neighbours
+from .neighbours import find_neighbours as find_neighbours
+from .neighbours import nearest_neighbour as nearest_neighbour

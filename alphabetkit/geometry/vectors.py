@@ -1,0 +1,49 @@
+"""Vectors in space as tuples, for use inside compiled code, where they cost no allocation."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from alphabetkit.arrays import Array
+from alphabetkit.compute.jit import inlined
+
+Vector: TypeAlias = tuple[Any, Any, Any]
+
+
+@inlined
+def at(points: Array, row: int) -> Vector:
+    return points[row, 0], points[row, 1], points[row, 2]
+
+
+@inlined
+def put(points: Array, row: int, a: Vector) -> None:
+    points[row, 0], points[row, 1], points[row, 2] = a
+
+
+@inlined
+def minus(a: Vector, b: Vector) -> Vector:
+    return a[0] - b[0], a[1] - b[1], a[2] - b[2]
+
+
+@inlined
+def moved(a: Vector, times: float, b: Vector) -> Vector:
+    """``a + times * b``."""
+    factor = np.float32(times)
+    return a[0] + factor * b[0], a[1] + factor * b[1], a[2] + factor * b[2]
+
+
+@inlined
+def dot(a: Vector, b: Vector) -> Any:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+@inlined
+def cross(a: Vector, b: Vector) -> Vector:
+    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
+@inlined
+def unit(a: Vector) -> Vector:
+    """NaN for a vector of length 0."""
+    scale = np.float32(1) / np.sqrt(dot(a, a))
+    return a[0] * scale, a[1] * scale, a[2] * scale
