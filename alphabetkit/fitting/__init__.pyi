@@ -1,0 +1,12 @@
+from .clustering import assign_clusters as assign_clusters
+from .clustering import kmeans as kmeans
+from .components import fit_alphabet as fit_alphabet
+from .components import fit_scorer as fit_scorer
+from .embeddings import fit_embedding as fit_embedding
+from .log_odds import log_odds_table as log_odds_table
+from .log_odds import look_up as look_up
+from .matrices import count_pairs as count_pairs
+from .matrices import mutual_information as mutual_information
+from .matrices import substitution_matrix as substitution_matrix
+from .sampling import aligned_only as aligned_only
+from .sampling import sample_indexes as sample_indexes

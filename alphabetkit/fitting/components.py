@@ -1,0 +1,114 @@
+"""Fitting an alphabet or a scorer: its own ``fit``, then what every model gets."""
+
+import inspect
+import json
+import typing
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from alphabetkit.components.interfaces import Alphabet, Scorer
+from alphabetkit.components.tracks import encode_track
+from alphabetkit.errors import AlphabetkitError, InputError, PluginError, suggest
+from alphabetkit.fitting.matrices import substitution_matrix
+from alphabetkit.fitting.sampling import aligned_only, require_alignments
+from alphabetkit.models import Model
+from alphabetkit.training_set import TrainingSet
+
+_MATRIX_KEYS = ("matrix", "background")
+
+
+def fit_alphabet(
+    alphabet: Alphabet, data: TrainingSet, *, seed: int = 0, threads: int | None = None, **settings: Any
+) -> Alphabet:
+    """The alphabet, using a model fitted on ``data``.
+
+    The model is what the alphabet's own ``fit`` returns, or without one the parameters that it has already. For
+    letters it gains ``matrix``, ``(parts, size, size)`` in half-bits, and ``background``, ``(parts, size)``,
+    unless ``fit`` gave a matrix itself.
+    """
+    model = _run_fit(alphabet, data, seed, threads, settings)
+    if not alphabet.can_fit and alphabet.has_model:
+        kept = {key: array for key, array in alphabet.model.arrays.items() if key not in _MATRIX_KEYS}
+        model = replace(model, arrays=kept, settings=alphabet.model.settings)
+    fitted = alphabet.using(model)
+    if fitted.size is None or "matrix" in model.arrays:
+        return fitted
+    aligned = aligned_only(data)
+    track = encode_track(fitted, aligned.chains, threads=threads).reshape(-1, fitted.parts)
+    parts = [substitution_matrix(letters, aligned, fitted.size, seed=seed) for letters in track.T]
+    added = dict(zip(_MATRIX_KEYS, map(np.stack, zip(*parts, strict=True)), strict=True))
+    return alphabet.using(replace(model, arrays={**model.arrays, **added}))
+
+
+def fit_scorer(
+    scorer: Scorer, data: TrainingSet, *, seed: int = 0, threads: int | None = None, **settings: Any
+) -> Scorer:
+    """The scorer, using the model that its ``fit`` makes from ``data``."""
+    if not scorer.can_fit:
+        raise InputError(f"the scorer '{scorer.name}' has no fit, so there is nothing to train")
+    return scorer.using(_run_fit(scorer, data, seed, threads, settings))
+
+
+def _run_fit(
+    component: Alphabet | Scorer, data: TrainingSet, seed: int, threads: int | None, given: Mapping[str, Any]
+) -> Model:
+    subject = f"the {component.kind} '{component.name}'"
+    settings = checked_settings(component.fit, given, subject)
+    require_alignments(data)
+    parameters = inspect.signature(component.fit).parameters
+    offered = {key: value for key, value in {"seed": seed, "threads": threads}.items() if key in parameters}
+    try:
+        model = component.fit(data, **offered, **settings)
+    except (AlphabetkitError, MemoryError):
+        raise
+    except Exception as error:
+        raise PluginError(f"the fit of {subject} failed: {type(error).__name__}: {error}") from error
+    if not isinstance(model, Model):
+        raise PluginError(f"the fit of {subject}: expected a Model, got {type(model).__name__}")
+    record = {**model.record, **describe_fit(data, seed, settings)}
+    return replace(model, kind=component.kind, name=component.name, record=record)
+
+
+def describe_fit(data: TrainingSet, seed: int, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """What a model records of its making."""
+    contents = {"sequence": data.chains.sequence, "columns": data.columns.astype(np.int64)}
+    return {
+        "chains": len(data.chains),
+        "pairs": len(data.pairs),
+        "columns": len(data.columns),
+        "data_fingerprint": Model(contents).fingerprint,
+        "seed": seed,
+        "settings": json.loads(json.dumps(settings, default=str)),
+    }
+
+
+def checked_settings(fit: Callable[..., Any], given: Mapping[str, Any], subject: str) -> dict[str, Any]:
+    """The settings as the types that ``fit`` declares."""
+    parameters = list(inspect.signature(fit).parameters.values())[1:]
+    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
+    known = {
+        p.name: p for p in parameters if p.name not in ("seed", "threads") and p.kind is not p.VAR_KEYWORD
+    }
+    settings = {}
+    for key, value in given.items():
+        if key not in known and not takes_any:
+            ending = suggest(key, known) if known else "It has none."
+            raise InputError(f"{subject} has no setting '{key}'. {ending}")
+        settings[key] = _converted(value, known[key], subject) if key in known else value
+    return settings
+
+
+def _converted(value: Any, parameter: inspect.Parameter, subject: str) -> Any:
+    from pydantic import TypeAdapter, ValidationError
+
+    kind = parameter.annotation
+    if kind not in (bool, int, float, str) and typing.get_origin(kind) is not typing.Literal:
+        return value
+    try:
+        return TypeAdapter(kind).validate_python(value)
+    except ValidationError as error:
+        problem = error.errors()[0]["msg"].replace("Input should be", "expected")
+        raise InputError(f"{subject}, setting '{parameter.name}': {problem}, got {value!r}") from None
