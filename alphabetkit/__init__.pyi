@@ -1,4 +1,6 @@
 from .authoring.checking import check as check
+from .authoring.checking import checks_for as checks_for
+from .authoring.evaluation import Evaluation as Evaluation
 from .authoring.evaluation import evaluate as evaluate
 from .authoring.scaffold import new_plugin as new_plugin
 from .benchmarking.run import Benchmark as Benchmark
@@ -29,10 +31,12 @@ from .errors import PluginError as PluginError
 from .methods.loading import get_scorer as get_scorer
 from .methods.loading import load_method as load_method
 from .methods.method import Method as Method
+from .methods.saving import save_method as save_method
 from .models import Model as Model
 from .reading.structures import ReadOptions as ReadOptions
 from .reading.structures import read_chains as read_chains
 from .searching.creating import createdb as createdb
+from .searching.pairwise import Alignment as Alignment
 from .searching.pairwise import align as align
 from .searching.run import search as search
 from .searching.run import search_batches as search_batches
@@ -42,5 +46,6 @@ from .storage.imported import import_track as import_track
 from .storage.opening import open_database as open_database
 from .training.calibration import calibrate as calibrate
 from .training.refitting import train as train
+from .training.tuning import Tuning as Tuning
 from .training.tuning import tune as tune
 from .training_set import TrainingSet as TrainingSet

@@ -12,6 +12,7 @@ import pluggy
 
 from alphabetkit.components import hooks
 from alphabetkit.components.interfaces import KINDS, Alphabet, Combiner, Component, Ranker
+from alphabetkit.components.vectors import EMBEDDING, from_model
 from alphabetkit.errors import PluginError, suggest
 from alphabetkit.models import Model
 
@@ -78,6 +79,8 @@ def find(reference: str | os.PathLike[str] | Model, *kinds: str) -> Any:
             raise PluginError(
                 f"the model '{reference.name}': expected one of kind {' or '.join(kinds)}, got {reference.kind}"
             )
+        if EMBEDDING in reference.settings:
+            return from_model(reference, find(reference.settings[EMBEDDING], "alphabet"))
         return find(reference.name, reference.kind).using(reference)
     for kind in kinds:
         match _named(kind, str(reference)):

@@ -193,10 +193,12 @@ class Ranker(Component):
 
     Attributes:
         measures: The names of those that ``rank`` reads. No others are computed.
+        follows_score: Whether a higher score always gives a higher key, so that only the best scores need tracing.
     """
 
     kind = "ranker"
     measures: tuple[str, ...] = ()
+    follows_score: bool = False
 
     def rank(self, measures: Mapping[str, Array]) -> Array:
         """``(hits,)`` keys, larger for better hits, each from that hit's measures alone."""

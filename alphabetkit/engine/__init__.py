@@ -1,0 +1,1 @@
+"""Smith–Waterman on vectors, and the measures of its alignments."""

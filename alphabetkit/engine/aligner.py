@@ -1,0 +1,153 @@
+"""A method bound to the two databases that it compares."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from alphabetkit.arrays import Array, batches, frozen, offsets_of, rows_of
+from alphabetkit.components.interfaces import MatrixScorer
+from alphabetkit.engine.alignments import Alignments
+from alphabetkit.engine.lanes import scan_scores, trace_paths
+from alphabetkit.engine.tables import DenseScores, GridScores, MatrixScores
+from alphabetkit.errors import InputError, PluginError
+from alphabetkit.methods.method import Method
+from alphabetkit.storage.database import Database
+
+MAX_DENSE_CELLS = 1 << 27
+_DENSE_BLOCK_CELLS = 1 << 22
+_DENSE_BLOCK_TARGETS = 32
+_derived: WeakKeyDictionary[Database, dict[str, tuple[object, Any]]] = WeakKeyDictionary()
+
+
+def derived(database: Database, name: str, key: object, make: Callable[[], Any]) -> Any:
+    """A value made from a database, kept with it until another ``key`` is asked for under the same name."""
+    kept = _derived.setdefault(database, {})
+    entry = kept.get(name)
+    if entry is None or entry[0] != key:
+        entry = kept[name] = key, make()
+    return entry[1]
+
+
+class Aligner:
+    """Scores and aligns chains of ``queries`` with chains of ``targets``. Threads may share one."""
+
+    def __init__(
+        self, method: Method, queries: Database, targets: Database, threads: int | None = None
+    ) -> None:
+        self.method, self.queries, self.targets = method, queries, targets
+        self.query_tracks, self.target_tracks = (
+            [database.track(channel.scorer.alphabet, threads=threads) for channel in method.channels]
+            for database in (queries, targets)
+        )
+        scorers = {k: c.scorer for k, c in enumerate(method.channels) if isinstance(c.scorer, MatrixScorer)}
+        self.first_matrices = offsets_of([len(scorer.matrices) for scorer in scorers.values()])[:-1].tolist()
+        if scorers:
+            key = [scorer.alphabet.fingerprint for scorer in scorers.values()]
+            self.query_letters = derived(queries, "letters", key, lambda: _stack(self.query_tracks, scorers))
+            letters = derived(targets, "letters", key, lambda: _stack(self.target_tracks, scorers))
+            self.weighted = [method.channels[k].weight * m for k, s in scorers.items() for m in s.matrices]
+            self.matrices = MatrixScores(
+                self.weighted, method.gap_open, method.gap_extend, method.grid, letters
+            )
+
+    def scan(self, queries: Array, targets: Array, *, reverse: bool = False, first_width: int = 0) -> Array:
+        """``(queries, targets)`` scores of the matrix channels, in steps of ``matrices.step``."""
+        ours, theirs = self.queries.chains, self.targets.chains
+        rows = rows_of(ours.offsets, queries[::-1])[::-1] if reverse else rows_of(ours.offsets, queries)
+        letters, offsets = self.query_letters[rows], offsets_of(ours.lengths[queries])
+        return scan_scores(
+            self.matrices, letters, offsets, theirs.offsets[targets], theirs.lengths[targets], first_width
+        )
+
+    def align(self, queries: Array, targets: Array) -> Alignments:
+        """The alignments of the pairs ``(queries[k], targets[k])``. A query's pairs should be neighbours."""
+        if not len(queries):
+            return Alignments.none()
+        edges = [0, *(np.flatnonzero(np.diff(queries)) + 1).tolist(), len(queries)]
+        ours, theirs = self.queries.chains, self.targets.chains
+        prepared = _PreparedTargets(self)
+        parts = []
+        for first, end in zip(edges, edges[1:], strict=False):
+            query, chosen = int(queries[first]), targets[first:end]
+            if self.method.sums_matrices:
+                letters = self.query_letters[ours.span(query)]
+                parts.append(self._trace(self.matrices, letters, query, chosen, theirs.offsets[chosen]))
+            else:
+                parts += self._align_dense(query, chosen, prepared)
+        return Alignments.concatenate(parts)
+
+    def _trace(
+        self, scores: GridScores, letters: Array, query: int, targets: Array, starts: Array
+    ) -> Alignments:
+        steps, spans, pairs = trace_paths(scores, letters, starts, self.targets.chains.lengths[targets])
+        return Alignments(np.full(len(targets), query), targets, steps * scores.step, spans, pairs)
+
+    def _align_dense(self, query: int, targets: Array, prepared: "_PreparedTargets") -> list[Alignments]:
+        method, rows = self.method, self.queries.chains.span(query)
+        ours = [
+            c.scorer.prepare(track[rows]) for c, track in zip(method.channels, self.query_tracks, strict=True)
+        ]
+        length, lengths = rows.stop - rows.start, self.targets.chains.lengths[targets]
+        if length * lengths.max() > MAX_DENSE_CELLS:
+            raise InputError(
+                f"{method.name} scores densely, and chains of {length} and {lengths.max()} residues are past its "
+                f"limit of {MAX_DENSE_CELLS} residue pairs; a sum of substitution matrices has no such limit"
+            )
+        parts = []
+        for run in batches(lengths, max(_DENSE_BLOCK_CELLS // length, 1)):
+            for first in range(run.start, run.stop, _DENSE_BLOCK_TARGETS):
+                block = slice(first, min(first + _DENSE_BLOCK_TARGETS, run.stop))
+                cells = self._combined(ours, prepared.rows(targets, block))
+                scores = DenseScores(cells, method.gap_open, method.gap_extend, method.grid)
+                parts.append(
+                    self._trace(scores, cells, query, targets[block], offsets_of(lengths[block])[:-1])
+                )
+        return parts
+
+    def _combined(self, ours: Sequence[Array], theirs: Sequence[Array]) -> Array:
+        channels, combiner = self.method.channels, self.method.combiner
+        shape = (len(ours[0]), len(theirs[0]))
+        scores = [
+            c.scorer.score(first, second) for c, first, second in zip(channels, ours, theirs, strict=True)
+        ]
+        for channel, matrix in zip(channels, scores, strict=True):
+            _check_shape(f"the scorer '{channel.scorer.name}'", matrix, shape)
+        combined = combiner.combine(scores, [channel.weight for channel in channels])
+        _check_shape(f"the combiner '{combiner.name}'", combined, shape)
+        return combined
+
+
+class _PreparedTargets:
+    """The targets' rows as their scorers expand them, kept while the next query has the same targets."""
+
+    _KEPT_RESIDUES = 1 << 16
+
+    def __init__(self, aligner: Aligner) -> None:
+        self.aligner = aligner
+        self.targets = np.empty(0, np.int64)
+
+    def rows(self, targets: Array, block: slice) -> list[Array]:
+        if not np.array_equal(targets, self.targets):
+            offsets = offsets_of(self.aligner.targets.chains.lengths[targets])
+            if offsets[-1] > self._KEPT_RESIDUES:
+                return self._prepare(targets[block])
+            self.targets, self.offsets, self.kept = targets, offsets, self._prepare(targets)
+        return [rows[self.offsets[block.start] : self.offsets[block.stop]] for rows in self.kept]
+
+    def _prepare(self, targets: Array) -> list[Array]:
+        rows = rows_of(self.aligner.targets.chains.offsets, targets)
+        channels = zip(self.aligner.method.channels, self.aligner.target_tracks, strict=True)
+        return [channel.scorer.prepare(track[rows]) for channel, track in channels]
+
+
+def _stack(tracks: Sequence[Array], chosen: dict[int, MatrixScorer]) -> Array:
+    return frozen(
+        np.concatenate([tracks[k].reshape(len(tracks[k]), -1) for k in chosen], axis=1, dtype=np.uint16)
+    )
+
+
+def _check_shape(subject: str, scores: Array, shape: tuple[int, int]) -> None:
+    if np.shape(scores) != shape:
+        raise PluginError(f"{subject}: expected scores of shape {shape}, got {np.shape(scores)}")

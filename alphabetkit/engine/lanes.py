@@ -1,0 +1,93 @@
+"""Running the kernels: their working memory, and redoing in wider lanes whatever overflowed."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from alphabetkit.arrays import Array, offsets_of
+from alphabetkit.compute import simd
+from alphabetkit.compute.scratch import scratch
+from alphabetkit.engine import traceback
+from alphabetkit.engine.profile import STRIP, Lookup
+from alphabetkit.engine.recurrence import scan
+from alphabetkit.engine.tables import GridScores, MatrixScores, capacity
+
+TRACE_BYTES = 1 << 24  # past this, the traceback's bits are kept a segment at a time
+_LONGEST_IN_16_BITS = 8_192  # longer chains save memory with 32-bit lanes, which are half as many
+
+
+def scan_scores(
+    scores: MatrixScores,
+    letters: Array,
+    row_offsets: Array,
+    starts: Array,
+    lengths: Array,
+    first_width: int = 0,
+) -> Array:
+    """``(queries, targets)`` exact scores in steps. Lanes are fullest when the targets are sorted by length."""
+    width = scores.widths[first_width]
+    lookup, lanes = scores.lookup(letters, width), _lanes(width)
+    found = np.empty((len(row_offsets) - 1, len(starts)), np.int64)
+    best = scratch("best", len(found) * lanes, width)
+    scan(lookup, row_offsets, starts, lengths, *_strip_memory(lookup), best, found)
+    overflowed = found == capacity(width)
+    for query in np.flatnonzero(overflowed.any(axis=1)):
+        again, own = np.flatnonzero(overflowed[query]), letters[row_offsets[query] : row_offsets[query + 1]]
+        wider = scan_scores(
+            scores, own, offsets_of([len(own)]), starts[again], lengths[again], first_width + 1
+        )
+        found[query, again] = wider[0]
+    return found
+
+
+def trace_paths(
+    scores: GridScores, letters: Array, starts: Array, lengths: Array
+) -> tuple[Array, Array, Array]:
+    """One query's exact scores in steps against each target, with the ``spans`` and ``pairs`` of its paths."""
+    room = offsets_of(np.minimum(lengths, len(letters)))
+    found, pairs = np.empty(len(starts), np.int64), np.empty((room[-1], 2), np.int32)
+    spans = np.column_stack([room[1:], room[1:]])
+    narrow = np.int16 in scores.widths and len(letters) <= _LONGEST_IN_16_BITS
+    waiting = np.ones(len(starts), bool)
+    for width in (np.int16, np.int32) if narrow else (np.int32,):
+        chosen = np.flatnonzero(waiting & (lengths <= _LONGEST_IN_16_BITS) if width is np.int16 else waiting)
+        if len(chosen):
+            chosen = chosen[np.argsort(-lengths[chosen], kind="stable")]
+            lookup, some_scores, some_spans = scores.lookup(letters, width), found[chosen], spans[chosen]
+            work = _workspace(lookup, int(lengths[chosen[0]]))
+            traceback.trace(lookup, starts[chosen], lengths[chosen], work, some_scores, some_spans, pairs)
+            found[chosen], spans[chosen] = some_scores, some_spans
+            waiting[chosen] = some_scores == capacity(width)
+    return found, spans, pairs
+
+
+def _lanes(width: Any) -> int:
+    return simd.BYTES // np.dtype(width).itemsize
+
+
+def _strip_memory(lookup: Lookup) -> tuple[Array, Array, Array]:
+    """The ``sources``, ``profile`` and ``edge`` that both kernels take."""
+    width, lanes = lookup.table.dtype, _lanes(lookup.table.dtype)
+    letters = lookup.channels[-1, 1] + lookup.channels[-1, 2]
+    return (
+        np.empty((len(lookup.channels), lanes), np.int64),
+        scratch("profile", letters * STRIP * lanes, width),
+        scratch("edge", 2 * len(lookup.rows) * lanes, width),
+    )
+
+
+def _workspace(lookup: Lookup, columns: int) -> traceback.Workspace:
+    width, lanes, rows = lookup.table.dtype, _lanes(lookup.table.dtype), len(lookup.rows)
+    cell_bytes = traceback.BITS * lanes // 8
+    balanced = math.isqrt(columns * 2 * simd.BYTES // cell_bytes)  # as much in bits as in saved edges
+    segment = min(columns, max(TRACE_BYTES // (rows * cell_bytes), balanced))
+    segment += -segment % STRIP
+    return traceback.Workspace(
+        *_strip_memory(lookup),
+        scratch("saved edges", (columns - 1) // segment * 2 * rows * lanes, width),
+        scratch("ends", 3 * lanes, width),
+        scratch("bits", segment * rows * cell_bytes, np.uint8),
+        np.empty((lanes, 4), np.int64),
+        segment,
+    )

@@ -1,0 +1,211 @@
+"""The measures of alignments by name, each computed when it is first read."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property
+
+import numpy as np
+
+from alphabetkit.arrays import Array
+from alphabetkit.chains import Chains
+from alphabetkit.compute.scratch import scratch
+from alphabetkit.engine import lddt, superposition
+from alphabetkit.engine.aligner import Aligner, derived
+from alphabetkit.engine.alignments import Alignments
+from alphabetkit.engine.paths import channel_sums, path_counts
+from alphabetkit.engine.points import Paired, padded
+from alphabetkit.errors import InputError, MethodError, suggest
+from alphabetkit.storage.database import Database
+
+QUERY, TARGET = 0, 1
+_TM_DEPTH, _TM_STEPS = 3, 30
+
+
+class Measures(Mapping[str, Array]):
+    """``measures["lddt_query"]`` is an array with a value for each alignment.
+
+    ``aligner`` is needed only for the measures that score letters again.
+    """
+
+    def __init__(
+        self, alignments: Alignments, queries: Database, targets: Database, aligner: Aligner | None = None
+    ) -> None:
+        self.alignments, self.databases, self._aligner = alignments, (queries, targets), aligner
+        self.chains = queries.chains, targets.chains
+        self.indexes = alignments.queries, alignments.targets
+        self._known: dict[str, Array] = {}
+        self._superposed: dict[str, tuple[Array, Array]] = {}
+
+    def __getitem__(self, name: str) -> Array:
+        if name not in self._known:
+            self._known[name] = MEASURES[name](self)
+        return self._known[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(MEASURES)
+
+    def __len__(self) -> int:
+        return len(MEASURES)
+
+    def pick(self, names: Iterable[str]) -> dict[str, Array]:
+        return {name: self[name] for name in names}
+
+    def starts(self, side: int) -> Array:
+        return self.chains[side].offsets[self.indexes[side]]
+
+    @property
+    def aligner(self) -> Aligner:
+        if self._aligner is None:
+            raise MethodError("this measure scores letters, so it needs a method")
+        return self._aligner
+
+    @cached_property
+    def counts(self) -> Array:
+        """``(alignments, 6)``, as ``path_counts`` gives them."""
+        counts = np.zeros((len(self.alignments), 6), np.int64)
+        sequences = self.chains[QUERY].sequence, self.chains[TARGET].sequence
+        path_counts(
+            self.alignments.spans,
+            self.alignments.pairs,
+            self.starts(QUERY),
+            self.starts(TARGET),
+            *sequences,
+            counts,
+        )
+        return counts
+
+    @cached_property
+    def paired(self) -> Paired:
+        ca = self.chains[QUERY].ca, self.chains[TARGET].ca
+        return Paired(
+            *ca, self.starts(QUERY), self.starts(TARGET), self.alignments.spans, self.alignments.pairs
+        )
+
+    @cached_property
+    def neighbours(self) -> list[lddt.Neighbours]:
+        sides = []
+        for database, chains, indexes in zip(self.databases, self.chains, self.indexes, strict=True):
+            sides.append(derived(database, "neighbours", None, lambda chains=chains: _uncounted(chains)))  # type: ignore[misc]
+            lddt.count_neighbours(chains.ca, chains.offsets, indexes, sides[-1])
+        return sides
+
+    @cached_property
+    def distance_sums(self) -> Array:
+        sums = np.zeros((len(self.alignments), 2, lddt.SUMS))
+        lddt.distance_sums(self.paired, *(side.counts for side in self.neighbours), self._points(9), sums)
+        return sums
+
+    def superposed(self, length: str) -> tuple[Array, Array]:
+        """The ``sums`` and ``motions`` of ``superpose``, for the TM-score normalised by the measure ``length``."""
+        if length not in self._superposed:
+            self._superposed[length] = self.superpose(
+                superposition.tm_scale(self[length]), _TM_DEPTH, _TM_STEPS
+            )
+        return self._superposed[length]
+
+    def superpose(self, scales: Array, depth: int, steps: int) -> tuple[Array, Array]:
+        sums, motions = np.zeros((len(scales), 2)), np.zeros((len(scales), 3, 4))
+        points = self._points(superposition.SCRATCH_ROWS)
+        superposition.superpose(self.paired, scales, depth, steps, points, sums, motions)
+        return sums, motions
+
+    def _points(self, rows: int) -> Array:
+        width = padded(int(self["aligned"].max(initial=0)))
+        return scratch("points", rows * width, np.float32).reshape(rows, width)
+
+
+def _uncounted(chains: Chains) -> lddt.Neighbours:
+    return lddt.Neighbours(np.zeros(chains.residues, np.float32), np.full(len(chains), -1))
+
+
+def _share(part: Array, whole: Array) -> Array:
+    return part / np.maximum(whole, 1)
+
+
+def _whole_lddt(m: Measures, side: int) -> Array:
+    return _share(m.distance_sums[:, side, lddt.KEPT], m.neighbours[side].pairs[m.indexes[side]])
+
+
+def _tm_score(m: Measures, length: str) -> Array:
+    return _share(m.superposed(length)[0][:, 0], m[length])
+
+
+def _rmsd(m: Measures) -> Array:
+    return np.sqrt(_share(m.superpose(np.ones(len(m.alignments)), 0, 1)[0][:, 1], m["aligned"]))
+
+
+def _motion(m: Measures) -> Array:
+    motions = m.superposed("target_length")[1].copy()
+    ours, theirs = (m.chains[side].ca[m.starts(side) + m.counts[:, side]] for side in (QUERY, TARGET))
+    motions[:, :, 3] += ours - np.einsum("kij,kj->ki", motions[:, :, :3], theirs)
+    return motions
+
+
+def _reverse_score(m: Measures) -> Array:
+    scores, (queries, targets) = np.empty(len(m.alignments)), m.indexes
+    order = np.lexsort((-m["target_length"], queries))
+    for own in np.split(order, np.flatnonzero(np.diff(queries[order])) + 1) if len(order) else ():
+        scores[own] = m.aligner.scan(queries[own[:1]], targets[own], reverse=True)[0]
+    return scores * m.aligner.matrices.step
+
+
+def _channel_scores(m: Measures) -> Array:
+    aligner, scores = m.aligner, m.aligner.matrices
+    sums = np.zeros((len(m.alignments), len(scores.matrices)))
+    letters = aligner.query_letters, scores.letters
+    channel_sums(
+        m.alignments.spans,
+        m.alignments.pairs,
+        m.starts(QUERY),
+        m.starts(TARGET),
+        *letters,
+        *scores.flat,
+        sums,
+    )
+    return np.add.reduceat(sums, aligner.first_matrices, axis=1) * scores.step
+
+
+_OF_PATHS: dict[str, Callable[[Measures], Array]] = {
+    "score": lambda m: m.alignments.scores,
+    "query_length": lambda m: m.chains[QUERY].lengths[m.indexes[QUERY]],
+    "target_length": lambda m: m.chains[TARGET].lengths[m.indexes[TARGET]],
+    "aligned": lambda m: m.alignments.spans[:, 1] - m.alignments.spans[:, 0],
+    "query_start": lambda m: m.counts[:, 0],
+    "target_start": lambda m: m.counts[:, 1],
+    "query_span": lambda m: m.counts[:, 2],
+    "target_span": lambda m: m.counts[:, 3],
+    "shorter_span": lambda m: m.counts[:, 2:4].min(axis=1),
+    "gaps": lambda m: m.counts[:, 4],
+    "identities": lambda m: m.counts[:, 5],
+}
+_OF_MATRICES: dict[str, Callable[[Measures], Array]] = {
+    "reverse_score": _reverse_score,
+    "channel_scores": _channel_scores,
+}
+_OF_COORDINATES: dict[str, Callable[[Measures], Array]] = {
+    "contacts": lambda m: m.distance_sums[:, QUERY, lddt.CONTACTS],
+    "target_contacts": lambda m: m.distance_sums[:, TARGET, lddt.CONTACTS],
+    "lddt_query": lambda m: _whole_lddt(m, QUERY),
+    "lddt_target": lambda m: _whole_lddt(m, TARGET),
+    "lddt_aligned": lambda m: _share(m.distance_sums[:, QUERY, lddt.KEPT], m["contacts"]),
+    "lddt": lambda m: _share(m.distance_sums[:, QUERY, lddt.KEPT_BY_RESIDUE], m["aligned"]),
+    "lddt_reverse": lambda m: _share(m.distance_sums[:, TARGET, lddt.KEPT_BY_RESIDUE], m["aligned"]),
+    "qtmscore": lambda m: _tm_score(m, "query_length"),
+    "ttmscore": lambda m: _tm_score(m, "target_length"),
+    "alntmscore": lambda m: _tm_score(m, "shorter_span"),
+    "rmsd": _rmsd,
+    "motion": _motion,
+}
+MEASURES = _OF_PATHS | _OF_MATRICES | _OF_COORDINATES
+
+
+def check_measures(names: Iterable[str], subject: str, aligner: Aligner) -> None:
+    """Refuse, before any work, what ``subject`` asks for and these databases or this method cannot give."""
+    for name in names:
+        if name not in MEASURES:
+            raise MethodError(f"{subject} asks for the unknown measure '{name}'. {suggest(name, MEASURES)}")
+        if name in _OF_COORDINATES and not (aligner.queries.chains.atoms and aligner.targets.chains.atoms):
+            raise InputError(
+                f"{subject} needs coordinates (for '{name}'), and some entries hold only letters"
+            )
+        if name in _OF_MATRICES and not aligner.first_matrices:
+            raise MethodError(f"{subject} needs a channel with a substitution matrix (for '{name}')")

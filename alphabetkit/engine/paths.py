@@ -1,0 +1,51 @@
+"""What can be counted along an alignment's path."""
+
+from alphabetkit.arrays import Array
+from alphabetkit.compute.jit import compiled
+
+
+@compiled
+def path_counts(
+    spans: Array,
+    pairs: Array,
+    query_starts: Array,
+    target_starts: Array,
+    query_sequence: Array,
+    target_sequence: Array,
+    counts: Array,
+) -> None:
+    """Fill each row with: the first positions in query and target, the two spans, the gaps, the identities."""
+    for index in range(len(spans)):
+        first, end = max(spans[index, 0], 0), spans[index, 1]
+        if first == end:
+            continue
+        i, j, gaps, identities = pairs[first, 0] - 1, pairs[first, 1] - 1, 0, 0
+        for k in range(first, end):
+            gaps += int(pairs[k, 0] > i + 1) + int(pairs[k, 1] > j + 1)
+            i, j = pairs[k, 0], pairs[k, 1]
+            identities += query_sequence[query_starts[index] + i] == target_sequence[target_starts[index] + j]
+        counts[index, 0], counts[index, 1] = pairs[first, 0], pairs[first, 1]
+        counts[index, 2], counts[index, 3] = i - pairs[first, 0] + 1, j - pairs[first, 1] + 1
+        counts[index, 4], counts[index, 5] = gaps, identities
+
+
+@compiled
+def channel_sums(
+    spans: Array,
+    pairs: Array,
+    query_starts: Array,
+    target_starts: Array,
+    query_letters: Array,
+    target_letters: Array,
+    cells: Array,
+    layout: Array,
+    sums: Array,
+) -> None:
+    """Each matrix's scores summed over the aligned pairs. ``layout[m]`` is its start in ``cells``, and its size."""
+    for index in range(len(spans)):
+        ours, theirs = query_letters[query_starts[index] :], target_letters[target_starts[index] :]
+        for matrix in range(len(layout)):
+            start, size, total = layout[matrix, 0], layout[matrix, 1], 0
+            for k in range(max(spans[index, 0], 0), spans[index, 1]):
+                total += cells[start + ours[pairs[k, 0], matrix] * size + theirs[pairs[k, 1], matrix]]
+            sums[index, matrix] = total

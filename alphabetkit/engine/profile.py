@@ -1,0 +1,120 @@
+"""Laying out scores for the kernels, which hold one target in each lane of a vector.
+
+The kernels move along the targets a strip of four columns at a time. The strip's *profile* holds, for each letter
+that a query row can have, the four vectors of its scores against the lanes' letters. It is small enough for the
+first-level cache, and is built by transposing rows of the score table, so targets need no stored layout.
+"""
+
+from typing import Any, NamedTuple
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from alphabetkit.arrays import Array
+from alphabetkit.compute import simd
+from alphabetkit.compute.jit import compiled, inlined
+
+STRIP = 4
+TILE_BYTES = 16  # shuffles within 128 bits are cheap on every processor
+
+
+class Lookup(NamedTuple):
+    """The scores of some query rows against any target, on the method's grid.
+
+    Attributes:
+        table: Flat. First a row of the type's minimum, for lanes past their target's end. Then for each channel
+            a row for each target letter, with a column for each query letter.
+        channels: ``(channels, 3)``: where its rows start, their width, and its first letter in the profile.
+        rows: ``(query rows, channels)`` int32: each row's letters in the profile.
+        letters: ``(target residues, channels)`` uint16. With no rows, each residue is its own letter, which
+            makes the table a dense matrix of scores.
+        gap_open, gap_extend: In steps of the grid.
+    """
+
+    table: Array
+    channels: Array
+    rows: Array
+    letters: Array
+    gap_open: int
+    gap_extend: int
+
+
+def _transpose(typing: Any, table: Any, sources: Any, letter: Any, profile: Any, place: Any) -> Any:
+    """Read a few letters' scores from each lane's row of the table, and store one vector for each letter."""
+    vector = simd.Vector(table.dtype)
+    side = 8 * TILE_BYTES // vector.bits
+    pieces = vector.lanes // side
+
+    def interleaving(half: int) -> list[int]:
+        firsts = [p * side + half * side // 2 + k for p in range(pieces) for k in range(side // 2)]
+        return [lane + second for lane in firsts for second in (0, vector.lanes)]
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        def piece(lane: int) -> Any:
+            source = simd.address(context, builder, sources, args[1], args[2].type(lane), args[2].type)
+            index = builder.add(builder.load(source), args[2])
+            kind = ir.VectorType(vector.llvm.element, side)
+            return builder.load(simd.address(context, builder, table, args[0], index, kind), align=1)
+
+        def joined(parts: list[Any]) -> Any:
+            if len(parts) == 1:
+                return parts[0]
+            low, high = joined(parts[: len(parts) // 2]), joined(parts[len(parts) // 2 :])
+            return simd.shuffle(builder, low, high, [*range(2 * low.type.count)])
+
+        tile = [joined([piece(p * side + row) for p in range(pieces)]) for row in range(side)]
+        for _ in range(side.bit_length() - 1):
+            tile = [
+                simd.shuffle(builder, tile[k], tile[k + side // 2], interleaving(half))
+                for k in range(side // 2)
+                for half in (0, 1)
+            ]
+        for k, scores in enumerate(tile):
+            index = builder.add(args[4], args[4].type(k * STRIP * vector.lanes))
+            builder.store(
+                scores, simd.address(context, builder, profile, args[3], index, vector.llvm), align=1
+            )
+
+    return types.void(table, sources, types.intp, profile, types.intp), emit
+
+
+_transpose_tile: Any = intrinsic(_transpose)
+
+
+@compiled
+def fill_profile(
+    lookup: Lookup, starts: Array, lengths: Array, strip: int, sources: Array, profile: Array
+) -> None:
+    """Build the profile of the columns from ``strip`` on, for one block of targets. ``sources`` is scratch."""
+    table, channels, letters = lookup.table, lookup.channels, lookup.letters
+    lanes, count = simd.lanes(table), len(channels)
+    for k in range(STRIP):
+        column = strip + k
+        for lane in range(lanes):
+            if lane < len(starts) and column < lengths[lane]:
+                residue = starts[lane] + column
+                for channel in range(count):
+                    letter = letters[residue, channel] if len(letters) else residue
+                    sources[channel, lane] = channels[channel, 0] + letter * channels[channel, 1]
+            else:
+                for channel in range(count):
+                    sources[channel, lane] = 0
+        for channel in range(count):
+            for first in range(0, channels[channel, 1], lanes * TILE_BYTES // simd.BYTES):
+                place = ((channels[channel, 2] + first) * STRIP + k) * lanes
+                _transpose_tile(table, sources[channel], first, profile, place)
+
+
+@inlined
+def strip_scores(profile: Array, rows: Array, row: int) -> tuple[Any, Any, Any, Any]:
+    """One query row's scores in the strip's four columns, summed over the channels."""
+    lanes = simd.lanes(profile)
+    place = rows[row, 0] * STRIP * lanes
+    s0, s1 = simd.load(profile, place), simd.load(profile, place + lanes)
+    s2, s3 = simd.load(profile, place + 2 * lanes), simd.load(profile, place + 3 * lanes)
+    for channel in range(1, rows.shape[1]):
+        place = rows[row, channel] * STRIP * lanes
+        s0, s1 = s0 + simd.load(profile, place), s1 + simd.load(profile, place + lanes)
+        s2, s3 = s2 + simd.load(profile, place + 2 * lanes), s3 + simd.load(profile, place + 3 * lanes)
+    return s0, s1, s2, s3

@@ -1,0 +1,83 @@
+"""The affine Smith–Waterman recurrence, and its kernel for scores alone.
+
+A score of 0 is held as the integer type's minimum, so saturation does the local alignment's ``max(0, ·)`` for
+nothing and the whole range of the type is used. A lane that reaches the maximum has overflowed.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from alphabetkit.arrays import Array
+from alphabetkit.compute import simd
+from alphabetkit.compute.jit import compiled, inlined
+from alphabetkit.engine.profile import STRIP, Lookup, fill_profile, strip_scores
+
+
+@inlined
+def cell(matched: Any, across: Any, down: Any, gap_open: Any, gap_extend: Any) -> tuple[Any, Any, Any]:
+    """The cell's score, and those of the gaps that leave it along the target and along the query."""
+    score = simd.maximum(simd.maximum(matched, down), across)
+    opened = score - gap_open
+    return score, simd.maximum(across - gap_extend, opened), simd.maximum(down - gap_extend, opened)
+
+
+@inlined
+def clear(array: Array, vectors: int) -> None:
+    zero = simd.splat(array, np.iinfo(array.dtype).min)
+    for k in range(vectors):
+        simd.store(array, k * simd.lanes(array), zero)
+
+
+@inlined
+def longest(lengths: Array) -> int:
+    most = 0
+    for k in range(len(lengths)):
+        most = max(most, lengths[k])
+    return most
+
+
+@compiled
+def scan(
+    lookup: Lookup,
+    row_offsets: Array,
+    starts: Array,
+    lengths: Array,
+    sources: Array,
+    profile: Array,
+    edge: Array,
+    best: Array,
+    scores: Array,
+) -> None:
+    """Fill ``scores[query, target]``. All the queries pass through each strip, and so share its profile.
+
+    ``edge`` holds two vectors a row: the score in the strip's last column, and the gap that leaves it.
+    """
+    rows, queries = lookup.rows, len(row_offsets) - 1
+    lanes, floor = simd.lanes(profile), np.iinfo(profile.dtype).min
+    zero = simd.splat(profile, floor)
+    gap_open, gap_extend = simd.splat(profile, lookup.gap_open), simd.splat(profile, lookup.gap_extend)
+    for block in range(0, len(starts), lanes):
+        block_starts, block_lengths = starts[block : block + lanes], lengths[block : block + lanes]
+        clear(edge, 2 * len(rows))
+        clear(best, queries)
+        for strip in range(0, longest(block_lengths), STRIP):
+            fill_profile(lookup, block_starts, block_lengths, strip, sources, profile)
+            for query in range(queries):
+                top = simd.load(best, query * lanes)
+                above = h0 = h1 = h2 = f0 = f1 = f2 = f3 = zero
+                for row in range(max(row_offsets[query], 0), row_offsets[query + 1]):
+                    s0, s1, s2, s3 = strip_scores(profile, rows, row)
+                    m0, m1, m2, m3 = above + s0, h0 + s1, h1 + s2, h2 + s3
+                    above, e = simd.load(edge, 2 * row * lanes), simd.load(edge, (2 * row + 1) * lanes)
+                    h0, e, f0 = cell(m0, e, f0, gap_open, gap_extend)
+                    h1, e, f1 = cell(m1, e, f1, gap_open, gap_extend)
+                    h2, e, f2 = cell(m2, e, f2, gap_open, gap_extend)
+                    h3, e, f3 = cell(m3, e, f3, gap_open, gap_extend)
+                    top = simd.maximum(top, simd.maximum(simd.maximum(h0, h1), simd.maximum(h2, h3)))
+                    simd.store(edge, 2 * row * lanes, h3)
+                    simd.store(edge, (2 * row + 1) * lanes, e)
+                simd.store(best, query * lanes, top)
+        for query in range(queries):
+            for lane in range(len(block_starts)):
+                scores[query, block + lane] = best[query * lanes + lane] - floor

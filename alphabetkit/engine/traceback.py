@@ -1,0 +1,151 @@
+"""The kernel that also finds each alignment's path: one query against a target in each lane.
+
+It keeps four bits a cell. Where even those would be too many it keeps them for one segment of columns at a time,
+and on the way back computes earlier segments again from their saved edges.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from alphabetkit.arrays import Array
+from alphabetkit.compute import simd
+from alphabetkit.compute.jit import compiled, inlined
+from alphabetkit.engine.profile import STRIP, Lookup, fill_profile, strip_scores
+from alphabetkit.engine.recurrence import cell, clear, longest
+
+# A cell's bits. If it is MATCHED, DETAIL says that its score is 0; if not, that its gap runs along the target.
+MATCHED, DETAIL, OPENS_ACROSS, OPENS_DOWN = range(4)
+BITS = 4
+ANYWHERE, ACROSS, DOWN, FINISHED = range(4)
+
+
+class Workspace(NamedTuple):
+    """Scratch arrays for ``trace``. ``segment`` is the number of columns whose bits fit."""
+
+    sources: Array
+    profile: Array
+    edge: Array
+    saved_edges: Array
+    ends: Array  # three vectors: the best score, its row and its column
+    bits: Array
+    walkers: Array  # (lanes, 4): row, column, state, and where the path has got to in ``pairs``
+    segment: int
+
+
+@inlined
+def _marked_cell(
+    matched: Any, across: Any, down: Any, costs: tuple[Any, Any, Any], bits: Array, place: int, size: int
+) -> tuple[Any, Any, Any]:
+    zero, gap_open, gap_extend = costs
+    score, next_across, next_down = cell(matched, across, down, gap_open, gap_extend)
+    is_match, opened = score == matched, score - gap_open
+    simd.store(bits, place + MATCHED * size, is_match)
+    simd.store(bits, place + DETAIL * size, score == simd.select(is_match, zero, across))
+    simd.store(bits, place + OPENS_ACROSS * size, next_across == opened)
+    simd.store(bits, place + OPENS_DOWN * size, next_down == opened)
+    return score, next_across, next_down
+
+
+@compiled
+def _sweep(lookup: Lookup, work: Workspace, strip: int) -> None:
+    """Fill one strip's bits from its profile, and move the ends of the best alignments."""
+    rows, profile, edge, ends, bits = lookup.rows, work.profile, work.edge, work.ends, work.bits
+    lanes = simd.lanes(profile)
+    size = lanes // 8
+    zero, one = simd.splat(profile, np.iinfo(profile.dtype).min), simd.splat(profile, 1)
+    costs = zero, simd.splat(profile, lookup.gap_open), simd.splat(profile, lookup.gap_extend)
+    best, best_row, this_row = simd.load(ends, 0), simd.load(ends, lanes), simd.splat(profile, 0)
+    above = h0 = h1 = h2 = f0 = f1 = f2 = f3 = best0 = best1 = best2 = zero
+    place = strip % work.segment * len(rows) * BITS * size
+    for row in range(len(rows)):
+        s0, s1, s2, s3 = strip_scores(profile, rows, row)
+        m0, m1, m2, m3 = above + s0, h0 + s1, h1 + s2, h2 + s3
+        above, e = simd.load(edge, 2 * row * lanes), simd.load(edge, (2 * row + 1) * lanes)
+        h0, e, f0 = _marked_cell(m0, e, f0, costs, bits, place, size)
+        h1, e, f1 = _marked_cell(m1, e, f1, costs, bits, place + BITS * size, size)
+        h2, e, f2 = _marked_cell(m2, e, f2, costs, bits, place + 2 * BITS * size, size)
+        h3, e, f3 = _marked_cell(m3, e, f3, costs, bits, place + 3 * BITS * size, size)
+        simd.store(edge, 2 * row * lanes, h3)
+        simd.store(edge, (2 * row + 1) * lanes, e)
+        top = simd.maximum(simd.maximum(h0, h1), simd.maximum(h2, h3))
+        better = top > best
+        best, best_row = simd.maximum(best, top), simd.select(better, this_row, best_row)
+        best0, best1 = simd.select(better, h0, best0), simd.select(better, h1, best1)
+        best2 = simd.select(better, h2, best2)
+        this_row += one
+        place += STRIP * BITS * size
+    column = simd.select(best2 == best, simd.splat(profile, strip + 2), simd.splat(profile, strip + 3))
+    column = simd.select(best1 == best, simd.splat(profile, strip + 1), column)
+    column = simd.select(best0 == best, simd.splat(profile, strip), column)
+    simd.store(ends, 2 * lanes, simd.select(best > simd.load(ends, 0), column, simd.load(ends, 2 * lanes)))
+    simd.store(ends, lanes, best_row)
+    simd.store(ends, 0, best)
+
+
+@compiled
+def _walk(work: Workspace, rows: int, first_column: int, lane: int, pairs: Array) -> None:
+    """Follow one lane's path back through the segment in memory, writing its aligned pairs last to first."""
+    bits, walkers, size = work.bits, work.walkers, simd.lanes(work.profile) // 8
+    row, column, state, place = walkers[lane, 0], walkers[lane, 1], walkers[lane, 2], walkers[lane, 3]
+    byte, flag = lane >> 3, 1 << (lane & 7)
+    while state != FINISHED and row >= 0 and column >= first_column:
+        within = column - first_column
+        at = (((within >> 2) * rows + row) * STRIP + (within & 3)) * BITS * size + byte
+        if state == ACROSS and not bits[np.uint64(at + OPENS_ACROSS * size)] & flag:
+            column -= 1
+        elif state == DOWN and not bits[np.uint64(at + OPENS_DOWN * size)] & flag:
+            row -= 1
+        elif not bits[np.uint64(at + MATCHED * size)] & flag:
+            if bits[np.uint64(at + DETAIL * size)] & flag:
+                state, column = ACROSS, column - 1
+            else:
+                state, row = DOWN, row - 1
+        elif bits[np.uint64(at + DETAIL * size)] & flag:
+            state = FINISHED
+        else:
+            place -= 1
+            pairs[np.uint64(place), 0], pairs[np.uint64(place), 1] = row, column
+            state, row, column = ANYWHERE, row - 1, column - 1
+    walkers[lane, 0], walkers[lane, 1], walkers[lane, 2], walkers[lane, 3] = row, column, state, place
+
+
+@inlined
+def _copy(source: Array, first: int, destination: Array, place: int, count: int) -> None:
+    for k in range(0, count, simd.lanes(source)):
+        simd.store(destination, place + k, simd.load(source, first + k))
+
+
+@compiled
+def trace(
+    lookup: Lookup, starts: Array, lengths: Array, work: Workspace, scores: Array, spans: Array, pairs: Array
+) -> None:
+    """Fill each target's score, and write its path as ``pairs[spans[target, 0]:spans[target, 1]]``.
+
+    On entry ``spans[target, 1]`` is the end of room enough for the path.
+    """
+    rows, lanes, floor = len(lookup.rows), simd.lanes(work.profile), np.iinfo(work.profile.dtype).min
+    ends, walkers, edge_size = work.ends, work.walkers, 2 * rows * lanes
+    for block in range(0, len(starts), lanes):
+        block_starts, block_lengths = starts[block : block + lanes], lengths[block : block + lanes]
+        columns = longest(block_lengths)
+        last = (columns - 1) // work.segment
+        clear(work.edge, 2 * rows)
+        clear(ends, 3)
+        for step in range(2 * last + 1):  # forwards over the segments, then backwards
+            segment = last - abs(last - step)
+            if step < last:
+                _copy(work.edge, 0, work.saved_edges, segment * edge_size, edge_size)
+            elif step > last:
+                _copy(work.saved_edges, segment * edge_size, work.edge, 0, edge_size)
+            first_column = segment * work.segment
+            for strip in range(first_column, min(first_column + work.segment, columns), STRIP):
+                fill_profile(lookup, block_starts, block_lengths, strip, work.sources, work.profile)
+                _sweep(lookup, work, strip)
+            for lane in range(len(block_starts) if step >= last else 0):
+                if step == last:  # a lane that scored 0 has the floor as its row, and so no path
+                    scores[block + lane] = ends[lane] - floor
+                    walkers[lane, 0], walkers[lane, 1] = ends[lanes + lane], ends[2 * lanes + lane]
+                    walkers[lane, 2], walkers[lane, 3] = ANYWHERE, spans[block + lane, 1]
+                _walk(work, rows, first_column, lane, pairs)
+                spans[block + lane, 0] = walkers[lane, 3]

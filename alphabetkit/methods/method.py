@@ -1,0 +1,120 @@
+"""A method with its components found: what the engine runs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from alphabetkit.components.interfaces import Alphabet, Combiner, MatrixScorer, Ranker, Scorer, WeightedSum
+from alphabetkit.errors import MethodError
+from alphabetkit.methods.calibration import Calibration
+from alphabetkit.methods.schema import DEFAULT_GRID, Prefilter, RealignTable
+from alphabetkit.models import Model
+
+FITTED_FOR = "fitted_for"
+
+
+@dataclass(frozen=True)
+class Channel:
+    """A scorer and its weight. ``reference`` is the name that finds the scorer again, if there is one."""
+
+    scorer: Scorer
+    weight: float = 1.0
+    reference: str | None = None
+
+
+@dataclass(frozen=True)
+class Realign:
+    settings: RealignTable
+    chosen_by: Ranker
+
+
+@dataclass(frozen=True, eq=False)
+class Method:
+    """Made by ``load_method``. Its fields are the keys of the TOML form."""
+
+    name: str
+    channels: tuple[Channel, ...]
+    gap_open: float
+    gap_extend: float
+    ranker: Ranker
+    combiner: Combiner = field(default_factory=WeightedSum)
+    grid: float = DEFAULT_GRID
+    prefilter: Prefilter | None = None
+    realign: Realign | None = None
+    calibration: Calibration | None = None
+    description: str = ""
+
+    def __post_init__(self) -> None:
+        if not (round(self.gap_open / self.grid) > 0 and 0 <= self.gap_extend <= self.gap_open):
+            raise MethodError(
+                f"{self.name}: expected gap costs with gap_open ≥ grid ({self.grid:g}) and "
+                f"0 ≤ gap_extend ≤ gap_open, got {self.gap_open:g} and {self.gap_extend:g}"
+            )
+        if self.prefilter and not any(isinstance(channel.scorer, MatrixScorer) for channel in self.channels):
+            raise MethodError(
+                f"{self.name}: prefilter: expected a channel with a substitution matrix to scan"
+            )
+        if self.ranker.has_model:
+            self._check_fit("ranker", self.ranker.model, self.alignment_settings())
+        if self.realign and self.realign.chosen_by.has_model:
+            self._check_fit("realign.chosen_by", self.realign.chosen_by.model, self._scoring_settings())
+        if self.calibration:
+            self._check_fit("calibration", self.calibration.model, self.ranking_settings())
+
+    @property
+    def alphabets(self) -> list[Alphabet]:
+        unique = {channel.scorer.alphabet.fingerprint: channel.scorer.alphabet for channel in self.channels}
+        return list(unique.values())
+
+    @property
+    def sums_matrices(self) -> bool:
+        """Whether the scores are looked up inside the kernel, with no dense matrix."""
+        matrices = all(isinstance(channel.scorer, MatrixScorer) for channel in self.channels)
+        return matrices and type(self.combiner) is WeightedSum
+
+    def with_settings(
+        self,
+        *,
+        weights: Sequence[float] | None = None,
+        gap_open: float | None = None,
+        gap_extend: float | None = None,
+    ) -> "Method":
+        """A copy with other weights or gap costs, and so with no calibration."""
+        weights = [channel.weight for channel in self.channels] if weights is None else weights
+        return replace(
+            self,
+            channels=tuple(replace(c, weight=float(w)) for c, w in zip(self.channels, weights, strict=True)),
+            gap_open=float(self.gap_open if gap_open is None else gap_open),
+            gap_extend=float(self.gap_extend if gap_extend is None else gap_extend),
+            calibration=None,
+        )
+
+    def alignment_settings(self) -> dict[str, Any]:
+        """All that decides the measures that the ranker sees. A fitted ranker records it."""
+        if not self.realign:
+            return self._scoring_settings()
+        realign = self.realign.settings.model_dump(exclude={"candidates", "chosen_by"})
+        return self._scoring_settings() | {"realign": realign}
+
+    def ranking_settings(self) -> dict[str, Any]:
+        """All that decides a pair's key. A calibration records it."""
+        return self.alignment_settings() | {"ranker": [self.ranker.name, self.ranker.fingerprint]}
+
+    def _scoring_settings(self) -> dict[str, Any]:
+        return {
+            "channels": [[c.scorer.name, c.weight, c.scorer.fingerprint] for c in self.channels],
+            "combiner": self.combiner.name,
+            "gap_open": self.gap_open,
+            "gap_extend": self.gap_extend,
+            "grid": self.grid,
+            "realign": None,
+        }
+
+    def _check_fit(self, key: str, model: Model, settings: dict[str, Any]) -> None:
+        for setting, fitted in model.settings.get(FITTED_FOR, {}).items():
+            if settings.get(setting) != fitted:
+                remedy = "calibrate" if key == "calibration" else f"train {model.name} --method"
+                raise MethodError(
+                    f"{self.name}: {key}: it was fitted for {setting} = {fitted}, and this method has "
+                    f"{settings.get(setting)}. Take it out, and fit a new one with 'alphabetkit {remedy}'"
+                )

@@ -1,0 +1,62 @@
+"""Writing a method as TOML, with its models beside it."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from alphabetkit.atomic import replacing
+from alphabetkit.components import catalog
+from alphabetkit.components.interfaces import Component, MatrixScorer, Scorer
+from alphabetkit.components.vectors import EMBEDDING
+from alphabetkit.methods.method import Method
+from alphabetkit.methods.schema import DEFAULT_GRID
+from alphabetkit.models import Model
+
+
+def save_method(method: Method, path: str | os.PathLike[str]) -> None:
+    """Write a file that ``load_method`` reads back as the same method.
+
+    A model that is not its plugin's own is written first, under a name that holds its fingerprint, so an older
+    method file never comes to name a different model.
+    """
+    path = Path(path)
+
+    def saved(model: Model) -> str:
+        name = f"{path.stem}.{model.name}.{model.fingerprint[:8]}.npz"
+        model.save(path.with_name(name))
+        return name
+
+    def reference(component: Component) -> str:
+        if not component.has_model:
+            return component.name
+        if EMBEDDING in component.model.settings:  # known by its model alone
+            return saved(component.model)
+        own = catalog.find(component.name, component.kind)
+        return component.name if own.fingerprint == component.fingerprint else saved(component.model)
+
+    table: dict[str, Any] = {"description": method.description} if method.description else {}
+    table |= {"gap_open": method.gap_open, "gap_extend": method.gap_extend}
+    if method.grid != DEFAULT_GRID:
+        table["grid"] = method.grid
+    table |= {"combiner": method.combiner.name, "ranker": reference(method.ranker)}
+    if method.calibration:
+        table["calibration"] = saved(method.calibration.model)
+    table["channel"] = [{"scorer": reference(_owner(c.scorer)), "weight": c.weight} for c in method.channels]
+    if method.prefilter:
+        table["prefilter"] = method.prefilter.model_dump()
+    if method.realign:
+        table["realign"] = method.realign.settings.model_dump() | {
+            "chosen_by": reference(method.realign.chosen_by)
+        }
+    with replacing(path) as stream:
+        tomli_w.dump(table, stream)
+
+
+def _owner(scorer: Scorer) -> Component:
+    """A fitted matrix is part of its alphabet's model."""
+    fitted = (
+        isinstance(scorer, MatrixScorer) and scorer.alphabet.has_model and scorer.name == scorer.alphabet.name
+    )
+    return scorer.alphabet if fitted and "matrix" in scorer.alphabet.model.arrays else scorer

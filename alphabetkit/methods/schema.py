@@ -1,0 +1,104 @@
+"""The keys of a method in TOML, and the messages for mistakes in them."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Self, get_args
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from alphabetkit.errors import MethodError, suggest
+
+DEFAULT_GRID = 0.01
+
+
+def _cost(value: float) -> float:
+    if value < 0:
+        raise ValueError(f"gaps are costs, so write {-value:g} where the 3Dn paper would write {value:g}")
+    return value
+
+
+Cost = Annotated[float, AfterValidator(_cost), Field(le=10_000)]
+Count = Annotated[int, Field(ge=1, le=10**9)]
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+
+
+class Gaps(Table):
+    gap_open: Cost
+    gap_extend: Cost
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.gap_open == 0:
+            raise ValueError("gap_open: expected a cost above 0, got 0")
+        if self.gap_extend > self.gap_open:
+            raise ValueError(
+                f"gap_extend: expected at most gap_open ({self.gap_open:g}), got {self.gap_extend:g}"
+            )
+        return self
+
+
+class ChannelTable(Table):
+    scorer: str
+    weight: float = Field(1.0, gt=0)
+
+
+class Prefilter(Table):
+    """Score every pair, and align only the best."""
+
+    candidates: Count = 300
+    length_exponent: float = Field(0.0, ge=0, le=1)
+
+
+class RealignTable(Gaps):
+    """Align the best candidates again, on geometry."""
+
+    candidates: Count = 100
+    chosen_by: str = "score"
+    rounds: int = Field(1, ge=1, le=10)
+    letter_weight: float = Field(0.25, ge=0, le=1)
+
+
+class MethodTable(Gaps):
+    description: str = ""
+    grid: float = Field(DEFAULT_GRID, ge=1e-4, le=100)
+    combiner: str = "weighted-sum"
+    ranker: str = "score"
+    calibration: str | None = None
+    channel: list[ChannelTable] = Field(min_length=1)
+    prefilter: Prefilter | None = None
+    realign: RealignTable | None = None
+
+
+def validate(table: Mapping[str, Any], source: str) -> MethodTable:
+    """Check a method's keys. ``source`` names it in messages."""
+    try:
+        return MethodTable.model_validate(dict(table))
+    except ValidationError as error:
+        # A misspelt key is also reported as a missing one, so it comes first.
+        mistakes = sorted(error.errors(), key=lambda mistake: mistake["type"] != "extra_forbidden")
+        raise MethodError("\n".join(f"{source}: {_describe(mistake)}" for mistake in mistakes)) from None
+
+
+def _describe(mistake: Mapping[str, Any]) -> str:
+    path = mistake["loc"]
+    key = "".join(f"[{step + 1}]" if isinstance(step, int) else f".{step}" for step in path).lstrip(".")
+    match mistake["type"]:
+        case "extra_forbidden":
+            problem = f"unknown key. {suggest(str(path[-1]), _table_at(path[:-1]).model_fields)}"
+        case "missing":
+            problem = "this key is required"
+        case "value_error":
+            problem = str(mistake["ctx"]["error"])
+        case "list_type" | "too_short":
+            problem = f"expected one or more [[{key}]] tables, with double brackets"
+        case "model_type":
+            problem = f"expected a table, got {mistake['input']!r}"
+        case _:
+            problem = f"{mistake['msg'].replace('Input should be', 'expected')}, got {mistake['input']!r}"
+    return f"{key}: {problem}" if key else problem
+
+
+def _table_at(path: tuple[str | int, ...]) -> type[Table]:
+    return get_args(MethodTable.model_fields[str(path[0])].annotation)[0] if path else MethodTable

@@ -1,0 +1,1 @@
+"""Searching: from two databases and a method to ranked hits and their columns."""

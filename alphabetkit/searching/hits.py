@@ -1,0 +1,60 @@
+"""Alignments with their rank keys, and the one order that hits are ever put in."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from alphabetkit.arrays import Array
+from alphabetkit.components.interfaces import Ranker
+from alphabetkit.engine.alignments import Alignments
+from alphabetkit.errors import AlphabetkitError, PluginError
+
+
+@dataclass(frozen=True, eq=False)
+class Ranked:
+    """Some queries' alignments, each with the key that it is sorted by."""
+
+    alignments: Alignments
+    keys: Array
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Ranked"]) -> "Ranked":
+        alignments = Alignments.concatenate([part.alignments for part in parts])
+        return cls(alignments, np.concatenate([part.keys for part in parts]))
+
+    def take(self, chosen: Array) -> "Ranked":
+        return Ranked(self.alignments.take(chosen), self.keys[chosen])
+
+    def best_rows(self, tie_order: Array, most: int, allowed: Array | bool = True) -> Array:
+        """The rows of each query's ``most`` best allowed hits, by query and then best first.
+
+        Equal keys follow the targets' ``tie_order``. A pair where nothing aligns is no hit.
+        """
+        rows = np.flatnonzero((self.alignments.scores > 0) & allowed)
+        queries = self.alignments.queries[rows]
+        order = np.lexsort((tie_order[self.alignments.targets[rows]], -self.keys[rows], queries))
+        return rows[order][places(queries[order]) < most]
+
+
+def places(groups: Array) -> Array:
+    """Each element's place, from 0, among its equals in a sorted array."""
+    return np.arange(len(groups)) - np.searchsorted(groups, groups)
+
+
+def rank_keys(ranker: Ranker, measures: Mapping[str, Array], count: int) -> Array:
+    """Call a ranker with just the measures that it declares, and hold it to its contract."""
+    if not count:
+        return np.empty(0)
+    declared = {name: measures[name] for name in ranker.measures}
+    try:
+        keys = np.asarray(ranker.rank(declared), np.float64)
+    except AlphabetkitError:
+        raise
+    except Exception as error:
+        raise PluginError(f"the ranker '{ranker.name}' failed: {type(error).__name__}: {error}") from error
+    if keys.shape != (count,) or np.isnan(keys).any():
+        raise PluginError(
+            f"the ranker '{ranker.name}': expected {count} keys with no NaN, got the shape {keys.shape}"
+        )
+    return keys
