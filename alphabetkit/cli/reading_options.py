@@ -1,0 +1,17 @@
+"""Options for reading structure files. Each is the field of ``ReadOptions`` with that name."""
+
+from typing import Annotated
+
+import typer
+
+Inputs = Annotated[
+    list[str], typer.Argument(help="Structure files, folders, archives or databases.", metavar="INPUT...")
+]
+ChainIds = Annotated[
+    str | None,
+    typer.Option(
+        "--chains", help="Author chain ids to read, such as A,B.", show_default="all protein chains"
+    ),
+]
+Models = Annotated[str, typer.Option("--models", help="Models to read: first, all, or numbers such as 1,3.")]
+Strict = Annotated[bool, typer.Option("--strict", help="Stop at a bad file instead of skipping it.")]

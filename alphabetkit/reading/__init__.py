@@ -1,0 +1,1 @@
+"""Files as users have them: structures, letters, tables and text."""

@@ -1,0 +1,53 @@
+"""The backbone atoms of one model, as every format's parser hands them on."""
+
+from typing import NamedTuple
+
+from alphabetkit.arrays import Array
+
+N, CA, C, O, CB, OXT = range(6)  # noqa: E741
+# The order of chains.ATOMS, then the oxygen that ends a chain. Force fields have their own names for the last two.
+ATOM_KINDS = {
+    **{"N": N, "CA": CA, "C": C, "O": O, "CB": CB, "OXT": OXT},
+    **dict.fromkeys(("OT1", "OC1", "O1"), O),
+    **dict.fromkeys(("OT2", "OC2"), OXT),
+}
+MAX_COORDINATE = 1e6
+
+
+class BadFile(Exception):
+    """Why a file gives no chains. Whoever catches it adds the file's name."""
+
+
+class Atoms(NamedTuple):
+    """One row for each backbone atom, in file order. Text is in NumPy byte strings, and may be padded with spaces.
+
+    Attributes:
+        kind: A value of ``ATOM_KINDS``.
+        xyz: ``(atoms, 3)`` float32, in Å.
+        conformer: The alternative location, as an integer; 0 for none.
+        residue: The residue's name.
+        chain: The author's chain id.
+        position: The author's residue number, then one character for the insertion code.
+        hetero: Whether the file sets the atom apart from the polymer, as HETATM does.
+        piece: A number that changes at each TER, or between mmCIF's subchains.
+    """
+
+    kind: Array
+    xyz: Array
+    conformer: Array
+    residue: Array
+    chain: Array
+    position: Array
+    hetero: Array
+    piece: Array
+
+    def take(self, rows: Array) -> "Atoms":
+        return Atoms(*(column[rows] for column in self))
+
+
+class ParsedModel(NamedTuple):
+    """A model's place in its file (from 1), its atoms, and whether it has several chain ids, protein or not."""
+
+    number: int
+    atoms: Atoms
+    several_chains: bool

@@ -1,0 +1,86 @@
+"""From residues to protein chains: what is polymer and what is ligand, and where one chain ends.
+
+These are heuristics. They trust distances before numbering, TER and HETATM, which programs use in many ways.
+"""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from alphabetkit.arrays import Array
+from alphabetkit.reading.atoms import CA, OXT, C, N
+from alphabetkit.reading.residue_names import UNLISTED, is_standard
+from alphabetkit.reading.residues import Residues, changes, distances
+
+_PEPTIDE_BOND = 2.5  # the longest C to N, in Å
+_CA_STEP = 4.3  # the longest Cα to Cα, for residues that lack C or N
+
+
+def protein_chains(residues: Residues) -> Iterator[tuple[str, Residues]]:
+    """Each protein chain with its author's id, which may be blank or repeated. A lone residue is no chain."""
+    if not len(residues.code):
+        return
+    edges = [0, *(np.flatnonzero(changes(residues.chain)) + 1).tolist(), len(residues.code)]
+    stretches: dict[str, list[Array]] = {}
+    for start, stop in pairwise(edges):
+        chain_id = residues.chain[start].decode(errors="replace").strip()
+        stretches.setdefault(chain_id, []).append(np.arange(start, stop))
+    for chain_id, rows in stretches.items():
+        chain = _without_ligands(residues if len(edges) == 2 else residues.take(np.concatenate(rows)))
+        for molecule in _molecules(chain, chain_id):
+            if len(molecule.code) > 1:
+                yield chain_id, molecule
+
+
+def _bonds(residues: Residues) -> Array:
+    """Whether each residue but the last is bonded to the next."""
+    xyz = residues.xyz
+    peptide = distances(xyz[:-1, C], xyz[1:, N])
+    return np.where(
+        np.isnan(peptide), distances(xyz[:-1, CA], xyz[1:, CA]) < _CA_STEP, peptide < _PEPTIDE_BOND
+    )
+
+
+def _without_ligands(chain: Residues) -> Residues:
+    unlisted = chain.letter == UNLISTED
+    if not (chain.hetero.any() or unlisted.any()) and chain.piece[0] == chain.piece[-1]:
+        return chain
+    bonds = _bonds(chain)
+    bonded = np.append(bonds, False) | np.append(False, bonds)
+    if not bonded.any():
+        return chain.take(~chain.hetero & ~unlisted)
+    # After a TER the polymer goes on only in ATOM records, and never ends in a lone residue.
+    inside = np.arange(len(bonded)) <= np.flatnonzero(bonded)[-1]
+    pieces = [chain.piece[bonded][0], *np.unique(chain.piece[~chain.hetero & inside])]
+    polymer = np.isin(chain.piece, pieces)
+    # A lone HETATM between breaks may be selenomethionine, say, but a standard one is a free amino acid.
+    kept = polymer & (bonded | ~chain.hetero)
+    for row in np.flatnonzero(polymer & ~kept & ~unlisted).tolist():
+        kept[row] = not is_standard(chain.name[row])
+    # An unknown name needs the backbone that its neighbours have.
+    complete = ~np.isnan(chain.xyz[:, [N, C], 0]).any(axis=1)
+    if 2 * complete.sum() > len(complete):
+        kept &= ~unlisted | complete | (~chain.hetero & bonded)
+    return chain._replace(letter=np.where(unlisted, ord("X"), chain.letter)).take(kept)
+
+
+def _molecules(chain: Residues, chain_id: str) -> Iterator[Residues]:
+    """Split where there is no bond and the numbering starts again or, with no id, a terminal oxygen ends a chain."""
+    falls = chain.code[1:] <= chain.code[:-1]
+    capped = ~np.isnan(chain.xyz[:-1, OXT, 0]) if not chain_id else np.zeros(len(falls), bool)
+    start = 0
+    if (falls | capped).any():
+        cuts = (np.flatnonzero((falls | capped) & ~_bonds(chain)) + 1).tolist()
+        numbered = chain.code.min() != chain.code.max()
+        seen: set[int] = set()
+        for cut, stop in pairwise([0, *cuts, len(chain.code)]):
+            codes = set(chain.code[cut:stop].tolist())
+            # Numbers also fall inside one chain, around a fused domain, but then they are not used twice.
+            reused = 2 * len(codes & seen) > min(len(codes), len(seen))
+            unnamed_end = not chain_id and chain.piece[cut] != chain.piece[cut - 1]
+            if cut and (capped[cut - 1] or (numbered and (reused or unnamed_end))):
+                yield chain.take(slice(start, cut))
+                start, seen = cut, set()
+            seen |= codes
+    yield chain.take(slice(start, None)) if start else chain

@@ -1,0 +1,121 @@
+"""From atoms to amino acids: one residue for each position, in file order."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from alphabetkit.arrays import Array
+from alphabetkit.reading.atoms import CA, OXT, Atoms
+from alphabetkit.reading.residue_names import NOT_AMINO, code_of, letter_of
+
+# Like atoms of successive residues are never this close, in Å; those of two conformers nearly always are.
+SAME_PLACE = 2.4
+
+
+class Residues(NamedTuple):
+    """Residues that have a Cα and may be amino acids.
+
+    Attributes:
+        xyz: ``(residues, 6, 3)`` by kind of atom, NaN where missing.
+        letter: From ``letter_of``.
+        code: The number and insertion code, from ``code_of``.
+        name, chain, hetero, piece: As in ``Atoms``.
+    """
+
+    xyz: Array
+    letter: Array
+    code: Array
+    name: Array
+    chain: Array
+    hetero: Array
+    piece: Array
+
+    def take(self, rows: Array | slice) -> "Residues":
+        return Residues(*(column[rows] for column in self))
+
+
+def distances(first: Array, second: Array) -> Array:
+    offset = first - second
+    return np.sqrt(np.einsum("ij,ij->i", offset, offset))
+
+
+def changes(values: Array) -> Array:
+    """Whether each value after the first differs from the one before it."""
+    if values.dtype.kind == "S" and values.itemsize <= 8:
+        values = values.astype("S8").view(np.uint64)  # far quicker to compare
+    return values[1:] != values[:-1]
+
+
+def residues_of(atoms: Atoms) -> Residues:
+    if atoms.conformer.any():
+        atoms = _first_conformers(atoms)
+    starts = np.ones(len(atoms.kind), bool)
+    starts[1:] = changes(atoms.position) | changes(atoms.residue) | changes(atoms.chain)
+    residues = _grouped(atoms, starts)
+    if np.count_nonzero(residues.xyz[:, :, 0] == residues.xyz[:, :, 0]) < len(atoms.kind):
+        residues = _grouped(atoms, starts | _starts_under_one_number(atoms, starts))
+    has_ca, amino = ~np.isnan(residues.xyz[:, CA, 0]), residues.letter != NOT_AMINO
+    if not (kept := has_ca & amino).all():
+        if (strays := amino & ~has_ca).any():
+            _return_strays(residues, np.flatnonzero(kept), np.flatnonzero(strays))
+        residues = residues.take(kept)
+    twins = np.flatnonzero(residues.code[1:] == residues.code[:-1])
+    if len(twins):  # two residues at one position, with no flag to say so
+        close = distances(residues.xyz[twins, CA], residues.xyz[twins + 1, CA]) < SAME_PLACE
+        close &= residues.chain[twins] == residues.chain[twins + 1]
+        residues = residues.take(np.delete(np.arange(len(residues.code)), twins[close] + 1))
+    return residues
+
+
+def _grouped(atoms: Atoms, starts: Array) -> Residues:
+    first = np.flatnonzero(starts)
+    xyz = np.full((len(first), OXT + 1, 3), np.nan, np.float32)
+    slots = (np.cumsum(starts) - 1) * (OXT + 1) + atoms.kind
+    # Backwards, so that the first of two atoms with one name is the one that stays.
+    xyz.view("V12").put(slots[::-1], atoms.xyz.view("V12")[::-1])
+    names = atoms.residue[first]
+    return Residues(
+        xyz,
+        np.fromiter(map(letter_of, names.tolist()), np.uint8, len(first)),
+        np.fromiter(map(code_of, atoms.position[first].tolist()), np.int64, len(first)),
+        names,
+        atoms.chain[first],
+        atoms.hetero[first],
+        atoms.piece[first],
+    )
+
+
+def _first_conformers(atoms: Atoms) -> Atoms:
+    """Without the later conformers of each atom, nor the later residues at each position."""
+    rows = np.flatnonzero(atoms.conformer)
+    flagged = atoms.take(rows)
+    first_residue: dict[object, tuple[bytes, int]] = {}
+    first_atom: dict[object, int] = {}
+    kept = np.ones(len(atoms.kind), bool)
+    columns = (rows, flagged.chain, flagged.position, flagged.residue, flagged.kind, flagged.conformer)
+    for row, chain, position, residue, kind, conformer in zip(*(c.tolist() for c in columns), strict=True):
+        name, first = first_residue.setdefault((chain, position), (residue, conformer))
+        kept[row] = (residue == name or conformer == first) and (
+            first_atom.setdefault((chain, position, residue, kind), conformer) == conformer
+        )
+    return atoms.take(kept)
+
+
+def _starts_under_one_number(atoms: Atoms, starts: Array) -> Array:
+    """Residues that share a name and a number, as when numbers overflow: their first atom recurs further on."""
+    first_kind = atoms.kind[starts][np.cumsum(starts) - 1]
+    rows = np.flatnonzero(atoms.kind == first_kind)
+    found = np.zeros(len(starts), bool)
+    found[rows[1:]] = distances(atoms.xyz[rows[1:]], atoms.xyz[rows[:-1]]) > SAME_PLACE
+    return found
+
+
+def _return_strays(residues: Residues, whole: Array, strays: Array) -> None:
+    """Atoms that are listed away from their Cα go back to it, if they are within bonding reach."""
+    keys = list(zip(residues.chain.tolist(), residues.code.tolist(), strict=True))
+    owners = {keys[row]: row for row in whole.tolist()}
+    for stray in strays.tolist():
+        if (owner := owners.get(keys[stray])) is not None:
+            target, source = residues.xyz[owner], residues.xyz[stray]
+            moved = np.isnan(target[:, 0]) & (distances(source, target[CA]) < 3)
+            target[moved] = source[moved]

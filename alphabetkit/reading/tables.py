@@ -1,0 +1,198 @@
+"""Delimited text as people save it: any usual delimiter, with or without a title and a header."""
+
+import csv
+import io
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+
+import numpy as np
+import pyarrow as pa
+
+from alphabetkit.arrays import Array
+from alphabetkit.errors import InputError
+from alphabetkit.reading.text import read_text
+
+_DELIMITERS = "\t;,| "
+_SAMPLE_LINES = 200
+_BATCH_ROWS = 2**16
+_NO_CELLS = re.compile(r'[\s,;|"]*$|\s*"?#|"?sep=.')
+_DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+([eE][+-]?\d+)?")
+
+Row = tuple[int, list[str]]  # a line number, and the cells
+
+
+@dataclass(frozen=True)
+class Table:
+    """The wanted columns of a file. ``table["name"]`` is one of them, as a list of stripped cells.
+
+    Attributes:
+        path: The file, for messages.
+        columns: Arrow strings, which stay compact for millions of rows. An optional column may be absent.
+        lines: ``(rows,)`` the line of the file that each row ends on, from 1.
+    """
+
+    path: str
+    columns: pa.Table
+    lines: Array
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.columns.column_names
+
+    def __getitem__(self, name: str) -> list[str]:
+        return self.columns[name].to_pylist()
+
+    def error(self, row: int, message: str) -> InputError:
+        """An error that names the file and the line of this row."""
+        return InputError(f"{self.path}, line {self.lines[row]}: {message}")
+
+    def numbers(self, name: str) -> Array:
+        """A column as float64. A decimal comma is read, unless it could as well separate thousands."""
+        try:
+            return self.columns[name].cast(pa.float64()).to_numpy()
+        except pa.ArrowInvalid:
+            cells = self[name]
+        decimal = any(
+            _DECIMAL_COMMA.fullmatch(c) and not re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", c) for c in cells
+        )
+        values = np.empty(len(cells))
+        for row, cell in enumerate(cells):
+            try:
+                values[row] = float((cell.replace(",", ".") if decimal else cell).replace("−", "-"))
+            except ValueError:
+                raise self.error(row, f"expected a number such as 1234.5 as {name}, got '{cell}'") from None
+        return values
+
+
+def read_table(
+    path: str | os.PathLike[str],
+    columns: Mapping[str, Sequence[str]],
+    *,
+    is_data: Callable[[Mapping[str, str]], bool] = lambda row: True,
+    positions: Mapping[str, int] | None = None,
+    optional: Sequence[str] = (),
+) -> Table:
+    """Read some columns of a table separated by tabs, semicolons, commas, bars or spaces.
+
+    Blank rows and ``#`` comments are skipped. So are title rows and a header, which are whatever comes before
+    the first row of data. No later row is dropped: one that lacks a column is an error.
+
+    Args:
+        columns: Each wanted column, with the other headings that it goes by. Case and punctuation are ignored.
+        is_data: Whether a row, given as ``{column: cell}``, is data. Asked only until it first says yes.
+        positions: Where each column is, from 0, if no header names them. By default, in the order of ``columns``.
+        optional: The columns that a file may lack.
+    """
+    text = read_text(path)
+    required = [name for name in columns if name not in optional]
+    places = dict(positions or {name: place for place, name in enumerate(columns)})
+    headings = {name: {_plain(heading) for heading in (name, *others)} for name, others in columns.items()}
+    rows = _rows(text, path)
+    header = None
+    for line, cells in islice(rows, _SAMPLE_LINES):
+        if named := _header_places(cells, headings, required, places):
+            places, header = named, cells
+        elif _is_comment(cells):
+            continue
+        elif all(
+            places.get(name, len(cells)) < len(cells) and cells[places[name]].strip() for name in required
+        ):
+            found = {name: place for name, place in places.items() if place < len(cells)}
+            if is_data({name: cells[place].strip() for name, place in found.items()}):
+                return _collect(str(path), chain([(line, cells)], rows), found, required, header)
+    start = text.lstrip().partition("\n")[0][:80]
+    found_text = f"it starts with {start!r}" if start else "it is empty"
+    raise InputError(f"{path}: expected rows of {', '.join(required)}, and found none; {found_text}")
+
+
+def _plain(heading: str) -> str:
+    return re.sub(r"[\W_]", "", heading.casefold())
+
+
+def _is_comment(cells: list[str]) -> bool:
+    return cells[0].lstrip().startswith("#")
+
+
+def _header_places(
+    cells: list[str], headings: Mapping[str, set[str]], required: list[str], usual: Mapping[str, int]
+) -> dict[str, int]:
+    """Where the columns are if this row is a header, or else nothing."""
+    plain = [_plain(cell) for cell in cells]
+    places = {}
+    for name, known in headings.items():
+        matches = [place for place, heading in enumerate(plain) if heading in known]
+        if matches:
+            places[name] = plain.index(_plain(name)) if _plain(name) in plain else matches[0]
+    lacking = [name for name in required if name not in places]
+    if not lacking:
+        return places
+    # With one heading unknown and one column left over, that is the one.
+    spare = [place for place, heading in enumerate(plain) if heading and place not in places.values()]
+    if places and len(lacking) == len(spare) == 1 and spare[0] != usual.get(lacking[0]):
+        return {**places, lacking[0]: spare[0]}
+    return {}
+
+
+def _delimiter(text: str) -> str:
+    """The first delimiter that most lines hold, else the one that the most do."""
+    lines = islice((line for line in io.StringIO(text[: 2**20]) if not _NO_CELLS.match(line)), _SAMPLE_LINES)
+    unquoted = [re.sub(r'"[^"]*"', "x", line).strip(" \n") for line in lines]
+    counts = {mark: sum(mark in line for line in unquoted) for mark in _DELIMITERS}
+    return next(
+        (mark for mark in counts if 2 * counts[mark] > len(unquoted)), max(counts, key=counts.__getitem__)
+    )
+
+
+def _rows(text: str, path: object) -> Iterator[Row]:
+    delimiter = _delimiter(text)
+    lines: Iterator[str] = (match[0] for match in re.finditer(r".*\n|.+", text))
+    if delimiter == " ":
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    try:
+        for cells in reader:
+            if cells and (cells[0].strip() or "".join(cells).strip()):
+                yield reader.line_num, cells
+    except csv.Error as error:
+        raise InputError(
+            f"{path}, line {reader.line_num}: a quotation mark is out of place ({error})"
+        ) from error
+
+
+def _collect(
+    path: str, rows: Iterator[Row], places: Mapping[str, int], required: list[str], header: list[str] | None
+) -> Table:
+    needed = max(places[name] for name in required) + 1
+    batches, lines = [], []
+    cells_of: dict[str, list[str]] = {name: [] for name in places}
+    picks = [(cells_of[name].append, place) for name, place in places.items()]
+    width = max(places.values()) + 1
+    while True:
+        numbers = []
+        for line, cells in rows:
+            if cells == header or _is_comment(cells):  # files joined end to end repeat their header
+                continue
+            if len(cells) < width:
+                if len(cells) < needed:
+                    raise InputError(
+                        f"{path}, line {line}: expected {needed} columns or more, got {len(cells)}"
+                    )
+                cells += [""] * width
+            for append, place in picks:
+                append(cells[place].strip())
+            numbers.append(line)
+            if len(numbers) == _BATCH_ROWS:
+                break
+        batches.append(
+            pa.record_batch({name: pa.array(cells, pa.string()) for name, cells in cells_of.items()})
+        )
+        lines.append(np.array(numbers, np.int64))
+        if len(numbers) < _BATCH_ROWS:
+            return Table(path, pa.Table.from_batches(batches), np.concatenate(lines))
+        for column in cells_of.values():
+            column.clear()

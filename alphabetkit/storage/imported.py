@@ -1,0 +1,212 @@
+"""Letters and embeddings computed elsewhere, as alphabets that look their entries up by name."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from alphabetkit.arrays import Array, frozen
+from alphabetkit.chains import Chains
+from alphabetkit.components import catalog
+from alphabetkit.components.interfaces import MAX_ALPHABET_SIZE, Alphabet, MatrixScorer
+from alphabetkit.errors import InputError
+from alphabetkit.models import Model
+from alphabetkit.reading.formats import stem_of
+from alphabetkit.reading.letters import LetterSource, read_letters
+from alphabetkit.storage.database import Database
+from alphabetkit.storage.stored import LookedUp, StoredTrack, symbols_of
+from alphabetkit.training_set import TrainingSet
+
+TRACK_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]*")
+_IDENTITY = 0.35  # the share of aligned letters taken to be equal, where no matrix has been fitted
+_UNKNOWN = ord("X")
+
+
+class ImportedAlphabet(LookedUp):
+    """Letters or vectors that were computed elsewhere, found by the entry's name."""
+
+    def __init__(self, name: str, holders: Sequence[Database]) -> None:
+        self.name, self._holders = name, holders
+        tracks = [track for holder in holders for track in holder.stored if track.was_made_for(self)]
+        if len({(track.size is None, track.symbols is None, track.shape) for track in tracks}) > 1:
+            places = " and ".join(holder.origin for holder in holders)
+            raise InputError(f"the track '{name}' is not of one kind and width in {places}")
+        if tracks[0].symbols:
+            symbols = [str(track.symbols) for track in tracks]
+            self.symbols = symbols[0] if len(set(symbols)) == 1 else "".join(sorted(set("".join(symbols))))
+            self.size = len(self.symbols)
+        elif tracks[0].size is not None:
+            self.size = max(track.size or 0 for track in tracks)
+            self.parts = int(np.prod(tracks[0].shape))
+
+    def encode(self, chains: Chains) -> Array:
+        return np.concatenate([self._rows(chains, index) for index in range(len(chains))])
+
+    def has(self, name: str) -> bool:
+        """Whether there is an entry for a chain of this name."""
+        return bool(self._places(name))
+
+    def fit(self, data: TrainingSet, *, seed: int = 0) -> Model:
+        """Nothing is learned, but a matrix must remember which letter each of its rows is for."""
+        return Model(settings={"size": self.size, "symbols": self.symbols})
+
+    def using(self, model: Model) -> Self:
+        other = super().using(model)
+        other.size, other.symbols = (
+            model.settings.get(key, getattr(self, key)) for key in ("size", "symbols")
+        )
+        return other
+
+    def identity_scorer(self) -> MatrixScorer:
+        """Half-bit scores for equal and unequal letters, for a search with no data to fit a matrix on."""
+        if self.size is None:
+            raise InputError(f"the track '{self.name}' holds vectors; fit a scorer with 'alphabetkit train'")
+        size = max(self.size, 2)
+        same = max(_IDENTITY, 1.5 / size)
+        match, mismatch = 2 * np.log2([same * size, (1 - same) * size / (size - 1)])
+        matrix = np.full((self.parts, self.size, self.size), min(round(mismatch), -1), np.int8)
+        matrix[:, np.arange(self.size), np.arange(self.size)] = round(match)
+        return MatrixScorer(self, matrix)
+
+    @cached_property
+    def _index(self) -> dict[str, list[tuple[int, int]]]:
+        exact: dict[str, list[tuple[int, int]]] = {}
+        loose: dict[str, list[tuple[int, int]]] = {}  # tools often name an entry by its file's path
+        for number, holder in enumerate(self._holders):
+            for entry, name in enumerate(holder.chains.names):
+                exact.setdefault(name, []).append((number, entry))
+                loose.setdefault(stem_of(name.rpartition("/")[2]), []).append((number, entry))
+        return loose | exact
+
+    @cached_property
+    def _tracks(self) -> list[Array]:
+        return [holder.track(self) for holder in self._holders]
+
+    def _places(self, name: str) -> list[tuple[int, int]]:
+        return self._index.get(name) or self._index.get(
+            name.partition(" ")[0], []
+        )  # FASTA names end at a space
+
+    def _rows(self, chains: Chains, index: int) -> Array:
+        name, sequence = chains.names[index], chains.sequence[chains.span(index)]
+        origins = " or ".join(holder.origin for holder in self._holders)
+        subject = f"the track '{self.name}' of {origins}"
+        found, failure = (
+            [],
+            f"{subject} has no entry named '{name}'; its names are like '{self._holders[0].chains.names[0]}'",
+        )
+        for number, entry in self._places(name):
+            held = self._holders[number].chains
+            known = held.sequence[held.span(entry)]
+            if len(known) != len(sequence):
+                hint = "; remove the start and end tokens" if len(known) == len(sequence) + 2 else ""
+                failure = f"{subject} has {len(known)} residues for '{name}', and its chain has {len(sequence)}{hint}"
+            elif ((known != sequence) & (known != _UNKNOWN) & (sequence != _UNKNOWN)).any():
+                failure = f"{subject} has an entry named '{name}', but for another sequence"
+            else:
+                found.append(self._tracks[number][held.span(entry)])
+        if not found:
+            raise InputError(failure)
+        if not all(np.array_equal(rows, found[0]) for rows in found[1:]):
+            raise InputError(f"{subject} has several different entries for '{name}'; rename one")
+        return found[0]
+
+
+class _Stored(ImportedAlphabet):
+    """Letters or vectors that a database holds."""
+
+
+def import_track(
+    name: str, source: LetterSource, *, size: int | None = None, symbols: str | None = None
+) -> Alphabet:
+    """Register letters or embeddings as the alphabet ``name``, which finds each chain's rows by the chain's name.
+
+    Args:
+        source: FASTA, ``.npz``, a folder of ``.npy``, or a mapping from names to strings or arrays.
+        size: For integers, the number of letters. By default the largest plus 1, above 64 rounded up to a multiple of 64.
+        symbols: For characters, all of the alphabet's, in order. By default those that occur, sorted.
+    """
+    if _plugin_alphabet(name):
+        raise InputError(
+            f"an alphabet is already named '{name}'; choose another name for the imported letters"
+        )
+    return catalog.register(
+        ImportedAlphabet(name, [letters_database(name, source, size=size, symbols=symbols)])
+    )
+
+
+def letters_database(
+    name: str, source: LetterSource, *, size: int | None = None, symbols: str | None = None
+) -> Database:
+    """Entries that have one imported track and nothing else. Under a plugin's name, these are its letters."""
+    if not TRACK_NAME.fullmatch(name):
+        raise InputError(f"a track's name: expected letters, digits, - and _, got '{name}'")
+    letters = read_letters(source)
+    origin = "the given letters" if isinstance(source, Mapping) else str(source)
+    rows = frozen(letters.values)
+    needed = None if rows.dtype.kind == "f" else int(rows.max()) + 1
+    if needed and needed > 64 and not letters.symbols:
+        needed += -needed % 64  # a tokeniser's last few codes may not occur
+    track = StoredTrack(name, needed, letters.symbols, "", True, rows.shape[1:], lambda: rows)
+    chains = Chains(letters.names, letters.offsets, np.full(len(rows), _UNKNOWN), {})
+    database = Database(chains, [track], origin)
+    if plugin := _plugin_alphabet(name):
+        database = Database(chains, [replace(track, fingerprint=plugin.fingerprint)], origin)
+        return Database(chains, [given_track(plugin, database.track(plugin))], origin)
+    if size is None and symbols is None:
+        return database
+    if symbols is not None and (len(set(symbols)) != len(symbols) or size not in (None, len(symbols))):
+        raise InputError(f"symbols: expected {size or 'some'} different characters, got '{symbols}'")
+    declared = ImportedAlphabet(name, [database])
+    declared.symbols, declared.size = symbols, size if symbols is None else len(symbols)
+    if not 1 <= (declared.size or 0) <= MAX_ALPHABET_SIZE:
+        raise InputError(f"size: expected 1 to {MAX_ALPHABET_SIZE:,} letters, got {declared.size}")
+    if letters.symbols and symbols is None:
+        raise InputError(f"{origin} holds characters, so give the alphabet's symbols instead of its size")
+    return Database(chains, [StoredTrack.of(declared, database.track(declared))], origin)
+
+
+def given_track(alphabet: Alphabet, rows: Array) -> StoredTrack:
+    """Rows that the user supplied for this alphabet."""
+    symbols = alphabet.symbols if isinstance(alphabet, LookedUp) else symbols_of(alphabet)
+    return replace(
+        StoredTrack.of(alphabet, rows), imported=True, symbols=symbols if alphabet.parts == 1 else None
+    )
+
+
+def attached(database: Database, letters: Database) -> Database:
+    """The database with the one track of ``letters``, whose entries are matched to its own by name."""
+    (track,) = letters.stored
+    lookup = ImportedAlphabet(track.name, [letters])
+    kept = [stored for stored in database.stored if stored.name != track.name]
+    if len(kept) < len(database.stored) and not any(map(lookup.has, database.chains.names)):
+        return database  # the letters are for entries that are being added to it
+    rows = frozen(lookup.encode(database.chains))
+    return Database(database.chains, [*kept, replace(track, load=lambda: rows)], database.origin)
+
+
+def imported_alphabets(databases: Iterable[Database]) -> list[ImportedAlphabet]:
+    """An alphabet for each name among the imported tracks that belong to no plugin, with the letters of them all."""
+    holders: dict[str, list[Database]] = {}
+    for part in dict.fromkeys(part for database in databases for part in database.parts):
+        for track in part.stored:
+            if track.imported and not track.fingerprint:
+                holders.setdefault(track.name, []).append(part)
+    return [_Stored(name, parts) for name, parts in holders.items()]
+
+
+def register_imported(*databases: Database) -> None:
+    """Let methods name the imported tracks of these databases. An alphabet that has such a name keeps it."""
+    for alphabet in imported_alphabets(databases):
+        if alphabet.name not in catalog.names("alphabet") or isinstance(
+            catalog.get_alphabet(alphabet.name), _Stored
+        ):
+            catalog.register(alphabet)
+
+
+def _plugin_alphabet(name: str) -> Alphabet | None:
+    known = catalog.get_alphabet(name) if name in catalog.names("alphabet") else None
+    return None if isinstance(known, LookedUp) else known

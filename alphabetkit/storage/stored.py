@@ -1,0 +1,96 @@
+"""A track as a database keeps it, and the check that it suits the alphabet that asks for it."""
+
+import string
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from alphabetkit.arrays import Array, frozen
+from alphabetkit.components.interfaces import Alphabet
+from alphabetkit.errors import InputError
+
+_DEFAULT_SYMBOLS = string.ascii_uppercase + string.ascii_lowercase
+
+
+def symbols_of(alphabet: Alphabet) -> str | None:
+    """A character for each letter: the alphabet's own, or A-Z then a-z. None if there are too few."""
+    if alphabet.size is None:
+        return None
+    symbols = alphabet.symbols or _DEFAULT_SYMBOLS
+    return symbols[: alphabet.size] if alphabet.size <= len(symbols) else None
+
+
+class LookedUp(Alphabet):
+    """An alphabet with no encoder. Its letters are data, so a database's own copy is the one that counts."""
+
+    needs = ()
+
+
+@dataclass(frozen=True)
+class StoredTrack:
+    """One alphabet's rows for all chains of a database.
+
+    Attributes:
+        name, size, symbols: Those of the alphabet.
+        fingerprint: That of the alphabet; empty for imported letters that belong to no plugin.
+        imported: Whether the rows came from the user, so that they cannot be checked against an encoder.
+        shape: That of one row.
+        load: Gives the rows, which are not touched until then.
+    """
+
+    name: str
+    size: int | None
+    symbols: str | None
+    fingerprint: str
+    imported: bool
+    shape: tuple[int, ...]
+    load: Callable[[], Array]
+
+    @classmethod
+    def of(cls, alphabet: Alphabet, rows: Array) -> "StoredTrack":
+        imported = isinstance(alphabet, LookedUp)
+        fingerprint = "" if imported else alphabet.fingerprint
+        return cls(
+            alphabet.name,
+            alphabet.size,
+            alphabet.symbols,
+            fingerprint,
+            imported,
+            rows.shape[1:],
+            lambda: rows,
+        )
+
+    def was_made_for(self, alphabet: Alphabet) -> bool:
+        if isinstance(alphabet, LookedUp):
+            return self.imported and self.name == alphabet.name
+        if (
+            self.imported and self.fingerprint and not alphabet.can_fit
+        ):  # a new matrix does not change the letters
+            return self.name == alphabet.name
+        return self.fingerprint == alphabet.fingerprint
+
+    def rows_for(self, alphabet: Alphabet) -> Array:
+        """The rows in the alphabet's own numbering, in range and of its shape, since kernels check neither."""
+        rows, subject = self.load(), f"the track '{self.name}'"
+        expected = "vectors" if alphabet.size is None else f"{alphabet.parts} letters a residue"
+        found = "vectors" if rows.dtype.kind == "f" else f"{rows[:1].size} letters a residue"
+        if expected != found:
+            raise InputError(f"{subject}: expected {expected}, found {found}")
+        if alphabet.size is None:
+            return rows
+        if self.imported and self.symbols and self.symbols != symbols_of(alphabet):
+            rows = _renumbering(self.symbols, symbols_of(alphabet), subject)[rows]
+        if (largest := rows.max()) >= alphabet.size:
+            raise InputError(f"{subject}: expected letters from 0 to {alphabet.size - 1}, found {largest}")
+        return frozen(rows, np.uint8 if alphabet.size <= 256 else np.uint16)
+
+
+def _renumbering(old: str, new: str | None, subject: str) -> Array:
+    if new is None:
+        raise InputError(f"{subject}: expected letters as numbers, found characters")
+    if len(set(new.upper())) == len(new):  # case tells no two letters apart, so ignore it
+        old, new = old.upper(), new.upper()
+    if strangers := [symbol for symbol in old if symbol not in new]:
+        raise InputError(f"{subject}: expected letters from {new}, found {''.join(strangers)!r}")
+    return np.array([new.index(symbol) for symbol in old], np.uint16)
