@@ -1,0 +1,1 @@
+"""Benchmark sets: structures with nested labels, splits by fold, and reference alignments."""

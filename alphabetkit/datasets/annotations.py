@@ -1,0 +1,131 @@
+"""Labels and splits as a user gives them, and which structure each belongs to."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from alphabetkit.arrays import Array
+from alphabetkit.datasets.names import MISSING, NameIndex, some
+from alphabetkit.datasets.splits import SPLITS, split_name
+from alphabetkit.errors import InputError
+from alphabetkit.reading.tables import read_table
+from alphabetkit.reading.text import read_text
+
+Annotations: TypeAlias = str | os.PathLike[str] | Mapping[str, str]
+
+_NAME_HEADINGS = (
+    "domain",
+    "id",
+    "sid",
+    "domain id",
+    "domain name",
+    "entry",
+    "structure",
+    "file",
+    "protein",
+    "pdb",
+)
+_LABEL_HEADINGS = ("labels", "sccs", "scop", "scope", "classification", "family")
+_SPLIT_HEADINGS = ("splits", "set", "subset", "partition")
+_NO_VALUE = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null"}
+_LABEL = re.compile(r"[^.\s]+(\.[^.\s]+){3,}")
+_CATH_SUPERFAMILY = re.compile(r"[1-46]\.[1-9]\d?[05]\.\d+\.\d+")
+_DIR_CLA = re.compile(r"^\S+\s+\w{4}\s+\S+\s+[a-l](\.\d+){3}\s+\d+\s+cl=", re.MULTILINE)
+_CATH_LIST = re.compile(r"^\w{7}([ \t]+\d+){10}[ \t]+[\d.]+\s*$", re.MULTILINE)
+_CATH_LEVELS = ("class", "architecture", "topology", "superfamily", "s35")
+
+
+@dataclass(frozen=True)
+class Matched:
+    """``values`` is ``(structures,)`` strings, empty where there is none; ``notes`` tell of rows left unused."""
+
+    values: Array
+    notes: list[str]
+
+
+def match_labels(source: Annotations, names: list[str]) -> Matched:
+    """Labels from a table of names and labels, SCOPe's dir.cla, CATH's domain list, or a mapping."""
+    index = NameIndex(names)
+    origin = _origin(source, "labels")
+    rows = list(source.items()) if isinstance(source, Mapping) else _label_rows(source, index)
+    matched = _match(origin, [(name, label.casefold()) for name, label in rows], names, index)
+    named = {label: name for name, label in zip(names, matched.values.tolist(), strict=True) if label}
+    for label, name in named.items():
+        if not _LABEL.fullmatch(label):
+            raise InputError(
+                f"{origin}: {name}: expected a label like a.1.1.2 (class.fold.superfamily.family), got '{label}'"
+            )
+    if len(depths := {label.count("."): label for label in named}) > 1:
+        raise InputError(
+            f"{origin}: expected labels of equally many parts, got {some(list(depths.values()))}"
+        )
+    if all(map(_CATH_SUPERFAMILY.fullmatch, named)):
+        raise InputError(
+            f"{origin}: labels like {next(iter(named))} are CATH superfamilies, which name no family; "
+            "add the S35 number as a fifth part, or give CATH's domain list"
+        )
+    return matched
+
+
+def match_splits(source: Annotations, names: list[str]) -> Matched:
+    """Splits from a table of names and splits, or a mapping."""
+    index = NameIndex(names)
+    if isinstance(source, Mapping):
+        rows = list(source.items())
+    else:
+        table = read_table(
+            source,
+            {"name": _NAME_HEADINGS, "split": _SPLIT_HEADINGS},
+            is_data=lambda row: split_name(row["split"]) in SPLITS or index.find(row["name"]) != MISSING,
+        )
+        rows = list(zip(table["name"], table["split"], strict=True))
+    return _match(
+        _origin(source, "splits"), [(name, split_name(split)) for name, split in rows], names, index
+    )
+
+
+def _origin(source: Annotations, what: str) -> str:
+    return f"the {what}" if isinstance(source, Mapping) else os.fspath(source)
+
+
+def _label_rows(path: str | os.PathLike[str], index: NameIndex) -> list[tuple[str, str]]:
+    head = read_text(path)[: 2**16]
+    if _CATH_LIST.search(head):
+        table = read_table(
+            path, dict.fromkeys(("name", *_CATH_LEVELS), ()), is_data=lambda row: row["s35"].isdigit()
+        )
+        labels = [".".join(parts) for parts in zip(*(table[level] for level in _CATH_LEVELS), strict=True)]
+        return list(zip(table["name"], labels, strict=True))
+    table = read_table(
+        path,
+        {"name": _NAME_HEADINGS, "label": _LABEL_HEADINGS},
+        is_data=lambda row: bool(_LABEL.fullmatch(row["label"])) or index.find(row["name"]) != MISSING,
+        positions={"name": 0, "label": 3 if _DIR_CLA.search(head) else 1},
+    )
+    return list(zip(table["name"], table["label"], strict=True))
+
+
+def _match(origin: str, rows: list[tuple[str, str]], names: list[str], index: NameIndex) -> Matched:
+    values, unmatched = [""] * len(names), []
+    rows = [(name, value) for name, value in rows if value not in _NO_VALUE]
+    # Where a row has a structure's very name, one that only resembles it is about some other structure.
+    exact = {index.find(name) for name, _ in rows if index.is_exact(name)}
+    for name, value in rows:
+        found = index.find(name)
+        if found == MISSING or (found in exact and not index.is_exact(name)):
+            unmatched.append(name)
+        elif values[found] not in ("", value):
+            raise InputError(f"{origin}: {names[found]} is listed both as '{values[found]}' and as '{value}'")
+        else:
+            values[found] = value
+    if not any(values):
+        raise InputError(
+            f"{origin}: no row names a structure. It lists {some(unmatched) or 'nothing'}; "
+            f"the structures are {some(names)}"
+        )
+    note = f"{origin}: rows that match no structure are not used: {len(unmatched):,} ({some(unmatched)})."
+    return Matched(np.array(values), [note] if unmatched else [])

@@ -1,0 +1,103 @@
+"""Making a dataset from structures."""
+
+import logging
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from alphabetkit.datasets.annotations import Annotations, match_splits
+from alphabetkit.datasets.clustering import THRESHOLDS, computed_labels
+from alphabetkit.datasets.folder import refuse_occupied, write_folder
+from alphabetkit.datasets.labelled import Dataset
+from alphabetkit.datasets.loading import COMPUTED_NOTE, annotated
+from alphabetkit.datasets.names import some
+from alphabetkit.datasets.references import alignable, fold_alignments, reference_table
+from alphabetkit.datasets.shapes import likely_pairs
+from alphabetkit.datasets.splits import dealt_splits, splits_by_fold
+from alphabetkit.datasets.tmalign import tm_align
+from alphabetkit.errors import InputError, import_extra
+from alphabetkit.reading.options import ReadOptions
+from alphabetkit.storage.database import Database
+from alphabetkit.storage.opening import Inputs, open_database
+
+NEIGHBOURS = 40
+_log = logging.getLogger(__name__)
+
+
+def dataset(
+    inputs: Inputs,
+    output: str | os.PathLike[str] | None = None,
+    *,
+    labels: Annotations | None = None,
+    splits: Annotations | None = None,
+    thresholds: tuple[float, float, float] = THRESHOLDS,
+    neighbours: int = NEIGHBOURS,
+    seed: int = 0,
+    options: ReadOptions | None = None,
+    threads: int | None = None,
+) -> Dataset:
+    """Make a benchmark set: labels, splits by fold, and reference alignments by TM-align.
+
+    Args:
+        inputs: Structures, as ``open_database`` takes them.
+        output: The folder to write it to.
+        labels: A file, or a mapping from names to labels like ``a.1.1.2``. Without them, groups are computed.
+        splits: Likewise. A computed fold goes whole to the split that most of it is listed in. Without them,
+            folds are dealt at random.
+        thresholds: For computed groups, the TM-scores that join a family, a superfamily and a fold.
+        neighbours: For computed groups, how many of the likeliest others each structure is aligned with.
+    """
+    if not (len(thresholds) == 3 and 1 >= thresholds[0] > thresholds[1] > thresholds[2] > 0):
+        raise InputError(f"thresholds: expected three falling TM-scores between 1 and 0, got {thresholds}")
+    if neighbours < 1:
+        raise InputError(f"neighbours: expected 1 or more, got {neighbours}")
+    import_extra("tmtools", "train")
+    if output is not None:
+        refuse_occupied(Path(output))
+    database = open_database(inputs, options=options, threads=threads)
+    name = "dataset" if output is None else Path(output).resolve().name
+    record: dict[str, Any] = {"seed": seed}
+    if labels is None:
+        made = _with_computed_groups(name, database, splits, thresholds, neighbours, seed, threads)
+        record |= {"thresholds": thresholds, "neighbours": neighbours}
+    else:
+        made = annotated(name, database, labels, splits, lambda: alignments, seed)
+        alignments: pa.Table = fold_alignments(made.chains, made.labels, seed=seed, threads=threads)
+    if output is not None:
+        write_folder(made, Path(output), record)
+    return made
+
+
+def _with_computed_groups(
+    name: str,
+    database: Database,
+    splits: Annotations | None,
+    thresholds: tuple[float, float, float],
+    neighbours: int,
+    seed: int,
+    threads: int | None,
+) -> Dataset:
+    chains = database.chains
+    listed = None if splits is None else match_splits(splits, chains.names)  # fails before the long part
+    pairs = alignable(chains, likely_pairs(chains, neighbours, thresholds[-1]))
+    rows = tm_align(chains, pairs, threads)
+    labels = computed_labels(chains, pairs, np.array([min(row[:2]) for row in rows]), thresholds)
+    alignments = reference_table(chains, labels, pairs, rows)
+    notes = []
+    if listed is None:
+        sides = dealt_splits(labels, seed)
+    else:
+        sides, notes = splits_by_fold(labels, listed.values), listed.notes
+        if moved := [chains.names[index] for index in np.flatnonzero(sides != listed.values)]:
+            notes.append(f"Structures that take the split of their fold: {len(moved):,} ({some(moved)}).")
+    made = Dataset(name, database, labels, sides, lambda: alignments, True, notes=(COMPUTED_NOTE,))
+    if (largest := made.groups.sizes[:, 2].max()) > len(made) / 3:
+        notes.append(
+            f"One fold holds {largest:,} of {len(made):,} structures; a higher last threshold divides it."
+        )
+    for note in notes:
+        _log.warning("%s", note)
+    return made

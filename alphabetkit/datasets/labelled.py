@@ -1,0 +1,148 @@
+"""A dataset in memory."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import ArrayLike
+
+from alphabetkit.arrays import Array, frozen
+from alphabetkit.chains import Chains
+from alphabetkit.datasets.alignments import aligned_columns
+from alphabetkit.datasets.groups import Groups, class_names
+from alphabetkit.datasets.names import NameIndex, some
+from alphabetkit.datasets.splits import split_name, straddling
+from alphabetkit.errors import InputError, suggest
+from alphabetkit.storage.database import Database
+from alphabetkit.training_set import TrainingSet
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Structures, each with a label and a split, and reference alignments between them.
+
+    Attributes:
+        labels: ``(chains,)`` strings like ``a.1.1.2``: the fold, then a superfamily's and a family's number.
+        splits: ``(chains,)`` strings, such as ``train``, ``validation`` and ``test``.
+        load_alignments: Called when ``alignments`` is first needed.
+        computed: Whether the groups come from clustering TM-scores, and not from a curated classification.
+        unlabelled: The structures that were left out for want of a label.
+        notes: What a reader of figures from this dataset has to know.
+    """
+
+    name: str
+    database: Database
+    labels: Array
+    splits: Array
+    load_alignments: Callable[[], pa.Table]
+    computed: bool = False
+    unlabelled: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @property
+    def chains(self) -> Chains:
+        return self.database.chains
+
+    @cached_property
+    def groups(self) -> Groups:
+        return Groups.of(self.labels)
+
+    @property
+    def families(self) -> Array:
+        """``(chains,)`` integers, equal for chains of one family. Likewise ``superfamilies`` and ``folds``."""
+        return self.groups.families
+
+    @property
+    def superfamilies(self) -> Array:
+        return self.groups.superfamilies
+
+    @property
+    def folds(self) -> Array:
+        return self.groups.folds
+
+    @cached_property
+    def classes(self) -> Array:
+        """``(chains,)`` strings: the kind of protein, such as ``all-α``."""
+        return class_names(self.labels)
+
+    @cached_property
+    def alignments(self) -> pa.Table:
+        """The reference alignments: ``query``, ``target``, ``qtmscore``, ``ttmscore``, ``rmsd``, ``cigar``."""
+        return self.load_alignments()
+
+    @cached_property
+    def name_index(self) -> NameIndex:
+        return NameIndex(self.chains.names, absent=self.unlabelled)
+
+    def indexes(self, *splits: str) -> Array:
+        """The chains of these splits; with none named, or ``all``, every chain."""
+        wanted = {split_name(split) for split in splits}
+        if not wanted or "all" in wanted:
+            return np.arange(len(self))
+        present = set(self.splits.tolist())
+        for split in wanted - present - {"train", "validation", "test"}:
+            raise InputError(f"{self.name} has no split '{split}'. {suggest(split, {*present, 'all'})}")
+        return np.flatnonzero(np.isin(self.splits, list(wanted)))
+
+    def queries(self, *splits: str) -> Array:
+        """The chains of these splits that have a relative at each of the three levels."""
+        indexes = self.indexes(*splits)
+        return indexes[self.groups.is_query[indexes]]
+
+    def subset(self, indexes: ArrayLike) -> "Dataset":
+        """Only these chains. Groups shrink with it, so fewer of them may be queries."""
+        indexes = np.asarray(indexes, np.int64)
+        return replace(
+            self,
+            database=self.database.take(indexes),
+            labels=frozen(self.labels[indexes]),
+            splits=frozen(self.splits[indexes]),
+            load_alignments=lambda: self.alignments,
+            unlabelled=(*self.unlabelled, *np.delete(np.array(self.chains.names), indexes).tolist()),
+        )
+
+    def training_set(self, *splits: str, min_tm: float = 0.6) -> TrainingSet:
+        """The chains of these splits (by default ``train``), and their alignments inside a fold that reach
+        ``min_tm`` over either chain."""
+        splits = splits or ("train",)
+        indexes = self.indexes(*splits)
+        if leaking := straddling(self.labels, np.isin(np.arange(len(self)), indexes)):
+            raise InputError(
+                f"{self.name}: fitting on '{', '.join(splits)}' would leak into another split, which shares "
+                f"the folds {some(leaking)}; put each fold in one split"
+            )
+        table, folds = self.alignments, self.folds[indexes]
+        position = np.full(len(self) + 1, -1)  # the extra entry is for names that are not found
+        position[indexes] = np.arange(len(indexes))
+        find = self.name_index.find
+        pairs = position[
+            np.array([[*map(find, table[side].to_pylist())] for side in ("query", "target")], int).T
+        ]
+        close = np.maximum(table["qtmscore"].to_numpy(), table["ttmscore"].to_numpy()) >= min_tm
+        rows = np.flatnonzero(close & (pairs >= 0).all(axis=1))
+        rows = rows[folds[pairs[rows, 0]] == folds[pairs[rows, 1]]]
+        if not len(rows):
+            raise InputError(
+                f"{self.name}: no reference alignment in '{', '.join(splits)}' has a TM-score of {min_tm} or more"
+            )
+        chains = self.chains.take(indexes)
+        cigars = table["cigar"].to_numpy()[rows]
+        return TrainingSet(chains, folds, pairs[rows], *aligned_columns(chains, pairs[rows], cigars))
+
+    def __len__(self) -> int:
+        return len(self.database)
+
+    def __str__(self) -> str:
+        lines = [f"{self.name}: {len(self):,} structures in {len(np.unique(self.folds)):,} folds"]
+        for split in np.unique(self.splits).tolist():
+            members, queries = self.indexes(split), self.queries(split)
+            lines.append(
+                f"  {split}: {len(members):,} structures in {len(np.unique(self.folds[members])):,} folds; "
+                f"{len(queries):,} queries from {len(np.unique(self.folds[queries])):,} folds"
+            )
+        return "\n".join([*lines, *self.notes])
+
+    def __repr__(self) -> str:
+        return f"<Dataset {self.name}: {len(self)} structures>"
