@@ -1,6 +1,7 @@
 """Telling a file's format from its first bytes, and its entry's name from its own."""
 
 import re
+import struct
 from collections.abc import Callable, Iterator
 
 from alphabetkit.errors import import_extra
@@ -22,7 +23,7 @@ _STRUCTURE_SUFFIX = re.compile(
     r"\.(pdb\d*|ent|cif|mmcif|pdbx|bcif|mmjson|fcz|mmtf)" + _COMPRESSED, re.IGNORECASE
 )
 _KNOWN_SUFFIXES = re.compile(
-    r"(?<=.)(\.(pdb\d*|ent|cif|mmcif|pdbx|bcif|mmjson|json|fcz))*" + _COMPRESSED, re.I
+    r"(?<!^)(\.(pdb\d*|ent|cif|mmcif|pdbx|bcif|mmjson|json|fcz))*" + _COMPRESSED, re.I
 )
 
 # The first that matches the start of a file names its format.
@@ -43,7 +44,7 @@ _SIGNATURES = {
         FASTA: rb"(\s*[;#][^\n]*\n)*\s*>",
         "mmCIF": rb"(?i)(\s*#[^\n]*\n)*\s*(data_|loop_\s|_\w+\.\w)",
         "MOL2": rb"(\s*#[^\n]*\n)*\s*@<TRIPOS>",
-        "PDB": rb"([^\0]*?[\r\n])?(ATOM[ \d]{6}|HETATM[ \d\w]|HEADER |CRYST1 |REMARK |MODEL +\d)",
+        "PDB": rb"([^\0]*?[\r\n])?(ATOM[ \d]{2}[ \w*]{4}|HETATM[ \w*]|HEADER |CRYST1 |REMARK |MODEL +\d)",
         "GROMACS .gro": rb"[^\n]*\n *\d+\s*\n *\d+[A-Z]",
         "empty": rb"\s*$",
     }.items()
@@ -53,13 +54,8 @@ Parser = Callable[[bytes, Callable[[int], bool]], Iterator[ParsedModel]]
 
 def format_of(head: bytes) -> str | None:
     """The name of the format that starts with these bytes."""
-    head = head[:HEAD_BYTES]
-    for candidate in (head, _as_utf8(head)):
-        if found := next(
-            (name for name, signature in _SIGNATURES.items() if signature.match(candidate)), None
-        ):
-            return found
-    return None
+    head = _as_utf8(head)
+    return next((name for name, signature in _SIGNATURES.items() if signature.match(head)), None)
 
 
 def has_structure_suffix(file_name: str) -> bool:
@@ -75,7 +71,7 @@ def parse(data: bytes, format_name: str | None, wanted: Callable[[int], bool]) -
     """The wanted models of a whole, decompressed file."""
     if format_name == "empty":
         raise BadFile("the file is empty")
-    if format_name not in PARSERS:
+    if format_name is None or format_name not in PARSERS:
         found = f"it is {format_name}" if format_name else f"it starts with {data[:24]!r}"
         raise BadFile(f"not a format that can be read as a structure ({', '.join(PARSERS)}): {found}")
     return PARSERS[format_name](data if format_name in ("BinaryCIF", FOLDCOMP) else _as_utf8(data), wanted)
@@ -88,11 +84,16 @@ def _as_utf8(data: bytes) -> bytes:
 
 
 def _parse_foldcomp(data: bytes, wanted: Callable[[int], bool]) -> Iterator[ParsedModel]:
+    # The library reads past the end of a short file, so work out the length that the header promises.
+    residues, anchors, side_chain_angles, title = struct.unpack_from("<4xH6xB3xI4xI", data)
+    length = 97 + 9 * residues + 40 * anchors + side_chain_angles + title
+    if not length <= len(data) <= length + 1:  # in a database a zero byte follows
+        raise BadFile(f"damaged or cut off: its header promises {length} bytes, and it has {len(data)}")
     _, text = import_extra("foldcomp", "formats").decompress(data)
     return parse_pdb(text.encode(), wanted)
 
 
-PARSERS: dict[str | None, Parser] = {
+PARSERS: dict[str, Parser] = {
     "PDB": parse_pdb,
     "mmCIF": parse_mmcif,
     "BinaryCIF": parse_binary_cif,

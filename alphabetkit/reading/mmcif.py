@@ -46,7 +46,7 @@ def parse_mmjson(data: bytes, wanted: Callable[[int], bool]) -> Iterator[ParsedM
 def parse_binary_cif(data: bytes, wanted: Callable[[int], bool]) -> Iterator[ParsedModel]:
     pdbx = import_extra("biotite.structure.io.pdbx", "formats")
     file = pdbx.BinaryCIFFile.read(io.BytesIO(data))
-    table = next((block["atom_site"] for block in file.values() if "atom_site" in block), {})
+    table: Any = next((block["atom_site"] for block in file.values() if "atom_site" in block), {})
     names = {name.lower(): name for name in table}
 
     def column(name: str) -> list[Any] | None:

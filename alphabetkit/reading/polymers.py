@@ -14,7 +14,7 @@ from alphabetkit.reading.residue_names import UNLISTED, is_standard
 from alphabetkit.reading.residues import Residues, changes, distances
 
 _PEPTIDE_BOND = 2.5  # the longest C to N, in Å
-_CA_STEP = 4.3  # the longest Cα to Cα, for residues that lack C or N
+LONGEST_CA_STEP = 4.3  # the longest Cα to Cα, for residues that lack C or N
 
 
 def protein_chains(residues: Residues) -> Iterator[tuple[str, Residues]]:
@@ -38,7 +38,7 @@ def _bonds(residues: Residues) -> Array:
     xyz = residues.xyz
     peptide = distances(xyz[:-1, C], xyz[1:, N])
     return np.where(
-        np.isnan(peptide), distances(xyz[:-1, CA], xyz[1:, CA]) < _CA_STEP, peptide < _PEPTIDE_BOND
+        np.isnan(peptide), distances(xyz[:-1, CA], xyz[1:, CA]) < LONGEST_CA_STEP, peptide < _PEPTIDE_BOND
     )
 
 
@@ -60,7 +60,7 @@ def _without_ligands(chain: Residues) -> Residues:
         kept[row] = not is_standard(chain.name[row])
     # An unknown name needs the backbone that its neighbours have.
     complete = ~np.isnan(chain.xyz[:, [N, C], 0]).any(axis=1)
-    if 2 * complete.sum() > len(complete):
+    if complete.mean() > 0.5:
         kept &= ~unlisted | complete | (~chain.hetero & bonded)
     return chain._replace(letter=np.where(unlisted, ord("X"), chain.letter)).take(kept)
 

@@ -11,6 +11,7 @@ from alphabetkit.arrays import offsets_of
 from alphabetkit.chains import ATOMS, Chains
 from alphabetkit.errors import InputError
 from alphabetkit.progress import progress
+from alphabetkit.reading.backbone import with_backbone
 from alphabetkit.reading.entries import NOT_A_STRUCTURE, NOT_CHOSEN, RESIDUE, FileEntries
 from alphabetkit.reading.formats import stem_of
 from alphabetkit.reading.options import ReadOptions as ReadOptions
@@ -64,7 +65,7 @@ def read_chains(
     _note(unchosen, "without the chains or models asked for")
     good = _without_twins(good)
     refuse_clashes((name, file.origin) for file in good for name in file.names)
-    return _joined(good)
+    return with_backbone(_joined(good))
 
 
 def refuse_clashes(entries: Iterable[tuple[str, str]]) -> None:

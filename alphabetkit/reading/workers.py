@@ -8,7 +8,7 @@ import marshal
 import os
 import subprocess
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import astuple
 from itertools import chain, islice
@@ -24,7 +24,9 @@ _BATCH_BYTES, _BATCH_FILES = 2**21, 64
 _BATCHES_WORTH_A_PROCESS = 6
 
 
-def read_all(sources: Iterable[Source], options: ReadOptions, threads: int | None) -> Iterator[FileEntries]:
+def read_all(
+    sources: Iterable[Source], options: ReadOptions, threads: int | None
+) -> Generator[FileEntries, None, None]:
     """The entries of every source, in order. A small job is done in this process."""
     batches = _batches(sources)
     first = list(islice(batches, _BATCHES_WORTH_A_PROCESS))

@@ -12,6 +12,7 @@ from alphabetkit.components import catalog
 from alphabetkit.components.interfaces import Alphabet
 from alphabetkit.errors import InputError
 from alphabetkit.methods.loading import MethodSource, load_method
+from alphabetkit.reading.formats import has_structure_suffix
 from alphabetkit.reading.letters import LetterSource
 from alphabetkit.reading.options import ReadOptions
 from alphabetkit.storage.database import Database
@@ -57,6 +58,8 @@ def createdb(
         ) from None
     if Path(output).is_dir():
         raise InputError(f"{output}: expected a file to write, found a folder")
+    if has_structure_suffix(str(output)):  # as `createdb -o *.pdb` gives
+        raise InputError(f"{output}: that is a structure file's name; choose another for the database")
     existing = [read_database(output)] if append and Path(output).exists() else []
     database = open_database([*existing, *inputs], tracks=tracks, options=options, threads=threads)
     _refuse_mixture(database)

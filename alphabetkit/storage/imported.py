@@ -126,7 +126,7 @@ def import_track(
 
     Args:
         source: FASTA, ``.npz``, a folder of ``.npy``, or a mapping from names to strings or arrays.
-        size: For integers, the number of letters. By default the largest plus 1, above 64 rounded up to a multiple of 64.
+        size: For integers, the number of letters. By default the largest plus 1; above 64, the next multiple of 64.
         symbols: For characters, all of the alphabet's, in order. By default those that occur, sorted.
     """
     if _plugin_alphabet(name):

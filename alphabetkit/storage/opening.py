@@ -11,6 +11,7 @@ from alphabetkit.atomic import refuse_overwriting
 from alphabetkit.chains import MAX_CHAIN_LENGTH, Chain, Chains
 from alphabetkit.errors import InputError
 from alphabetkit.reading import formats
+from alphabetkit.reading.backbone import with_backbone
 from alphabetkit.reading.letters import LetterSource, read_sequences
 from alphabetkit.reading.options import ReadOptions
 from alphabetkit.reading.sources import files_in, format_at
@@ -93,7 +94,7 @@ def _kind(item: Input) -> str:
         return "chain" if isinstance(item, Chain) else "value"
     if _named_letters(item):
         return "letters"
-    found = format_at(item)
+    found = None if formats.has_structure_suffix(str(item)) else format_at(item)
     return found if found in (formats.ARROW, formats.FASTA) else "structures"
 
 
@@ -131,4 +132,4 @@ def _in_memory(chains: Chains) -> Database:
         raise InputError("expected one row of 3 coordinates for each residue of each chain")
     if chains.atoms and not np.isfinite(chains.ca).all():
         raise InputError("expected a finite Cα for every residue")
-    return Database(chains)
+    return Database(with_backbone(chains))

@@ -1,0 +1,96 @@
+"""Rebuilding N, C and O from a trace of Cα.
+
+A small network sees the Cα of the residues nearby in the chain, in a frame made of three of them, and places the
+atoms in that frame. It never sees the amino acids.
+"""
+
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from alphabetkit.arrays import Array
+from alphabetkit.chains import Chains
+from alphabetkit.models import Model
+from alphabetkit.reading.polymers import LONGEST_CA_STEP
+
+SHIPPED_BACKBONE = Path(__file__).with_name("backbone.npz")
+REBUILT = ("n", "c", "o")
+_REACH = np.array([-5, -4, -3, -2, -1, 1, 2, 3, 4, 5])
+_BOND_LENGTHS = np.array([[1.458], [1.525]], np.float32)  # Cα to N and to C, in Å
+FEATURES = 4 * len(_REACH)
+
+
+def with_backbone(chains: Chains, model: Model | None = None) -> Chains:
+    """The chains with N, C and O for every stretch of three or more residues that have none of N and C.
+
+    An atom that is missing here and there stays missing, since alphabets have their own rules for that.
+    """
+    if not chains.atoms or not np.isnan(chains.n[:, 0]).any():
+        return chains
+    bare = np.isnan(chains.n[:, 0]) & np.isnan(chains.c[:, 0])
+    atoms = None
+    for index in np.flatnonzero(np.add.reduceat(bare, chains.offsets[:-1], dtype=np.int64) >= 3).tolist():
+        span = chains.span(index)
+        thirds = np.convolve(bare[span], np.ones(3), "valid") == 3
+        rows = np.flatnonzero(np.convolve(thirds, np.ones(3)) > 0)
+        if len(rows):
+            atoms = atoms or {**chains.atoms, **{name: chains.atoms[name].copy() for name in REBUILT}}
+            # Chain by chain, so that the last digit does not depend on what else was read.
+            placed = _place(chains.ca[span], (model or _shipped()).arrays)
+            for k, name in enumerate(REBUILT):
+                atoms[name][span][rows] = placed[rows, k]
+    if atoms is None:
+        return chains
+    return Chains(chains.names, chains.offsets, chains.sequence, atoms, chains.numbers, chains.insertions)
+
+
+def describe(ca: Array, offsets: Array) -> tuple[Array, Array]:
+    """Each residue's features ``(residues, FEATURES)`` and frame ``(residues, 3, 3)``, with axes as rows.
+
+    Both are NaN where a residue is not in an unbroken, bent run of three.
+    """
+    rows = np.arange(len(ca))
+    starts = np.append(True, np.linalg.norm(np.diff(ca, axis=0), axis=1) > LONGEST_CA_STEP)
+    starts[offsets[:-1]] = True
+    edges, run = np.append(np.flatnonzero(starts), len(ca)), np.cumsum(starts) - 1
+    first, last = edges[run], edges[run + 1] - 1
+    corner = np.clip(rows, first + 1, last - 1)  # the ends of a run borrow their neighbour's frame
+    back, forth = (_unit(ca.take(corner + step, axis=0, mode="clip") - ca[corner]) for step in (-1, 1))
+    along, outward = _unit(forth - back), _unit(forth + back)
+    frames = np.stack([along, outward, np.cross(along, outward)], axis=1)
+    frames[last - first < 2] = np.nan
+    nearby = rows[:, None] + _REACH
+    present = (nearby >= first[:, None]) & (nearby <= last[:, None])
+    local = (ca.take(nearby, axis=0, mode="clip") - ca[:, None]) @ frames.swapaxes(1, 2)
+    local *= (present / (2 * np.sqrt(np.abs(_REACH))))[:, :, None].astype(np.float32)
+    return np.concatenate([local.reshape(len(ca), -1), ~present], axis=1), frames
+
+
+def predict(parameters: Mapping[str, Any], features: Any) -> Any:
+    """``(residues, 3, 3)``: each of ``REBUILT`` in the residue's frame. Runs on NumPy and on JAX arrays."""
+    layers = len(parameters) // 2
+    for layer in range(layers):
+        features = features @ parameters[f"weights{layer}"] + parameters[f"bias{layer}"]
+        if layer < layers - 1:
+            features = features * (features > 0)
+    return features.reshape(-1, len(REBUILT), 3)
+
+
+def _place(ca: Array, parameters: Mapping[str, Array]) -> Array:
+    features, frames = describe(ca, np.array([0, len(ca)]))
+    local = predict(parameters, features)
+    local[:, :2] = _unit(local[:, :2]) * _BOND_LENGTHS
+    return ca[:, None] + local @ frames
+
+
+def _unit(vectors: Array) -> Array:
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+
+
+@cache
+def _shipped() -> Model:
+    return Model.load(SHIPPED_BACKBONE)

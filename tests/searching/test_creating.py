@@ -1,0 +1,103 @@
+import errno
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import alphabetkit as ak
+from plugin_tools import forget_registrations  # noqa: F401
+from structure_files import SEQUENCE, Heights, assert_same, helix, pdb, save
+
+
+def track_names(database):
+    return [track.name for track in database.stored]
+
+
+def test_by_default_the_alphabets_of_default_are_stored(tmp_path, chains):
+    database = ak.createdb(chains, tmp_path / "db")
+    assert_same(database.chains, chains)
+    assert track_names(database) == [alphabet.name for alphabet in ak.load_method("default").alphabets]
+
+
+def test_adding_entries_and_alphabets(tmp_path, chains):
+    path, heights = tmp_path / "db", ak.register(Heights())
+    ak.createdb(chains.take(range(11)), path, alphabets="heights", append=True)
+    heights.seen = 0
+    database = ak.createdb(chains[11], path, append=True)
+    assert heights.seen < chains.residues / 2
+    assert (database.chains.names, track_names(database)) == (chains.names, ["heights"])
+    database = ak.createdb([], path, alphabets=["aa"], append=True)
+    assert sorted(track_names(database)) == ["aa", "heights"]
+    np.testing.assert_array_equal(database.stored[1].load(), ak.encode_track(heights, chains))
+    with pytest.raises(ak.InputError, match="two entries are named"):
+        ak.createdb(chains[3], path, append=True)
+
+
+def test_merging_keeps_tracks_whose_plugin_is_absent(tmp_path, chains):
+    for name, indexes in (("a", range(5)), ("b", range(5, 12))):
+        ak.createdb(chains.take(indexes), tmp_path / name, alphabets=Heights())
+    (track,) = ak.createdb([tmp_path / "a", tmp_path / "b"], tmp_path / "db", alphabets=[]).stored
+    np.testing.assert_array_equal(track.load(), ak.encode_track(Heights(), chains))
+
+
+def test_imported_letters_are_never_dropped(tmp_path):
+    path, a, b = tmp_path / "db", *(save(tmp_path / f"{name}.pdb", pdb(helix("ACDE"))) for name in "ab")
+    ak.createdb(a, path, alphabets=[], tracks={"mine": {"a": "xxyy"}})
+    with pytest.raises(ak.InputError, match="'mine' .* no entry named 'b'"):
+        ak.createdb(b, path, append=True)
+    ak.createdb(b, path, tracks={"mine": {"b": "wwzz"}}, append=True)
+    assert ak.encode(path, "mine") == {"a": "xxyy", "b": "wwzz"}
+    with pytest.raises(ak.InputError, match="cannot hold both"):
+        ak.createdb(save(tmp_path / "c.fasta", ">c\nMKV\n"), path, append=True)
+
+
+def test_the_output_is_never_an_input(tmp_path):
+    structure, letters = (
+        save(tmp_path / "in/x.pdb", pdb(helix())),
+        save(tmp_path / "x.fasta", f">x\n{SEQUENCE}\n"),
+    )
+    database = ak.createdb(tmp_path / "in", tmp_path / "in/db", alphabets=[])
+    (tmp_path / "link").symlink_to(structure)
+    cases = [(structure, tmp_path / "link"), (tmp_path / "in", structure), (database, tmp_path / "in/db")]
+    for inputs, output in [*cases, (f"mine={letters}", letters)]:
+        with pytest.raises(ak.InputError, match="would overwrite"):
+            ak.createdb(inputs, output, alphabets=[])
+        with pytest.raises(ak.InputError, match="would overwrite"):
+            ak.encode(inputs, "aa", output=output)
+    assert (
+        len(ak.createdb(tmp_path / "in", tmp_path / "in/db", alphabets=[])) == 1
+    )  # an earlier output is no input
+
+
+@pytest.mark.parametrize("failure", [OSError(errno.ENOSPC, "No space left on device"), KeyboardInterrupt()])
+def test_a_failed_write_leaves_the_old_database(tmp_path, chains, monkeypatch, failure):
+    def fail(_):
+        raise failure
+
+    ak.createdb(chains[0], tmp_path / "db", alphabets=[])
+    monkeypatch.setattr(os, "fsync", fail)
+    with pytest.raises(type(failure)):
+        ak.createdb(chains[1], tmp_path / "db", append=True)
+    assert os.listdir(tmp_path) == ["db"]  # noqa: PTH208
+    assert ak.open_database(tmp_path / "db").chains.names == chains.names[:1]
+
+
+def test_the_commands(tmp_path):
+    def run(*arguments):
+        command = [sys.executable, "-c", "from alphabetkit.cli.app import main; main()", *arguments]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=120)
+
+    save(tmp_path / "in/x.pdb", pdb(helix(), helix("ACDE", "B", shift=20)))
+    save(tmp_path / "in/bad.pdb", "<html>")
+    save(tmp_path / "mine.fasta", ">x_B\nceec\n")
+    made = run(
+        "createdb", "in", "-o", "db", "--alphabet", "aa", "--chains", "B", "--track", "mine=mine.fasta"
+    )
+    assert made.returncode == 0
+    assert "skipped 1 of 2 files" in made.stderr
+    assert run("encode", "db", "--alphabet", "mine").stdout == ">x_B\nceec\n"
+    stopped = run("encode", "in", "--alphabet", "aa", "--strict")
+    assert (stopped.returncode, stopped.stdout) == (1, "")
+    assert stopped.stderr.startswith("alphabetkit: error: in/bad.pdb: not a format")

@@ -1,0 +1,1 @@
+from plugin_tools import forget_registrations  # noqa: F401

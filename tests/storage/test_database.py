@@ -1,0 +1,149 @@
+import logging
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+import alphabetkit as ak
+from alphabetkit.storage import files
+from alphabetkit.storage.files import read_database, write_database
+from alphabetkit.storage.stored import StoredTrack
+from structure_files import SEQUENCE, Heights, assert_same, edit, helix, mutations, pdb, save
+
+SHAPES = [Heights(), Heights("wide", 4096), Heights("parts", 32, 3), Heights("vectors", None)]
+
+
+def stored(chains, alphabet):
+    return StoredTrack.of(alphabet, ak.encode_track(alphabet, chains))
+
+
+@pytest.fixture
+def path(tmp_path, chains):
+    write_database(chains, [stored(chains, alphabet) for alphabet in SHAPES], tmp_path / "db")
+    return tmp_path / "db"
+
+
+@pytest.mark.parametrize("compression", [None, "zstd"])
+def test_chains_and_tracks_come_back_without_encoding(tmp_path, chains, compression):
+    write_database(
+        chains, [stored(chains, each) for each in SHAPES], tmp_path / "db", compression=compression
+    )
+    database = ak.open_database(tmp_path / "db")
+    assert_same(database.chains, chains)
+    for alphabet in SHAPES:
+        expected, alphabet.seen = ak.encode_track(alphabet, chains), 0
+        for _ in range(3):
+            track = database.track(alphabet)
+        np.testing.assert_array_equal(track, expected, strict=True)
+        assert not track.flags.writeable
+        assert alphabet.seen <= 2 * chains.lengths.max()  # one spot check
+
+
+@pytest.mark.parametrize("change", ["refitted", "edited in secret", "shrunk in secret"])
+def test_another_alphabet_of_the_same_name_is_encoded_again(path, chains, change, caplog):
+    caplog.set_level(logging.INFO)
+    other = Heights(size=3) if change == "shrunk in secret" else Heights(shift=1)
+    if change == "refitted":
+        other = other.using(ak.Model({"edges": np.ones(2)}))
+    np.testing.assert_array_equal(ak.open_database(path).track(other), ak.encode_track(other, chains))
+    assert "another version of 'heights'" in caplog.text
+
+
+def test_an_alphabet_edited_in_a_notebook_does_not_get_the_old_track(chains):
+    database = ak.Database(chains)
+    assert (database.track(Heights()) != database.track(Heights(shift=1))).all()
+
+
+def test_letters_out_of_range_are_never_handed_out(tmp_path, chains):
+    rows = ak.encode_track(Heights(), chains).copy()
+    rows[chains.offsets[chains.lengths.argmax()]] = 200
+    write_database(chains, [StoredTrack.of(Heights(), rows)], tmp_path / "db")
+    assert ak.open_database(tmp_path / "db").track(Heights()).max() < 5
+    write_database(chains, [replace(StoredTrack.of(Heights(), rows), imported=True)], tmp_path / "db")
+    with pytest.raises(ak.InputError, match="from 0 to 4, found 200"):
+        ak.open_database(tmp_path / "db").track(Heights())
+
+
+def test_subsets_and_several_databases_use_the_stored_tracks(path, chains, tmp_path):
+    alphabet = Heights()
+    joined = ak.open_database([path, save(tmp_path / "x.pdb", pdb(helix()))])
+    assert joined.chains.names == [*chains.names, "x"]
+    for database in (
+        joined,
+        joined.take([12, 5, 1, 2, 3, 4, 7, 9]),
+        ak.open_database(path).take(range(10, 0, -1)),
+    ):
+        expected, alphabet.seen = ak.encode_track(alphabet, database.chains), 0
+        np.testing.assert_array_equal(database.track(alphabet), expected)
+        assert alphabet.seen < database.chains.residues / 2
+    with pytest.raises(ak.InputError, match=r"two entries are named .* from .*db and from the given chains"):
+        ak.open_database([path, chains[0]])
+
+
+def test_chains_built_by_hand_are_checked_and_completed(chains):
+    chain = chains[0]
+    assert not np.isnan(ak.open_database(ak.Chain("x", chain.sequence, {"ca": chain.ca})).chains.n).all()
+    for ca, message in ((chain.ca[1:], "one row"), (chain.ca * np.nan, "finite")):
+        with pytest.raises(ak.InputError, match=message):
+            ak.open_database(ak.Chain("x", chain.sequence, {"ca": ca}))
+    with pytest.raises(ak.InputError, match="got int"):
+        ak.open_database([5])
+
+
+def test_damage_is_found_when_its_column_is_used(path, chains):
+    data = bytearray(path.read_bytes())
+    data[data.index(chains.o[700:704].tobytes()) + 1] ^= 1
+    database = ak.open_database(save(path, data))
+    np.testing.assert_array_equal(database.chains.ca, chains.ca)
+    with pytest.raises(ak.InputError, match=r"db: the database is damaged .*'o'"):
+        database.chains.o  # noqa: B018
+
+
+def test_impossible_offsets_are_refused_even_with_a_right_checksum(tmp_path):
+    write_database(ak.Chains(["a", "b"], [0, 0, 3], [65] * 3, {}), [], tmp_path / "db")
+    with pytest.raises(ak.InputError, match="damaged"):
+        ak.open_database(tmp_path / "db")
+
+
+def test_cut_newer_and_foreign_files_are_named_as_such(path, chains, monkeypatch):
+    with pytest.raises(ak.InputError, match="damaged or cut off"):
+        ak.open_database(save(path, path.read_bytes()[:-100]))
+    with monkeypatch.context() as patch:
+        patch.setattr(files, "FORMAT_VERSION", 2)
+        write_database(chains, [], path)
+    with pytest.raises(ak.InputError, match="newer format 2"):
+        ak.open_database(path)
+    with pa.ipc.new_file(path, pa.schema([("name", pa.string())])):
+        pass
+    with pytest.raises(ak.InputError, match="not an alphabetkit database"):
+        ak.open_database(path)
+
+
+def test_a_mutated_database_is_refused_or_whole(tmp_path):
+    chains = ak.read_chains(save(tmp_path / "x.pdb", pdb(helix(), helix("ACDE", "B", shift=20))))
+    track = stored(chains, SHAPES[2])
+    write_database(chains, [track], tmp_path / "db")
+    refused = 0
+    for number, mutant in enumerate(mutations((tmp_path / "db").read_bytes(), 1500, seed=0)):
+        try:
+            database = read_database(save(tmp_path / f"db{number}", mutant))
+            assert_same(database.chains, chains)
+            np.testing.assert_array_equal(database.track(SHAPES[2]), track.load())
+        except ak.InputError:
+            refused += 1
+    assert refused > 1000
+
+
+def test_a_database_of_format_1_opens_whole(tmp_path):
+    """format1.db must never be made again: it stands for the databases that users already have."""
+    database = ak.open_database(Path(__file__).with_name("format1.db"))
+    atoms = edit(helix(first=-2), {5}, insertion="A") + helix("ACDE", "B", shift=20)
+    assert_same(database.chains, ak.read_chains(save(tmp_path / "x.pdb", pdb(atoms))))
+    assert database.chains[0].sequence == SEQUENCE
+    for alphabet, track in zip(SHAPES, database.stored, strict=False):
+        assert track.was_made_for(alphabet)
+        np.testing.assert_array_equal(track.rows_for(alphabet), ak.encode_track(alphabet, database.chains))
+    (imported,) = database.imported_alphabets()
+    assert ak.encode(database, imported) == {"x_A": "hh" * 10, "x_B": "ceec"}
