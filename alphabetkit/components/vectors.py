@@ -40,13 +40,15 @@ class ClusteredAlphabet(Alphabet):
     def __init__(self, embedding: Alphabet, model: Model) -> None:
         self.embedding, self.name, self._model = embedding, model.name, model
         self.needs, self.parallel = embedding.needs, embedding.parallel
-        self.parts, self.size = model["centres"].shape[:2]
+        self.parts, self.size = model.settings["parts"], len(model["centres0"])
 
     def encode(self, chains: Chains) -> Array:
         from alphabetkit.compute.network import nearest_centre
 
         points = project(encode_track(self.embedding, chains, threads=1), self.model)
-        letters = [nearest_centre(points[:, k :: self.parts], c) for k, c in enumerate(self.model["centres"])]
+        letters = [
+            nearest_centre(points[:, k :: self.parts], self.model[f"centres{k}"]) for k in range(self.parts)
+        ]
         return letters[0] if self.parts == 1 else np.stack(letters, axis=1)
 
     @property

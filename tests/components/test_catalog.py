@@ -55,7 +55,7 @@ def test_a_broken_plugin_is_listed_and_fails_only_whoever_asks_for_it(install, s
 def test_a_clash_names_both_packages(install):
     install("first", WORKING, point="flat")
     install("second", WORKING, point="flat")
-    with pytest.raises(ak.PluginError, match="first.*second|second.*first"):
+    with pytest.raises(ak.PluginError, match=r"first.*second|second.*first"):
         ak.get_alphabet("flat")
     assert ["both" in entry.error for entry in ak.plugins() if entry.name == "flat"] == [True, True]
     assert ak.get_alphabet("aa").name == "aa"
@@ -78,7 +78,7 @@ def test_registering_again_replaces_but_never_hides_an_installed_one(install):
     second = ak.register(Flat())
     assert ak.get_alphabet("flat") is second
     install("good", WORKING)
-    with pytest.raises(ak.PluginError, match="good.*this process"):
+    with pytest.raises(ak.PluginError, match=r"good.*this process"):
         ak.register(Flat())
 
 

@@ -1,0 +1,98 @@
+"""Holding a component to its contract, from the command line or from pytest."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from alphabetkit.authoring.checks import CHECKS
+from alphabetkit.authoring.scripts import is_script, run_script
+from alphabetkit.components.catalog import find, is_model_path, names
+from alphabetkit.components.interfaces import KINDS, Alphabet, Component, Ranker, Scorer
+from alphabetkit.datasets.loading import load_dataset
+from alphabetkit.errors import AlphabetkitError, PluginError
+from alphabetkit.progress import progress
+
+Subject = str | os.PathLike[str] | Component
+
+
+@dataclass(frozen=True)
+class Check:
+    """One check of one component. Calling it raises ``PluginError`` if the component fails."""
+
+    kind: str
+    component: str
+    name: str
+    _run: Callable[[], None]
+
+    def __call__(self) -> None:
+        try:
+            self._run()
+        except Exception as error:
+            cause = error if isinstance(error, AlphabetkitError) else f"{type(error).__name__}: {error}"
+            raise PluginError(f"{self}: {cause}") from error
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.component}: {self.name}"
+
+
+def checks_for(subject: Subject) -> list[Check]:
+    """The checks that ``check`` runs, to give to ``pytest.mark.parametrize``. Listing them runs nothing."""
+    checks = []
+    for component in _components(subject):
+        fitted = cache(partial(_fitted, component))
+        for contract in CHECKS[component.kind]:
+            run = partial(_apply, contract, fitted)
+            checks.append(Check(component.kind, component.name, contract.__name__, run))
+    return checks
+
+
+def check(subject: Subject) -> dict[str, str | None]:
+    """Run every check, on real chains. What has a ``fit`` and no model is first fitted on the built-in set.
+
+    Args:
+        subject: A component, a model file, a script that registers components, or a name, which stands for
+            all components of that name.
+
+    Returns:
+        For each check's name, None if it passed and otherwise what went wrong.
+    """
+    checks, results = checks_for(subject), dict[str, str | None]()
+    with progress("Checking", len(checks)) as advance:
+        for one in checks:
+            try:
+                one()
+                results[str(one)] = None
+            except PluginError as error:
+                results[str(one)] = str(error).removeprefix(f"{one}: ")
+            advance(1)
+    return results
+
+
+def _apply(contract: Callable[[Any], None], fitted: Callable[[], Component]) -> None:
+    contract(fitted())
+
+
+def _components(subject: Subject) -> list[Component]:
+    if isinstance(subject, Component):
+        return [subject]
+    if is_script(subject):
+        return run_script(Path(subject))
+    kinds = [] if is_model_path(subject) else [kind for kind in KINDS if subject in names(kind)]
+    return [find(subject, kind) for kind in kinds] or [find(subject, *KINDS)]
+
+
+def _fitted(component: Component) -> Component:
+    if component.has_model or not component.can_fit:
+        return component
+    if isinstance(component, Ranker):
+        from alphabetkit.methods.loading import load_method
+        from alphabetkit.training.rankers import fit_ranker
+
+        return component.using(
+            fit_ranker(component, load_method("3di+aa"), load_dataset(), seed=0, threads=None)
+        )
+    assert isinstance(component, Alphabet | Scorer)
+    return component.using(component.fit(load_dataset().training_set()))

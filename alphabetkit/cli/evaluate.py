@@ -1,0 +1,49 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import alphabetkit as ak
+from alphabetkit.cli.options import DatasetName, Seed, Threads
+
+
+def evaluate(
+    name: Annotated[
+        str,
+        typer.Argument(help="An alphabet's name, a script (.py), a model file, or NAME=FILE for letters."),
+    ],
+    dataset: DatasetName = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="The folder to write.", show_default="NAME-evaluation"),
+    ] = None,
+    baseline: Annotated[
+        list[str] | None,
+        typer.Option(help="A method to add it to. Repeat for several.", show_default="3di, 3di+aa"),
+    ] = None,
+    trials: Annotated[int, typer.Option(help="How many settings each method may try.", min=1)] = 12,
+    letters: Annotated[
+        int | None, typer.Option(help="Cluster an embedding into so many letters.", min=1)
+    ] = None,
+    parts: Annotated[
+        int, typer.Option(help="With --letters: how many letters each residue gets.", min=1)
+    ] = 1,
+    seed: Seed = 0,
+    threads: Threads = None,
+) -> None:
+    """Fit, tune and benchmark an alphabet, and say whether it adds anything to 3Di."""
+    from alphabetkit.authoring.evaluation import BASELINES
+
+    output = output or Path(Path(name.partition("=")[0]).stem + "-evaluation")
+    evaluation = ak.evaluate(
+        name,
+        dataset,
+        output=output,
+        baselines=baseline or BASELINES,
+        trials=trials,
+        letters=letters,
+        parts=parts,
+        seed=seed,
+        threads=threads,
+    )
+    typer.echo(f"{evaluation}\n\nWrote the tuned methods, the tables and {output / 'report.html'}.")

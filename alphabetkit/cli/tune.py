@@ -1,0 +1,35 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import alphabetkit as ak
+from alphabetkit.cli.options import DatasetName, Seed, Threads
+
+
+def tune(
+    method: Annotated[str, typer.Argument(help="A method's name, a TOML file, or scorers joined by +.")],
+    dataset: DatasetName = None,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The tuned method.")] = Path("tuned.toml"),
+    strategy: Annotated[
+        str, typer.Option(help="grid (the paper's), optuna or local. auto is grid for up to three channels.")
+    ] = "auto",
+    trials: Annotated[int, typer.Option(help="How many settings optuna and local may try.", min=1)] = 100,
+    ranker: Annotated[
+        str | None, typer.Option(help="The ranker to tune for.", show_default="the method's")
+    ] = None,
+    seed: Seed = 0,
+    threads: Threads = None,
+) -> None:
+    """Choose a method's weights and gap costs on the validation folds. Run it again to resume."""
+    tuning = ak.tune(
+        method,
+        dataset,
+        output=output,
+        strategy=strategy,
+        trials=trials,
+        ranker=ranker,
+        seed=seed,
+        threads=threads,
+    )
+    typer.echo(f"{tuning}\nWrote {output} and {output.with_suffix('.trials.parquet')}.")

@@ -1,0 +1,130 @@
+"""Choosing a method's weights and gap costs on a dataset's validation folds."""
+
+import logging
+import os
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+import pyarrow as pa
+
+from alphabetkit.atomic import refuse_overwriting
+from alphabetkit.components.catalog import get_ranker
+from alphabetkit.components.interfaces import Ranker
+from alphabetkit.datasets.labelled import Dataset
+from alphabetkit.datasets.loading import load_dataset
+from alphabetkit.errors import InputError, suggest
+from alphabetkit.methods.loading import MethodSource, load_method
+from alphabetkit.methods.method import FITTED_FOR, Method
+from alphabetkit.methods.saving import save_method
+from alphabetkit.training.tuning_grid import MAX_GRID_CHANNELS, grid_search
+from alphabetkit.training.tuning_search import local_search, optuna_search
+from alphabetkit.training.tuning_trials import Settings, Trials, without_test
+
+STRATEGIES = ("auto", "grid", "optuna", "local")
+PLAIN_RANKER = "coverage"  # the best of those that need no fitting
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class Tuning:
+    """What ``tune`` found.
+
+    Attributes:
+        method: With the best settings.
+        trials: A row for each setting that was tried.
+        before: The superfamily sensitivity on validation of the settings that the method came with.
+        after: The same for the best settings. They were chosen on those queries, so it leans high.
+    """
+
+    method: Method
+    trials: pa.Table
+    before: float
+    after: float
+
+    def __str__(self) -> str:
+        return (
+            f"{describe_settings(self.method)}\nSuperfamily sensitivity on validation: {self.after:.3f}, from "
+            f"{self.before:.3f}; the best of {len(self.trials):,} settings."
+        )
+
+
+def describe_settings(method: Method) -> str:
+    channels = " + ".join(f"{channel.weight:g} × {channel.scorer.name}" for channel in method.channels)
+    return f"{channels}, gap_open {method.gap_open:g}, gap_extend {method.gap_extend:g}"
+
+
+def tune(
+    method: MethodSource,
+    dataset: str | os.PathLike[str] | Dataset | None = None,
+    *,
+    output: str | os.PathLike[str] | None = None,
+    strategy: str = "auto",
+    trials: int = 100,
+    ranker: str | Ranker | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+) -> Tuning:
+    """Find the weights and gap costs with the best superfamily sensitivity on validation.
+
+    The method's own settings compete too, so the result is never worse there. The test split is not read.
+
+    Args:
+        output: A TOML file for the tuned method. The trials go beside it as ``NAME.trials.parquet``, and
+            the same call after an interruption resumes.
+        strategy: ``grid`` is the 3Dn paper's two stages, for up to three channels; ``optuna`` copes with many;
+            ``local`` suits a small budget. ``auto`` is ``grid`` where it applies, and otherwise ``optuna``.
+        trials: How many settings ``optuna`` and ``local`` may try.
+        ranker: Replaces the method's.
+    """
+    if strategy not in STRATEGIES:
+        raise InputError(f"there is no strategy '{strategy}'. {suggest(strategy, STRATEGIES)}")
+    if trials < 1:
+        raise InputError(f"trials: expected 1 or more, got {trials}")
+    if output is not None and (Path(output).suffix != ".toml" or Path(output).is_dir()):
+        raise InputError(f"{output}: expected the name of a .toml file to write")
+    refuse_overwriting(output, [method])
+    data = load_dataset(dataset)
+    visible = without_test(data)
+    start = _tunable(load_method(method, training=cache(data.training_set)), ranker)
+    fits_grid = len(start.channels) <= MAX_GRID_CHANNELS
+    if strategy == "grid" and not fits_grid:
+        raise InputError(
+            f"the grid takes up to {MAX_GRID_CHANNELS} channels, got {len(start.channels)}; use optuna"
+        )
+    tried, given = Trials(start, visible, threads), Settings.of(start)
+    with nullcontext() if output is None else tried.saved_to(Path(output).with_suffix(".trials.parquet")):
+        before = tried.sensitivity(given)
+        if strategy == "local":
+            found = local_search(tried, trials)
+        elif strategy == "optuna" or not fits_grid:
+            found = optuna_search(tried, trials, seed)
+        else:
+            found = grid_search(tried)
+        best = max(given, found, key=tried.sensitivity)
+        tuned = replace(
+            tried.method_with(best), name=f"{start.name}-tuned", description=f"Tuned on {data.name}."
+        )
+        if output is not None:
+            save_method(tuned, output)
+    return Tuning(tuned, tried.table(), before, tried.sensitivity(best))
+
+
+def _tunable(method: Method, ranker: str | Ranker | None) -> Method:
+    """Without the parts that hold only for its present settings."""
+
+    def portable(ranker: Ranker) -> Ranker:
+        if not (ranker.has_model and FITTED_FOR in ranker.model.settings):
+            return ranker
+        _log.info(
+            "the ranker '%s' was fitted for other settings, so '%s' takes its place",
+            ranker.name,
+            PLAIN_RANKER,
+        )
+        return get_ranker(PLAIN_RANKER)
+
+    realign = method.realign and replace(method.realign, chosen_by=portable(method.realign.chosen_by))
+    return replace(
+        method, ranker=portable(get_ranker(ranker or method.ranker)), realign=realign, calibration=None
+    )

@@ -1,0 +1,204 @@
+"""Measuring settings on the validation folds, each only once, even across an interruption."""
+
+import logging
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from alphabetkit.arrays import Array
+from alphabetkit.atomic import replacing
+from alphabetkit.benchmarking.methods import query_sensitivity
+from alphabetkit.compute.threads import ordered_map
+from alphabetkit.datasets.groups import LEVELS
+from alphabetkit.datasets.labelled import Dataset
+from alphabetkit.engine.pairs import align_pairs, measure_references
+from alphabetkit.errors import InputError
+from alphabetkit.methods.method import Method
+from alphabetkit.models import Model, digest
+from alphabetkit.progress import progress
+from alphabetkit.training_set import TrainingSet
+
+RESULTS = ("lddt", "spearman", *LEVELS)
+_MAX_LENGTH, _FEWEST_PAIRS, _MOST_PAIRS = 512, 50, 1000
+_SECONDS_BETWEEN_SAVES = 2
+_log = logging.getLogger(__name__)
+
+
+class Settings(NamedTuple):
+    weights: tuple[float, ...]
+    gap_open: float
+    gap_extend: float
+
+    @classmethod
+    def of(cls, method: Method) -> "Settings":
+        return cls(tuple(channel.weight for channel in method.channels), method.gap_open, method.gap_extend)
+
+
+def without_test(dataset: Dataset) -> Dataset:
+    """The training and validation folds: all that tuning may see."""
+    if not len(dataset.queries("validation")):
+        raise InputError(f"{dataset.name}: tuning needs queries in the validation split, and it has none")
+    return dataset.subset(dataset.indexes("train", "validation"))
+
+
+class Trials:
+    """The settings tried for one method, with their results. ``dataset`` comes from ``without_test``."""
+
+    def __init__(self, method: Method, dataset: Dataset, threads: int | None) -> None:
+        self.method, self.dataset, self.threads = method, dataset, threads
+        self.results: dict[Settings, dict[str, float]] = {}
+        self._earlier: dict[Settings, dict[str, float]] = {}
+        self._checkpoint: Path | None = None
+        self._saved_at = time.monotonic()
+
+    def method_with(self, settings: Settings) -> Method:
+        return self.method.with_settings(**settings._asdict())
+
+    def sensitivity(self, settings: Settings) -> float:
+        """The mean superfamily sensitivity of the validation queries."""
+        if not self._has(settings, "superfamily"):
+            queries = self.dataset.queries("validation")
+            found = query_sensitivity(self.method_with(settings), self.dataset, queries, threads=self.threads)
+            self._record(settings, dict(zip(LEVELS, found.mean(axis=0).tolist(), strict=True)))
+        return self.results[settings]["superfamily"]
+
+    def alignment_quality(self, grid: Sequence[Settings]) -> Array:
+        """``(settings, 2)``: the mean lDDT of the pairs, and its rank correlation with that of the references."""
+        from scipy.stats import spearmanr
+
+        pairs, reference = self._pairs
+        for alphabet in self.method.alphabets:
+            self.dataset.database.track(alphabet, threads=self.threads)
+
+        def measure(settings: Settings) -> dict[str, float]:
+            lddt = align_pairs(self.method_with(settings), self.dataset.database, pairs, threads=1)[
+                "lddt_query"
+            ]
+            varies = np.ptp(lddt) > 0 and np.ptp(reference) > 0
+            return {
+                "lddt": float(lddt.mean()),
+                "spearman": float(spearmanr(lddt, reference)[0]) if varies else 0.0,
+            }
+
+        missing = [settings for settings in grid if not self._has(settings, "lddt")]
+        with progress("Aligning pairs", len(missing)) as advance:
+            for settings, result in zip(missing, ordered_map(measure, missing, self.threads), strict=True):
+                self._record(settings, result)
+                advance(1)
+        return np.array([[self.results[settings][name] for name in RESULTS[:2]] for settings in grid])
+
+    def table(self) -> pa.Table:
+        """A row for each setting: a ``weight_`` for each channel, the gap costs, and ``RESULTS`` or nulls."""
+        return self._table(self.results)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Of all that a setting's results depend on."""
+        method, dataset = self.method_with(Settings((1.0,) * len(self.method.channels), 100, 1)), self.dataset
+        stages = [
+            method.prefilter,
+            method.realign and (method.realign.settings, method.realign.chosen_by.fingerprint),
+        ]
+        data = {
+            "labels": dataset.labels.astype(str),
+            "splits": dataset.splits.astype(str),
+            **dataset.chains.atoms,
+        }
+        structures = Model(data | {"sequence": dataset.chains.sequence}).fingerprint
+        references = digest(dataset.alignments["cigar"].to_pylist())
+        return digest(
+            method.ranking_settings(), method.combiner.fingerprint, repr(stages), structures, references
+        )
+
+    @contextmanager
+    def saved_to(self, path: Path) -> Iterator[None]:
+        """Reuse what an earlier run of the same job measured, and write the table at the end.
+
+        Until then results go to a checkpoint beside ``path``, so an interruption leaves the old table whole.
+        """
+        self._checkpoint = path.with_suffix(f".{self.fingerprint[:8]}.unfinished")
+        self._reuse([path, self._checkpoint])
+        try:
+            yield
+        except BaseException:
+            self._save_checkpoint()
+            raise
+        write_table(self.table(), path)
+        self._checkpoint.unlink(missing_ok=True)
+
+    @cached_property
+    def _pairs(self) -> tuple[Array, Array]:
+        """The paper's pairs, as indexes into the dataset, and the lDDT of their reference alignments."""
+
+        def suitable(*splits: str) -> tuple[TrainingSet, Array]:
+            data, indexes = self.dataset.training_set(*splits), self.dataset.indexes(*splits)
+            allowed = (data.chains.lengths <= _MAX_LENGTH) & ~np.isin(
+                indexes, self.dataset.queries("validation")
+            )
+            usable = np.random.default_rng(0).permutation(np.flatnonzero(allowed[data.pairs].all(axis=1)))
+            return data.take(np.sort(usable[:_MOST_PAIRS])), indexes
+
+        data, indexes = suitable("validation")
+        if len(data.pairs) < _FEWEST_PAIRS:
+            _log.info(
+                "only %d validation pairs are free of queries, so training pairs join them", len(data.pairs)
+            )
+            data, indexes = suitable("train", "validation")
+        if len(data.pairs) < 2:
+            raise InputError(
+                f"{self.dataset.name}: too few reference alignments for the grid; use another strategy"
+            )
+        return indexes[data.pairs], measure_references(data)["lddt_query"]
+
+    def _has(self, settings: Settings, result: str) -> bool:
+        return result in self.results.setdefault(settings, self._earlier.get(settings, {}))
+
+    def _record(self, settings: Settings, result: dict[str, float]) -> None:
+        self.results[settings].update(result)
+        if time.monotonic() - self._saved_at > _SECONDS_BETWEEN_SAVES:
+            self._save_checkpoint()
+
+    def _save_checkpoint(self) -> None:
+        measured = {settings: found for settings, found in (self._earlier | self.results).items() if found}
+        if self._checkpoint and measured:
+            write_table(self._table(measured), self._checkpoint)
+        self._saved_at = time.monotonic()
+
+    def _table(self, results: dict[Settings, dict[str, float]]) -> pa.Table:
+        names = [channel.scorer.name for channel in self.method.channels]
+        weights = [
+            f"weight_{name}" + (f"_{k}" if names.count(name) > 1 else "") for k, name in enumerate(names, 1)
+        ]
+        rows = [
+            (*s.weights, s.gap_open, s.gap_extend, *map(found.get, RESULTS)) for s, found in results.items()
+        ]
+        columns = [pa.array(column, pa.float64()) for column in zip(*rows, strict=True)]
+        return pa.table(
+            columns, [*weights, "gap_open", "gap_extend", *RESULTS], metadata={"job": self.fingerprint}
+        )
+
+    def _reuse(self, paths: Iterable[Path]) -> None:
+        for path in filter(Path.is_file, paths):
+            try:
+                table = pq.read_table(path)
+            except (pa.ArrowException, OSError) as error:
+                raise InputError(f"{path}: damaged, or not a table of trials; delete it ({error})") from error
+            if (table.schema.metadata or {}).get(b"job") == self.fingerprint.encode():
+                for row in table.to_pylist():
+                    found = {name: value for name in RESULTS if (value := row.pop(name)) is not None}
+                    *weights, gap_open, gap_extend = row.values()
+                    self._earlier[Settings(tuple(weights), gap_open, gap_extend)] = found
+        if self._earlier:
+            _log.info("resuming with %d settings that were already measured", len(self._earlier))
+
+
+def write_table(table: pa.Table, path: Path) -> None:
+    with replacing(path) as stream:
+        pq.write_table(table, stream)

@@ -1,0 +1,1 @@
+from plugin_tools import forget_registrations, install  # noqa: F401
