@@ -9,7 +9,8 @@ import numpy as np
 import pyarrow as pa
 
 from alphabetkit.datasets.annotations import Annotations, match_splits
-from alphabetkit.datasets.clustering import THRESHOLDS, computed_labels
+from alphabetkit.datasets.clustering import computed_labels
+from alphabetkit.datasets.defaults import NEIGHBOURS, THRESHOLDS
 from alphabetkit.datasets.folder import refuse_occupied, write_folder
 from alphabetkit.datasets.labelled import Dataset
 from alphabetkit.datasets.loading import COMPUTED_NOTE, annotated
@@ -23,7 +24,6 @@ from alphabetkit.reading.options import ReadOptions
 from alphabetkit.storage.database import Database
 from alphabetkit.storage.opening import Inputs, open_database
 
-NEIGHBOURS = 40
 _log = logging.getLogger(__name__)
 
 
@@ -59,7 +59,7 @@ def dataset(
         refuse_occupied(Path(output))
     database = open_database(inputs, options=options, threads=threads)
     name = "dataset" if output is None else Path(output).resolve().name
-    record: dict[str, Any] = {"seed": seed}
+    record: dict[str, Any] = {"groups": "computed" if labels is None else "given", "seed": seed}
     if labels is None:
         made = _with_computed_groups(name, database, splits, thresholds, neighbours, seed, threads)
         record |= {"thresholds": thresholds, "neighbours": neighbours}
@@ -67,7 +67,10 @@ def dataset(
         made = annotated(name, database, labels, splits, lambda: alignments, seed)
         alignments: pa.Table = fold_alignments(made.chains, made.labels, seed=seed, threads=threads)
     if output is not None:
-        write_folder(made, Path(output), record)
+        labels, splits = (
+            dict(zip(made.chains.names, each.tolist(), strict=True)) for each in (made.labels, made.splits)
+        )
+        write_folder(Path(output), made.chains, labels, splits, made.alignments, record)
     return made
 
 

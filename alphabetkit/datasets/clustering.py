@@ -8,8 +8,6 @@ from alphabetkit.arrays import Array
 from alphabetkit.chains import Chains
 from alphabetkit.datasets.shapes import HELIX, STRAND, conformations
 
-# The TM-scores, over the longer chain, that join a family, a superfamily and a fold.
-THRESHOLDS = (0.8, 0.65, 0.55)
 # A heuristic: a fold is mainly α where helices hold over this share of its helix and strand residues, and
 # mainly β where strands do.
 _MAINLY = 0.7

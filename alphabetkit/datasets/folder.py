@@ -11,7 +11,7 @@ from typing import Any
 import pyarrow as pa
 
 from alphabetkit.atomic import replacing
-from alphabetkit.datasets.labelled import Dataset
+from alphabetkit.chains import Chains
 from alphabetkit.errors import InputError
 from alphabetkit.reading.text import blaming, read_text
 from alphabetkit.storage.files import write_database
@@ -80,15 +80,22 @@ def refuse_occupied(folder: Path) -> None:
             raise InputError(f"{folder} already holds {path.name}; choose another folder, or empty this one")
 
 
-def write_folder(dataset: Dataset, folder: Path, record: Mapping[str, Any]) -> None:
+def write_folder(
+    folder: Path,
+    chains: Chains,
+    labels: Mapping[str, str],
+    splits: Mapping[str, str],
+    alignments: pa.Table | None,
+    record: Mapping[str, Any],
+) -> None:
     """The labels go last: without them a folder is no dataset, so one that is cut short never looks whole."""
     with replacing(folder / RECORD) as stream:
-        groups = "computed" if dataset.computed else "given"
-        stream.write(json.dumps({"groups": groups, **record}, indent=1).encode() + b"\n")
-    write_database(dataset.chains, (), folder / DATABASE, compression="zstd")
-    write_alignments(dataset.alignments, folder / ALIGNMENTS)
-    _write_rows(zip(dataset.chains.names, dataset.splits.tolist(), strict=True), folder / SPLITS)
-    _write_rows(zip(dataset.chains.names, dataset.labels.tolist(), strict=True), folder / LABELS)
+        stream.write(json.dumps(record, indent=1).encode() + b"\n")
+    write_database(chains, (), folder / DATABASE, compression="zstd")
+    if alignments is not None:
+        write_alignments(alignments, folder / ALIGNMENTS)
+    _write_rows(splits.items(), folder / SPLITS)
+    _write_rows(labels.items(), folder / LABELS)
 
 
 def write_alignments(table: pa.Table, path: Path) -> None:

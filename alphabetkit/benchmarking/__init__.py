@@ -1,0 +1,1 @@
+"""How well a method, or another tool, finds the relatives of a structure in a dataset."""

@@ -1,0 +1,98 @@
+"""Reading the query, the target and one number from a table of hits."""
+
+import os
+import re
+from itertools import islice, takewhile
+from typing import TypeAlias
+
+import numpy as np
+import pyarrow as pa
+
+from alphabetkit.errors import InputError, suggest
+from alphabetkit.reading.tables import _rows, read_table
+from alphabetkit.reading.text import blaming, read_text
+from alphabetkit.searching.columns import DEFAULT_COLUMNS
+
+Column: TypeAlias = int | str
+
+_HEADINGS = {
+    "query": ("qseqid", "query id", "qid", "q"),
+    "target": ("sseqid", "subject", "target id", "tid", "t", "hit"),
+}
+_NUMBER = re.compile(r"\s*[-+−]?(\d[\d.,]*(e[-+]?\d+)?|\.\d+|inf|nan)\s*", re.IGNORECASE)
+_SIGNIFICANCE = re.compile(r"[ep]\W?_?val(ue)?", re.IGNORECASE)
+
+
+def is_significance(heading: str) -> bool:
+    return bool(_SIGNIFICANCE.fullmatch(heading))
+
+
+def read_hits(
+    source: str | os.PathLike[str] | pa.Table, column: Column | None, name: str
+) -> tuple[pa.Table, str]:
+    """The columns ``query``, ``target`` and, if one is asked for, ``key``; and that one's heading, if it is known."""
+    if isinstance(column, str) and column.isdecimal():
+        column = int(column)
+    if isinstance(column, int) and column < 1:
+        raise InputError(f"{name}: columns are numbered from 1, got {column}")
+    if isinstance(source, pa.Table):
+        return _from_arrow(source, column, name)
+    if os.fspath(source).lower().endswith(".parquet"):
+        import pyarrow.parquet as pq
+
+        with blaming(source):
+            return _from_arrow(pq.read_table(source), column, name)
+    return _from_text(source, column)
+
+
+def _from_arrow(table: pa.Table, column: Column | None, name: str) -> tuple[pa.Table, str]:
+    headings = table.column_names
+    if len(headings) < (needed := column if isinstance(column, int) else 2):
+        raise InputError(f"{name}: expected {needed} columns or more, got {len(headings)}")
+    sides = list(_HEADINGS) if set(_HEADINGS) <= set(headings) else headings[:2]
+    picked = {
+        side: table[own].cast(pa.string()).fill_null("") for side, own in zip(_HEADINGS, sides, strict=True)
+    }
+    if column is None:
+        return pa.table(picked), ""
+    heading = headings[column - 1] if isinstance(column, int) else column
+    if heading not in headings:
+        raise InputError(f"{name} has no column '{heading}'. {suggest(heading, headings)}")
+    with blaming(name, f"expected numbers in the column '{heading}'"):
+        keys = table[heading].cast(pa.float64()).to_numpy()
+    if np.isnan(keys).any():
+        raise InputError(f"{name}: the column '{heading}' holds NaN, and so cannot be sorted by")
+    return pa.table(picked | {"key": keys}), heading
+
+
+def _from_text(path: str | os.PathLike[str], column: Column | None) -> tuple[pa.Table, str]:
+    if column is None:
+        return read_table(path, _HEADINGS).columns, ""
+    rows = first_rows(path)
+    width = max(map(len, rows[-5:]), default=0)
+    # A header is the row before the first that holds a number. Without one, twelve columns are Foldseek's.
+    above = list(takewhile(lambda cells: not any(map(_NUMBER.fullmatch, cells[2:])), rows))
+    headings = [cell.strip("# ").casefold() for cell in above[-1]] if above else []
+    if len(headings) < width:
+        headings = list(DEFAULT_COLUMNS) if width == len(DEFAULT_COLUMNS) else [""] * width
+    if isinstance(column, str) and column.casefold() not in headings:
+        known = suggest(column, headings) if any(headings) else "It has no header: give the column's number."
+        raise InputError(f"{path} has no column '{column}'. {known}")
+    place = headings.index(column.casefold()) if isinstance(column, str) else column - 1
+    if place >= width:
+        raise InputError(f"{path}: expected {column} columns or more, got {width}")
+    heading = headings[place]
+    table = read_table(
+        path,
+        {**_HEADINGS, "key": (heading,) if heading else ()},
+        is_data=lambda row: bool(_NUMBER.fullmatch(row["key"])),
+        positions={"query": 0, "target": 1, "key": place},
+    )
+    keys = table.numbers("key")
+    for row in np.flatnonzero(np.isnan(keys))[:1]:
+        raise table.error(row, f"column {column} holds nan, and so cannot be sorted by")
+    return table.columns.select(list(_HEADINGS)).append_column("key", pa.array(keys)), heading
+
+
+def first_rows(path: str | os.PathLike[str]) -> list[list[str]]:
+    return [cells for _, cells in islice(_rows(read_text(path), path), 200)]

@@ -1,0 +1,57 @@
+"""Everything that is kept of one method's rankings."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from alphabetkit.arrays import Array
+from alphabetkit.benchmarking.sensitivity import Ranking, found_before_false
+from alphabetkit.benchmarking.thresholds import ERROR_RATES, ErrorsPerQuery, PrecisionRecall
+from alphabetkit.datasets.groups import Groups
+
+CURVE_RATES = np.union1d(np.geomspace(0.01, max(ERROR_RATES), 61).round(4), ERROR_RATES)
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """The curves are None for rankings that have no keys.
+
+    Attributes:
+        found: ``(queries that count, 3)``, as ``found_before_false`` gives them.
+        by_errors: The sensitivity at each of ``CURVE_RATES`` errors per query.
+        precision_recall: Recall and precision for each level.
+        seconds: The time that the rankings took to come.
+    """
+
+    found: Array
+    by_errors: Array | None
+    precision_recall: list[tuple[Array, Array]] | None
+    seconds: float
+
+
+def score_rankings(rankings: Iterable[Ranking], groups: Groups, searched: Array) -> Scores:
+    """Score a ranking for each of the ``searched`` chains.
+
+    All of them enter the errors per query. The other metrics take those that count as queries.
+    """
+    found = np.zeros((len(groups.folds), 3), np.int64)
+    errors = ErrorsPerQuery(len(searched), int((groups.sizes[searched, 1] - 1).sum()))
+    precision = PrecisionRecall()
+    keyed, start = False, time.perf_counter()
+    for query, targets, keys in rankings:
+        kinship = groups.kinship(query, targets)
+        found[query] = found_before_false(kinship)
+        if keys is not None:
+            keyed = True
+            errors.add(kinship, keys)
+            if groups.is_query[query]:
+                precision.add(kinship, keys, groups.sizes[query])
+    seconds = time.perf_counter() - start
+    return Scores(
+        found[searched[groups.is_query[searched]]],
+        errors.sensitivity(CURVE_RATES) if keyed else None,
+        [precision.curve(level) for level in range(3)] if keyed else None,
+        seconds,
+    )

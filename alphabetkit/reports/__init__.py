@@ -1,0 +1,1 @@
+"""A benchmark as figures, and as one page of HTML."""

@@ -1,0 +1,124 @@
+"""Figures of alphabets: their matrices, and how the letters of two go together."""
+
+import math
+import os
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from scipy.cluster.hierarchy import leaves_list, linkage
+
+from alphabetkit.arrays import Array
+from alphabetkit.components.catalog import get_alphabet
+from alphabetkit.components.interfaces import Alphabet, MatrixScorer, Scorer
+from alphabetkit.datasets.labelled import Dataset
+from alphabetkit.datasets.loading import load_dataset
+from alphabetkit.errors import InputError
+from alphabetkit.fitting import mutual_information
+from alphabetkit.methods.loading import get_scorer
+from alphabetkit.reports.style import WIDTH, label
+from alphabetkit.storage.stored import symbols_of
+
+_MOST_IN_MATRIX, _MOST_IN_COOCCURRENCE, _MOST_TICKS = 256, 64, 32
+
+
+def substitution_matrix(scorer: str | os.PathLike[str] | Alphabet | Scorer) -> Figure:
+    """An alphabet's matrix, or one for each of its parts. A large alphabet shows its first 256 letters."""
+    found = get_scorer(scorer)
+    if not isinstance(found, MatrixScorer):
+        raise InputError(f"the scorer '{found.name}' has no substitution matrix")
+    parts, size, _ = found.matrices.shape
+    matrices = found.matrices[:, :_MOST_IN_MATRIX, :_MOST_IN_MATRIX]
+    columns = min(parts, 3)
+    rows = math.ceil(parts / columns)
+    figure = Figure(
+        (WIDTH / 2, 4.3) if parts == 1 else (WIDTH, 8.7 / columns * rows + 0.4), layout="constrained"
+    )
+    limit = float(np.percentile(np.abs(matrices), 99)) or 1
+    letters = np.arange(matrices.shape[1])
+    for part, matrix in enumerate(matrices):
+        axes = figure.add_subplot(rows, columns, part + 1)
+        image = axes.imshow(matrix, cmap="RdBu_r", vmin=-limit, vmax=limit, interpolation="nearest")
+        _letter_ticks(axes, (found.alphabet, letters), (found.alphabet, letters), 8 if parts == 1 else 6)
+        if parts > 1:
+            axes.set_title(f"Part {part + 1}", fontsize="medium")
+    figure.colorbar(image, ax=figure.axes, label="Score, half-bits", shrink=0.8, extend="both", aspect=25)
+    figure.suptitle(
+        label(found.name) + (f", the first {len(letters)} of {size:,} letters" if size > len(letters) else "")
+    )
+    return figure
+
+
+def cooccurrence(
+    first: str | Alphabet,
+    second: str | Alphabet,
+    dataset: str | os.PathLike[str] | Dataset | None = None,
+    *,
+    parts: tuple[int, int] = (0, 0),
+) -> Figure:
+    """How often a residue has each pair of letters: ln(observed / expected), and P(first | second).
+
+    Rows and columns are ordered by average linkage. A large alphabet shows its 64 commonest letters, and
+    ``parts`` chooses among a residue's several letters.
+    """
+    alphabets, data = (get_alphabet(first), get_alphabet(second)), load_dataset(dataset)
+    (rows, row_of), (columns, column_of) = (
+        _common_letters(a, data, p) for a, p in zip(alphabets, parts, strict=True)
+    )
+    # The last row and column hold the letters that are not shown, so that the margins are right.
+    counts = np.zeros((len(rows) + 1, len(columns) + 1))
+    np.add.at(counts, (row_of, column_of), 1)
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0))[:-1, :-1] / counts.sum()
+    odds = np.log((counts[:-1, :-1] + 0.5) / (expected + 0.5))
+    given = counts[:-1, :-1] / counts.sum(axis=0)[:-1]
+    down, across = _clustered(odds), _clustered(odds.T)
+    names = [
+        label(a.name) + (f" part {p + 1}" if a.parts > 1 else "")
+        for a, p in zip(alphabets, parts, strict=True)
+    ]
+
+    figure = Figure((WIDTH, 4.3), layout="constrained")
+    limit = float(np.percentile(np.abs(odds), 98)) or 1
+    views = (
+        (odds, "ln(observed / expected)", {"cmap": "RdBu_r", "vmin": -limit, "vmax": limit}),
+        (given, "P(row | column)", {"cmap": "cividis", "vmin": 0}),
+    )
+    for axes, (values, title, colours) in zip(figure.subplots(1, 2), views, strict=True):
+        image = axes.imshow(values[np.ix_(down, across)], aspect="auto", interpolation="nearest", **colours)
+        _letter_ticks(axes, (alphabets[0], rows[down]), (alphabets[1], columns[across]), 8)
+        axes.set(ylabel=names[0], xlabel=names[1])
+        figure.colorbar(image, label=title, aspect=25)
+    whole = not (counts[-1].any() or counts[:, -1].any())
+    detail = (
+        f"{mutual_information(counts):.2f} bits of mutual information" if whole else "the commonest letters"
+    )
+    figure.suptitle(f"{names[0]} and {names[1]}: {detail}")
+    return figure
+
+
+def _common_letters(alphabet: Alphabet, dataset: Dataset, part: int) -> tuple[Array, Array]:
+    """The letters to show, and each residue's place among them: one past the end if its letter is not shown."""
+    if alphabet.size is None or not 0 <= part < alphabet.parts:
+        raise InputError(f"the alphabet '{alphabet.name}' has no letters in part {part}")
+    track = dataset.database.track(alphabet).reshape(-1, alphabet.parts)[:, part]
+    counts = np.bincount(track)
+    shown = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), _MOST_IN_COOCCURRENCE)]
+    places = np.full(len(counts), len(shown))
+    places[shown] = np.arange(len(shown))
+    return shown, places[track]
+
+
+def _clustered(rows: Array) -> Array:
+    return leaves_list(linkage(rows, "average", optimal_ordering=True)) if len(rows) > 1 else np.zeros(1, int)
+
+
+def _letter_ticks(
+    axes: Axes, down: tuple[Alphabet, Array], across: tuple[Alphabet, Array], size: int
+) -> None:
+    for axis, (alphabet, letters) in ((axes.yaxis, down), (axes.xaxis, across)):
+        symbols = symbols_of(alphabet)
+        places = np.arange(0, len(letters), math.ceil(len(letters) / _MOST_TICKS))
+        names = [label(symbols[letter]) if symbols else str(letter) for letter in letters[places]]
+        upright = bool(symbols) or axis is axes.yaxis
+        axis.set_ticks(places, names, fontsize=size, rotation=0 if upright else 90)
+    axes.tick_params(length=0)
