@@ -4,6 +4,7 @@ from .authoring.evaluation import Evaluation as Evaluation
 from .authoring.evaluation import evaluate as evaluate
 from .authoring.scaffold import new_plugin as new_plugin
 from .benchmarking.run import Benchmark as Benchmark
+from .benchmarking.run import HitTable as HitTable
 from .benchmarking.run import benchmark as benchmark
 from .chains import Chain as Chain
 from .chains import Chains as Chains
@@ -35,6 +36,8 @@ from .methods.saving import save_method as save_method
 from .models import Model as Model
 from .reading.structures import ReadOptions as ReadOptions
 from .reading.structures import read_chains as read_chains
+from .reports import figures as figures
+from .reports.page import write_report as write_report
 from .searching.creating import createdb as createdb
 from .searching.pairwise import Alignment as Alignment
 from .searching.pairwise import align as align

@@ -86,7 +86,7 @@ class Chains(_Atoms):
         self.offsets = frozen(offsets, np.int64)
         self.sequence = frozen(sequence, np.uint8)
         residues = len(self.sequence)
-        self.atoms = {
+        self.atoms: Mapping[str, Array] = {
             name: frozen(atoms[name] if name in atoms else np.full((residues, 3), np.nan), np.float32)
             for name in (ATOMS if atoms else ())
         }

@@ -5,7 +5,7 @@ import numpy as np
 
 def best_score(cells, gap_open, gap_extend):
     """Affine Smith–Waterman on a matrix of integers."""
-    rows, columns = cells.shape
+    columns = cells.shape[1]
     best, above, down = 0, [0] * (columns + 1), [0] * (columns + 1)
     for scores in cells.tolist():
         here, across = [0] * (columns + 1), 0

@@ -1,6 +1,7 @@
 """A method bound to the two databases that it compares."""
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -69,7 +70,7 @@ class Aligner:
         ours, theirs = self.queries.chains, self.targets.chains
         prepared = _PreparedTargets(self)
         parts = []
-        for first, end in zip(edges, edges[1:], strict=False):
+        for first, end in pairwise(edges):
             query, chosen = int(queries[first]), targets[first:end]
             if self.method.sums_matrices:
                 letters = self.query_letters[ours.span(query)]

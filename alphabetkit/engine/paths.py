@@ -3,6 +3,8 @@
 from alphabetkit.arrays import Array
 from alphabetkit.compute.jit import compiled
 
+_UNKNOWN = ord("X")  # identical to nothing
+
 
 @compiled
 def path_counts(
@@ -23,7 +25,8 @@ def path_counts(
         for k in range(first, end):
             gaps += int(pairs[k, 0] > i + 1) + int(pairs[k, 1] > j + 1)
             i, j = pairs[k, 0], pairs[k, 1]
-            identities += query_sequence[query_starts[index] + i] == target_sequence[target_starts[index] + j]
+            letter = query_sequence[query_starts[index] + i]
+            identities += (letter == target_sequence[target_starts[index] + j]) & (letter != _UNKNOWN)
         counts[index, 0], counts[index, 1] = pairs[first, 0], pairs[first, 1]
         counts[index, 2], counts[index, 3] = i - pairs[first, 0] + 1, j - pairs[first, 1] + 1
         counts[index, 4], counts[index, 5] = gaps, identities

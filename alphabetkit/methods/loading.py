@@ -16,6 +16,7 @@ from alphabetkit.methods.method import Channel, Method, Realign
 from alphabetkit.methods.schema import validate
 from alphabetkit.models import Model
 from alphabetkit.reading.text import read_text
+from alphabetkit.storage.imported import ImportedAlphabet
 from alphabetkit.training_set import TrainingSet
 
 MethodSource: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | Method
@@ -112,6 +113,9 @@ def get_scorer(
         return found
     if found.has_model and "matrix" in found.model.arrays:
         return MatrixScorer(found, found.model["matrix"])
+    if isinstance(found, ImportedAlphabet) and training is None:  # the built-in set has no such letters
+        _log.info("'%s' has no matrix, so equal letters are scored; 'alphabetkit train' fits one", found.name)
+        return found.identity_scorer()
     return _fitted(found, found.fingerprint, training)
 
 

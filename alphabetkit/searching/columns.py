@@ -14,9 +14,6 @@ from alphabetkit.methods.calibration import Calibration
 
 Values: TypeAlias = Array | list[str]
 
-DEFAULT_COLUMNS = tuple(
-    "query target fident alnlen mismatch gapopen qstart qend tstart tend evalue bits".split()
-)  # noqa: SIM905
 TEXT, INTEGER, DECIMAL, SCIENTIFIC = "%s", "%d", "%.3f", "%.3E"
 
 

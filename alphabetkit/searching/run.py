@@ -8,25 +8,25 @@ from typing import Any, BinaryIO, TypeVar
 
 import pyarrow as pa
 
-from alphabetkit.atomic import refuse_overwriting, replacing
+from alphabetkit.atomic import replacing
 from alphabetkit.engine.measures import check_measures
 from alphabetkit.methods.loading import MethodSource, load_method
 from alphabetkit.reading.options import ReadOptions
 from alphabetkit.searching import writing
-from alphabetkit.searching.columns import COLUMNS, DEFAULT_COLUMNS, Reported, column_names
+from alphabetkit.searching.columns import COLUMNS, Reported, column_names
+from alphabetkit.searching.defaults import COLUMNS as DEFAULT_COLUMNS
+from alphabetkit.searching.defaults import EVALUE, MAX_HITS
 from alphabetkit.searching.ranking import Search
 from alphabetkit.storage.database import Database
-from alphabetkit.storage.opening import open_database
+from alphabetkit.storage.imported import register_imported
+from alphabetkit.storage.opening import Input, Inputs, listed, open_database, refuse_overwriting_inputs
 
 Piece = TypeVar("Piece")
 
-MAX_HITS = 1000
-EVALUE = 10.0
-
 
 def search(
-    query: Any,
-    target: Any,
+    query: Inputs,
+    target: Inputs,
     *,
     method: MethodSource = "default",
     max_hits: int | None = MAX_HITS,
@@ -54,7 +54,8 @@ def search(
     """
     names = column_names(columns)
     path = Path(output) if isinstance(output, str | os.PathLike) else None
-    refuse_overwriting(path, [*_each(query), *_each(target), method])
+    query, target = listed(query), listed(target)
+    refuse_overwriting_inputs(path, [*query, *target, method])
     opened: Any = replacing(path) if path else nullcontext(output)
     with opened as stream:
         queries, targets = _open(query, target, options, target_options, threads)
@@ -73,8 +74,8 @@ def search(
 
 
 def search_batches(
-    query: Any,
-    target: Any,
+    query: Inputs,
+    target: Inputs,
     *,
     method: MethodSource = "default",
     max_hits: int | None = MAX_HITS,
@@ -84,36 +85,31 @@ def search_batches(
 ) -> Iterator[pa.RecordBatch]:
     """``search`` as a stream. Each batch holds all the hits of a few queries."""
     names = column_names(columns)
-    queries, targets = _open(query, target, None, None, threads)
+    queries, targets = _open(listed(query), listed(target), None, None, threads)
     running = Search(load_method(method), queries, targets, max_hits=max_hits, evalue=evalue, threads=threads)
     return _pieces(running, names, writing.as_batch)
 
 
-def _each(source: Any) -> list[Any]:
-    return list(source) if isinstance(source, list | tuple) else [source]
-
-
 def _open(
-    query: Any,
-    target: Any,
+    query: list[Input],
+    target: list[Input],
     options: ReadOptions | None,
     target_options: ReadOptions | None,
     threads: int | None,
 ) -> tuple[Database, Database]:
     """A set that is searched against itself is opened once, which lets each pair be scored once."""
 
-    def identity(source: Any) -> list[Any]:
-        return [
-            Path(part).resolve() if isinstance(part, str | os.PathLike) else id(part)
-            for part in _each(source)
+    def identity(inputs: list[Input], options: ReadOptions | None) -> list[object]:
+        places = [
+            Path(each).resolve() if isinstance(each, str | os.PathLike) else id(each) for each in inputs
         ]
+        return [*places, options or ReadOptions()]
 
-    queries = open_database(query, options=options, threads=threads)
-    if identity(query) == identity(target) and (options or ReadOptions()) == (
-        target_options or ReadOptions()
-    ):
-        return queries, queries
-    return queries, open_database(target, options=target_options, threads=threads)
+    queries = targets = open_database(query, options=options, threads=threads)
+    if identity(query, options) != identity(target, target_options):
+        targets = open_database(target, options=target_options, threads=threads)
+    register_imported(queries, targets)
+    return queries, targets
 
 
 def _pieces(
