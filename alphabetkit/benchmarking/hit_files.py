@@ -2,16 +2,16 @@
 
 import os
 import re
-from itertools import islice, takewhile
+from itertools import takewhile
 from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
 
 from alphabetkit.errors import InputError, suggest
-from alphabetkit.reading.tables import _rows, read_table
-from alphabetkit.reading.text import blaming, read_text
-from alphabetkit.searching.columns import DEFAULT_COLUMNS
+from alphabetkit.reading.tables import first_rows, read_table
+from alphabetkit.reading.text import blaming
+from alphabetkit.searching.defaults import COLUMNS
 
 Column: TypeAlias = int | str
 
@@ -74,7 +74,7 @@ def _from_text(path: str | os.PathLike[str], column: Column | None) -> tuple[pa.
     above = list(takewhile(lambda cells: not any(map(_NUMBER.fullmatch, cells[2:])), rows))
     headings = [cell.strip("# ").casefold() for cell in above[-1]] if above else []
     if len(headings) < width:
-        headings = list(DEFAULT_COLUMNS) if width == len(DEFAULT_COLUMNS) else [""] * width
+        headings = list(COLUMNS) if width == len(COLUMNS) else [""] * width
     if isinstance(column, str) and column.casefold() not in headings:
         known = suggest(column, headings) if any(headings) else "It has no header: give the column's number."
         raise InputError(f"{path} has no column '{column}'. {known}")
@@ -92,7 +92,3 @@ def _from_text(path: str | os.PathLike[str], column: Column | None) -> tuple[pa.
     for row in np.flatnonzero(np.isnan(keys))[:1]:
         raise table.error(row, f"column {column} holds nan, and so cannot be sorted by")
     return table.columns.select(list(_HEADINGS)).append_column("key", pa.array(keys)), heading
-
-
-def first_rows(path: str | os.PathLike[str]) -> list[list[str]]:
-    return [cells for _, cells in islice(_rows(read_text(path), path), 200)]

@@ -11,8 +11,8 @@ from alphabetkit.datasets.labelled import Dataset
 from alphabetkit.errors import InputError
 from alphabetkit.methods.method import Method
 from alphabetkit.progress import progress
+from alphabetkit.searching.defaults import EVALUE, MAX_HITS
 from alphabetkit.searching.ranking import ranked_hits
-from alphabetkit.searching.run import EVALUE, MAX_HITS
 
 
 def method_rankings(

@@ -88,8 +88,8 @@ def _boxes(
             medianprops={"color": "black", "linewidth": 1.4},
             meanprops={
                 "marker": "o",
-                "markersize": 4,
-                "markerfacecolor": "white",
+                "markersize": 5,
+                "markerfacecolor": fill_style(number)["facecolor"],
                 "markeredgecolor": "black",
             },
         )
