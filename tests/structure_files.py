@@ -113,7 +113,7 @@ def binary_cif(atoms):
 
     text = pdbx.CIFFile.read(io.StringIO(cif(atoms)))
     file, stream = pdbx.BinaryCIFFile(), io.BytesIO()
-    pdbx.set_structure(file, pdbx.get_structure(text, model=1, extra_fields=[]))
+    pdbx.set_structure(file, pdbx.get_structure(text, model=1, use_author_fields=False))
     pdbx.compress(file).write(stream)
     return stream.getvalue()
 

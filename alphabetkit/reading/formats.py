@@ -54,8 +54,9 @@ Parser = Callable[[bytes, Callable[[int], bool]], Iterator[ParsedModel]]
 
 def format_of(head: bytes) -> str | None:
     """The name of the format that starts with these bytes."""
-    head = _as_utf8(head)
-    return next((name for name, signature in _SIGNATURES.items() if signature.match(head)), None)
+    head = _plain_text(head)
+    found = next((name for name, signature in _SIGNATURES.items() if signature.match(head)), None)
+    return found or (ARROW if b"alphabetkit.format_version" in head else None)  # one with a damaged start
 
 
 def has_structure_suffix(file_name: str) -> bool:
@@ -74,13 +75,14 @@ def parse(data: bytes, format_name: str | None, wanted: Callable[[int], bool]) -
     if format_name is None or format_name not in PARSERS:
         found = f"it is {format_name}" if format_name else f"it starts with {data[:24]!r}"
         raise BadFile(f"not a format that can be read as a structure ({', '.join(PARSERS)}): {found}")
-    return PARSERS[format_name](data if format_name in ("BinaryCIF", FOLDCOMP) else _as_utf8(data), wanted)
+    return PARSERS[format_name](data if format_name in ("BinaryCIF", FOLDCOMP) else _plain_text(data), wanted)
 
 
-def _as_utf8(data: bytes) -> bytes:
+def _plain_text(data: bytes) -> bytes:
     """Only a byte-order mark calls for decoding: a stray byte in a remark or a title harms nothing."""
-    marked = data.startswith((b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff"))
-    return decoded(data, "replace").encode() if marked else data
+    if data.startswith((b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")):
+        data = decoded(data, "replace").encode()
+    return data if b"\n" in data else data.replace(b"\r", b"\n")
 
 
 def _parse_foldcomp(data: bytes, wanted: Callable[[int], bool]) -> Iterator[ParsedModel]:

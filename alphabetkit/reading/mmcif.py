@@ -7,6 +7,7 @@ needs columns that many programs leave out.
 import io
 import re
 from collections.abc import Callable, Iterator
+from itertools import compress, repeat
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,8 @@ def parse_mmcif(data: bytes, wanted: Callable[[int], bool]) -> Iterator[ParsedMo
         and re.search(rb"\n#\s*\nloop_\s*\n_atom_site\.", data)
     ):
         raise BadFile("cut off: it ends inside the table of atoms")
+    if not data.isascii():  # gemmi refuses it outside quotes, as in a block named after its file
+        data = data.translate(bytes(range(128)).ljust(256, b"_"))
     if not re.search(rb"(?im)^\s*data_", data):
         data = b"data_unnamed\n" + data
     return _models(_text_columns(lambda: gemmi.cif.read_string(data, check_level=0)), wanted)
@@ -83,17 +86,17 @@ def _models(column: Columns, wanted: Callable[[int], bool]) -> Iterator[ParsedMo
     def text(*names: str) -> Array:
         """The first of these columns that holds anything, unquoted; empty strings for nulls."""
         for name in names:
-            if (values := column(name)) and not set(values) <= {".", "?", ""}:
-                return _cleaned([values[row] for row in picked])
-        return np.zeros(len(picked), "S1")
+            if (values := column(name)) and (cleaned := _cleaned(list(compress(values, picked)))).any():
+                return cleaned
+        return np.zeros(len(rows), "S1")
 
     if not any(map(column, ("label_atom_id", "auth_atom_id", "cartn_x", "id"))):
         raise BadFile(
             "no table of atoms (_atom_site): is it a file of structure factors, or of a small molecule?"
         )
-    kinds = np.array([_KINDS.get(name, -1) for name in required("label_atom_id", "auth_atom_id")], np.int8)
+    kinds = np.fromiter(map(_KINDS.get, required("label_atom_id", "auth_atom_id"), repeat(-1)), np.int8)
     rows = np.flatnonzero(kinds >= 0)
-    picked = rows.tolist()
+    picked = (kinds >= 0).tolist()
     xyz = np.stack(
         [_coordinates(column(f"cartn_{axis}") or required(f"Cartn_{axis}")) for axis in "xyz"], axis=1
     )

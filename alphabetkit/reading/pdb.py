@@ -54,8 +54,6 @@ _PLACE_VALUES = np.array([1e6, 1e5, 1e4, 1e3, 0, 100, 10, 1], np.float32)
 
 def parse_pdb(data: bytes, wanted: Callable[[int], bool]) -> Iterator[ParsedModel]:
     """The wanted models of a file."""
-    if b"\n" not in data[:4096]:
-        data = data.replace(b"\r", b"\n")
     padded = b"".join((b"\n", data, b"\n", b" " * _WIDTH))
     breaks = np.flatnonzero(np.frombuffer(padded, np.uint8) == 10)
     starts = breaks[:-1] + 1

@@ -61,7 +61,7 @@ def _without_ligands(chain: Residues) -> Residues:
     # An unknown name needs the backbone that its neighbours have.
     complete = ~np.isnan(chain.xyz[:, [N, C], 0]).any(axis=1)
     if complete.mean() > 0.5:
-        kept &= ~unlisted | complete | (~chain.hetero & bonded)
+        kept &= ~unlisted | (complete & inside) | (~chain.hetero & bonded)
     return chain._replace(letter=np.where(unlisted, ord("X"), chain.letter)).take(kept)
 
 

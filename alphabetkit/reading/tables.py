@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -15,6 +16,7 @@ from alphabetkit.arrays import Array
 from alphabetkit.errors import InputError
 from alphabetkit.reading.text import read_text
 
+_log = logging.getLogger(__name__)
 _DELIMITERS = "\t;,| "
 _SAMPLE_LINES = 200
 _BATCH_ROWS = 2**16
@@ -84,7 +86,8 @@ def read_table(
 
     Args:
         columns: Each wanted column, with the other headings that it goes by. Case and punctuation are ignored.
-        is_data: Whether a row, given as ``{column: cell}``, is data. Asked only until it first says yes.
+        is_data: Whether a row, given as ``{column: cell}``, is data. Asked only where no header was recognised, until
+            it first says yes.
         positions: Where each column is, from 0, if no header names them. By default, in the order of ``columns``.
         optional: The columns that a file may lack.
     """
@@ -94,20 +97,30 @@ def read_table(
     headings = {name: {_plain(heading) for heading in (name, *others)} for name, others in columns.items()}
     rows = _rows(text, path)
     header = None
+    above: list[str] = []
     for line, cells in islice(rows, _SAMPLE_LINES):
+        found = {name: place for name, place in places.items() if place < len(cells)}
+        row = {name: cells[place].strip() for name, place in found.items()}
         if named := _header_places(cells, headings, required, places):
-            places, header = named, cells
+            places, header, above = named, cells, []
         elif _is_comment(cells):
             continue
-        elif all(
-            places.get(name, len(cells)) < len(cells) and cells[places[name]].strip() for name in required
-        ):
-            found = {name: place for name, place in places.items() if place < len(cells)}
-            if is_data({name: cells[place].strip() for name, place in found.items()}):
-                return _collect(str(path), chain([(line, cells)], rows), found, required, header)
+        elif row.keys() >= set(required) and (header or (all(map(row.get, required)) and is_data(row))):
+            if above:
+                _log.info(
+                    "%s: lines before %d are taken for a title or header: %s", path, line, above[-1][:80]
+                )
+            return _collect(str(path), chain([(line, cells)], rows), found, required, header)
+        else:
+            above.append(" ".join(cells))
     start = text.lstrip().partition("\n")[0][:80]
     found_text = f"it starts with {start!r}" if start else "it is empty"
     raise InputError(f"{path}: expected rows of {', '.join(required)}, and found none; {found_text}")
+
+
+def first_rows(path: str | os.PathLike[str]) -> list[list[str]]:
+    """The cells of the rows at the top of a table, for a caller that must choose its columns by them."""
+    return [cells for _, cells in islice(_rows(read_text(path), path), _SAMPLE_LINES)]
 
 
 def _plain(heading: str) -> str:
@@ -152,7 +165,7 @@ def _rows(text: str, path: object) -> Iterator[Row]:
     delimiter = _delimiter(text)
     lines: Iterator[str] = (match[0] for match in re.finditer(r".*\n|.+", text))
     if delimiter == " ":
-        lines = (line.replace("\t", " ").strip() for line in lines)
+        lines = (re.sub(r"^# +", "#", line.replace("\t", " ").strip()) for line in lines)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
         for cells in reader:

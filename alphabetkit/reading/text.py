@@ -13,7 +13,7 @@ from xopen import xopen
 from alphabetkit.errors import AlphabetkitError, InputError
 
 MAX_FILE_BYTES = 2**30
-_CHUNK = 2**20
+_CHUNK = 2**16
 
 
 @contextmanager

@@ -98,7 +98,7 @@ class _Pool:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ
-            | {"PYTHONPATH": os.pathsep.join(filter(None, map(str, sys.path))), "OPENBLAS_NUM_THREADS": "1"},
+            | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)), "OPENBLAS_NUM_THREADS": "1"},
             start_new_session=True,  # Ctrl-C is for the parent; a worker ends when its input closes
         )
         self._started.append(worker)

@@ -13,6 +13,7 @@ from alphabetkit.chains import Chains
 from alphabetkit.components.interfaces import Alphabet
 from alphabetkit.components.tracks import encode_track
 from alphabetkit.errors import InputError
+from alphabetkit.storage.lazy import with_lazy_atoms
 from alphabetkit.storage.stored import LookedUp, StoredTrack
 
 _log = logging.getLogger(__name__)
@@ -134,7 +135,13 @@ class JoinedDatabase(Database):
     def __init__(self, parts: Sequence[Database]) -> None:
         self._parts = [part for joined in parts for part in joined.parts]
         origin = ", ".join(part.origin for part in self._parts)
-        super().__init__(Chains.concatenate([part.chains for part in self._parts]), (), origin)
+        chains = Chains.concatenate([with_lazy_atoms(part.chains, None) for part in self._parts])
+        batches = [part.chains for part in self._parts]
+        if all(batch.atoms for batch in batches):
+            chains = with_lazy_atoms(
+                chains, lambda name: frozen(np.concatenate([b.atoms[name] for b in batches]))
+            )
+        super().__init__(chains, (), origin)
 
     @property
     def parts(self) -> Sequence[Database]:

@@ -18,7 +18,10 @@ from alphabetkit.arrays import Array, frozen, offsets_of
 from alphabetkit.atomic import replacing
 from alphabetkit.chains import ATOMS, MAX_CHAIN_LENGTH, Chains
 from alphabetkit.errors import InputError
+from alphabetkit.reading.atoms import MAX_COORDINATE
+from alphabetkit.reading.formats import HEAD_BYTES
 from alphabetkit.storage.database import Database
+from alphabetkit.storage.lazy import with_lazy_atoms
 from alphabetkit.storage.stored import StoredTrack
 
 FORMAT_VERSION = 1
@@ -64,6 +67,8 @@ def write_database(
 def read_database(path: str | os.PathLike[str]) -> Database:
     with _reporting_damage(path):
         mapped = pa.memory_map(os.fsencode(path))
+        if b"alphabetkit" not in (head := mapped.read(HEAD_BYTES)) and not head.startswith(b"ARROW1"):
+            raise InputError(f"{path}: not a database, or a compressed one, which must be decompressed first")
         reader = pa.ipc.open_file(mapped, options=pa.ipc.IpcReadOptions(use_threads=False))
         contents = _contents(reader.schema.metadata or {}, path)
         batch = reader.get_batch(0)
@@ -106,52 +111,18 @@ def _column(name: str, fingerprint: str) -> str:
     return f"track:{name}:{fingerprint}"
 
 
-class _VerifiedAtoms(Mapping[str, Array]):
-    def __init__(self, names: Sequence[str], verified: Callable[[str], Array]) -> None:
-        self._names, self._verified = names, verified
-
-    def __getitem__(self, name: str) -> Array:
-        if name not in self._names:
-            raise KeyError(name)
-        return self._verified(name)
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._names
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._names)
-
-    def __len__(self) -> int:
-        return len(self._names)
-
-
 class _MappedDatabase(Database):
     def __init__(
         self, unverified: Chains, verified: Callable[[str], Array], tracks: list[StoredTrack], origin: str
     ) -> None:
-        chains = Chains(
-            unverified.names,
-            unverified.offsets,
-            unverified.sequence,
-            {},
-            unverified.numbers,
-            unverified.insertions,
-        )
-        chains.atoms = _VerifiedAtoms(list(unverified.atoms), verified)
-        super().__init__(chains, tracks, origin)
+        super().__init__(with_lazy_atoms(unverified, verified if unverified.atoms else None), tracks, origin)
         self._unverified = unverified
 
     def _sample(self, indexes: Array) -> Chains:
-        # Two chains are not worth reading whole columns for. If damage makes them disagree, encoding reports it.
+        """Two chains are not worth verifying whole columns for, so long as they are safe to encode."""
         sample = self._unverified.take(indexes)
-        plausible = not sample.atoms or all(
-            (np.abs(xyz[xyz == xyz]) < 1e6).all() for xyz in sample.atoms.values()
-        )
-        return (
-            sample
-            if plausible and (not sample.atoms or np.isfinite(sample.ca).all())
-            else self.chains.take(indexes)
-        )
+        is_wild = any((np.abs(xyz) > MAX_COORDINATE).any() for xyz in sample.atoms.values())
+        return super()._sample(indexes) if is_wild or (sample.atoms and np.isnan(sample.ca).any()) else sample
 
 
 def _contents(metadata: Mapping[bytes, bytes], path: object) -> Any:

@@ -41,8 +41,11 @@ def open_database(
     """
     parts: list[Database] = []
     letters = [letters_database(name, rows) for name, rows in (tracks or {}).items()]
-    for kind, group in groupby(listed(source), _kind):
-        items = list(group)
+    groups = [(kind, list(group)) for kind, group in groupby(listed(source), _kind)]
+    chooses = options and (options.chains is not None or options.models != "first")
+    if chooses and all(kind != "structures" for kind, _ in groups):
+        raise InputError("chains and models can be chosen only from structure files, and no input is one")
+    for kind, items in groups:
         if kind == "structures":
             origin = str(items[0]) if len(items) == 1 else f"{items[0]} and {len(items) - 1} more"
             parts.append(Database(read_chains(map(str, items), options=options, threads=threads), (), origin))

@@ -47,6 +47,8 @@ SAME = {
     "crlf/x.pdb": PDB.replace("\n", "\r\n"),
     "crlf/x.cif": CIF.replace("\n", "\r\n"),
     "cr/x.pdb": PDB.replace("\n", "\r"),
+    "cr/x.cif": CIF.replace("\n", "\r"),
+    "accent/x.cif": CIF.replace("data_test", "data_protéine"),
     "bom/x.pdb": PDB.encode("utf-8-sig"),
     "bom/x.cif": CIF.encode("utf-8-sig"),
     "utf16/x.pdb": PDB.encode("utf-16"),
@@ -214,3 +216,14 @@ def test_real_files_give_their_chains_and_no_others(shared):
 @pytest.mark.parametrize("entry", ["1aki", "1igy", "3o5r", "5eil"])
 def test_real_pdb_and_mmcif_forms_are_identical(shared, entry):
     assert_same(*(ak.read_chains(shared / f"files/{entry}.{form}.gz") for form in ("pdb", "cif")))
+
+
+def test_a_chain_of_35000_residues_whose_numbers_wrap(tmp_path):
+    lines = pdb(helix("AG" * 2500), end="").splitlines(keepends=True)
+    text = "".join(
+        f"{line[:22]}{(int(line[22:26]) + 5000 * k) % 10_000:4}    "
+        f"{float(line[30:38]) + 20 * k:8.3f}{line[38:]}"
+        for k in range(7)
+        for line in lines
+    )
+    assert sequences(save(tmp_path / "x.pdb", text)) == {"x": "AG" * 17_500}

@@ -21,6 +21,7 @@ SAME = {
     "row numbers": ",name,label\n0,d1,a.1\n1,d2,b.2\n",
     "title": "My labels, third try\n\nname;label\nd1;a.1\nd2;b.2\n",
     "comments": "# made today\n#label\tname\na.1\td1\n# checked\nb.2\td2\n",
+    "commented header": "# label name\na.1 d1\nb.2 d2\n",
     "blank rows": "\nd1,a.1\n,\n\nd2,b.2\n , \n",
     "separator line": "sep=;\nd1;a.1\nd2;b.2\n",
     "joined": "name,label\nd1,a.1\nname,label\nd2,b.2\n",
@@ -55,6 +56,10 @@ def test_the_same_as_the_plain_table(tmp_path, name):
 def test_a_bad_table_names_its_cause(tmp_path, contents, message):
     with pytest.raises(ak.InputError, match=f"labels.*{message}"):
         labels(save(tmp_path / "labels", contents))
+
+
+def test_the_row_under_a_header_is_data_whatever_it_holds(tmp_path):
+    assert labels(save(tmp_path / "labels", "name,label\nd1,\nd2,b.2\n"))["label"] == ["", "b.2"]
 
 
 def test_positions_optional_columns_and_lines(tmp_path):

@@ -45,7 +45,7 @@ def test_merging_keeps_tracks_whose_plugin_is_absent(tmp_path, chains):
 def test_imported_letters_are_never_dropped(tmp_path):
     path, a, b = tmp_path / "db", *(save(tmp_path / f"{name}.pdb", pdb(helix("ACDE"))) for name in "ab")
     ak.createdb(a, path, alphabets=[], tracks={"mine": {"a": "xxyy"}})
-    with pytest.raises(ak.InputError, match="'mine' .* no entry named 'b'"):
+    with pytest.raises(ak.InputError, match=r"'mine' .* no entry named 'b'"):
         ak.createdb(b, path, append=True)
     ak.createdb(b, path, tracks={"mine": {"b": "wwzz"}}, append=True)
     assert ak.encode(path, "mine") == {"a": "xxyy", "b": "wwzz"}
@@ -66,6 +66,8 @@ def test_the_output_is_never_an_input(tmp_path):
             ak.createdb(inputs, output, alphabets=[])
         with pytest.raises(ak.InputError, match="would overwrite"):
             ak.encode(inputs, "aa", output=output)
+    with pytest.raises(ak.InputError, match="a structure file's name"):
+        ak.createdb(letters, structure)
     assert (
         len(ak.createdb(tmp_path / "in", tmp_path / "in/db", alphabets=[])) == 1
     )  # an earlier output is no input

@@ -1,3 +1,4 @@
+import gzip
 import logging
 from dataclasses import replace
 from pathlib import Path
@@ -8,7 +9,7 @@ import pytest
 
 import alphabetkit as ak
 from alphabetkit.storage import files
-from alphabetkit.storage.files import read_database, write_database
+from alphabetkit.storage.files import write_database
 from alphabetkit.storage.stored import StoredTrack
 from structure_files import SEQUENCE, Heights, assert_same, edit, helix, mutations, pdb, save
 
@@ -107,6 +108,13 @@ def test_impossible_offsets_are_refused_even_with_a_right_checksum(tmp_path):
         ak.open_database(tmp_path / "db")
 
 
+def test_options_that_cannot_apply_and_compressed_databases_are_refused(path):
+    with pytest.raises(ak.InputError, match="only from structure files"):
+        ak.open_database(path, options=ak.ReadOptions(chains="A"))
+    with pytest.raises(ak.InputError, match="decompressed first"):
+        ak.open_database(save(path, gzip.compress(path.read_bytes())))
+
+
 def test_cut_newer_and_foreign_files_are_named_as_such(path, chains, monkeypatch):
     with pytest.raises(ak.InputError, match="damaged or cut off"):
         ak.open_database(save(path, path.read_bytes()[:-100]))
@@ -128,7 +136,7 @@ def test_a_mutated_database_is_refused_or_whole(tmp_path):
     refused = 0
     for number, mutant in enumerate(mutations((tmp_path / "db").read_bytes(), 1500, seed=0)):
         try:
-            database = read_database(save(tmp_path / f"db{number}", mutant))
+            database = ak.open_database(save(tmp_path / f"db{number}", mutant))
             assert_same(database.chains, chains)
             np.testing.assert_array_equal(database.track(SHAPES[2]), track.load())
         except ak.InputError:
