@@ -2,8 +2,7 @@
 
 import inspect
 import json
-import typing
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -11,9 +10,11 @@ import numpy as np
 
 from alphabetkit.components.interfaces import Alphabet, Scorer
 from alphabetkit.components.tracks import encode_track
-from alphabetkit.errors import AlphabetkitError, InputError, PluginError, suggest
+from alphabetkit.errors import AlphabetkitError, InputError, PluginError
 from alphabetkit.fitting.matrices import substitution_matrix
 from alphabetkit.fitting.sampling import aligned_only, require_alignments
+from alphabetkit.fitting.settings import checked_settings
+from alphabetkit.fitting.statistics import describe_matrix
 from alphabetkit.models import Model
 from alphabetkit.training_set import TrainingSet
 
@@ -40,7 +41,11 @@ def fit_alphabet(
     track = encode_track(fitted, aligned.chains, threads=threads).reshape(-1, fitted.parts)
     parts = [substitution_matrix(letters, aligned, fitted.size, seed=seed) for letters in track.T]
     added = dict(zip(_MATRIX_KEYS, map(np.stack, zip(*parts, strict=True)), strict=True))
-    return alphabet.using(replace(model, arrays={**model.arrays, **added}))
+    described = [
+        describe_matrix(letters[aligned.columns], *part) for letters, part in zip(track.T, parts, strict=True)
+    ]
+    record = {**model.record, "matrices": described}
+    return alphabet.using(replace(model, arrays={**model.arrays, **added}, record=record))
 
 
 def fit_scorer(
@@ -68,7 +73,7 @@ def _run_fit(
         raise PluginError(f"the fit of {subject} failed: {type(error).__name__}: {error}") from error
     if not isinstance(model, Model):
         raise PluginError(f"the fit of {subject}: expected a Model, got {type(model).__name__}")
-    record = {**model.record, **describe_fit(data, seed, settings)}
+    record = {**model.record, **describe_fit(data, seed, given)}
     return replace(model, kind=component.kind, name=component.name, record=record)
 
 
@@ -83,32 +88,3 @@ def describe_fit(data: TrainingSet, seed: int, settings: Mapping[str, Any]) -> d
         "seed": seed,
         "settings": json.loads(json.dumps(settings, default=str)),
     }
-
-
-def checked_settings(fit: Callable[..., Any], given: Mapping[str, Any], subject: str) -> dict[str, Any]:
-    """The settings as the types that ``fit`` declares."""
-    parameters = list(inspect.signature(fit).parameters.values())[1:]
-    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
-    known = {
-        p.name: p for p in parameters if p.name not in ("seed", "threads") and p.kind is not p.VAR_KEYWORD
-    }
-    settings = {}
-    for key, value in given.items():
-        if key not in known and not takes_any:
-            ending = suggest(key, known) if known else "It has none."
-            raise InputError(f"{subject} has no setting '{key}'. {ending}")
-        settings[key] = _converted(value, known[key], subject) if key in known else value
-    return settings
-
-
-def _converted(value: Any, parameter: inspect.Parameter, subject: str) -> Any:
-    from pydantic import TypeAdapter, ValidationError
-
-    kind = parameter.annotation
-    if kind not in (bool, int, float, str) and typing.get_origin(kind) is not typing.Literal:
-        return value
-    try:
-        return TypeAdapter(kind).validate_python(value)
-    except ValidationError as error:
-        problem = error.errors()[0]["msg"].replace("Input should be", "expected")
-        raise InputError(f"{subject}, setting '{parameter.name}': {problem}, got {value!r}") from None

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from alphabetkit.arrays import Array
+from alphabetkit.arrays import Array, frozen
+from alphabetkit.compute.jit import compiled
 from alphabetkit.compute.threads import ordered_map
 from alphabetkit.fitting.sampling import sample_indexes
 from alphabetkit.progress import progress
@@ -12,9 +13,20 @@ from alphabetkit.training_set import TrainingSet
 
 
 def look_up(table: Array, similarities: Array, span: tuple[float, float] = (0, 1)) -> Array:
-    """The scores of these similarities. Those outside ``span`` get the score at its end."""
-    places = (similarities - span[0]) * (len(table) / (span[1] - span[0]))
-    return table.take(places.astype(np.intp), mode="clip")
+    """The float32 scores of these similarities. Those outside ``span`` get the score at its end."""
+    scores = np.empty(similarities.shape, np.float32)
+    low, scale = np.float32(span[0]), np.float32(len(table) / (span[1] - span[0]))
+    _look_up(frozen(table, np.float32), frozen(similarities, np.float32).ravel(), low, scale, scores.ravel())
+    return scores
+
+
+@compiled
+def _look_up(table: Array, values: Array, low: float, scale: float, scores: Array) -> None:
+    zero, last = np.float32(0), np.float32(len(table) - 1)
+    for k in range(len(values)):
+        place = (values[k] - low) * scale
+        place = place if place > zero else zero  # NaN too
+        scores[k] = table[np.uint32(place if place < last else last)]
 
 
 def log_odds_table(
@@ -37,7 +49,7 @@ def log_odds_table(
 
     def count(pair: int) -> Array:
         first, second = map(data.chains.span, data.pairs[pair])
-        cells = look_up(np.arange(bins), similarity(first, second), span)
+        cells = look_up(np.arange(bins), similarity(first, second), span).astype(np.intp)
         rows, columns = data.columns[data.offsets[pair] : data.offsets[pair + 1]].T
         on_path = cells[rows - first.start, columns - second.start]
         return np.array([np.bincount(chosen.ravel(), minlength=bins) for chosen in (on_path, cells)])

@@ -1,22 +1,19 @@
 """Neighbourhoods as in the 3Dn paper: each neighbour in a bin, by where it lies in the residue's frame."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from alphabetkit.arrays import Array, frozen, rows_of
+from alphabetkit.arrays import Array, frozen, offsets_of, rows_of
 from alphabetkit.chains import Chains
 from alphabetkit.compute import simd
 from alphabetkit.compute.jit import compiled, inlined
-from alphabetkit.errors import InputError
 from alphabetkit.geometry.backbone import residue_frames, torsions
+from alphabetkit.geometry.grid import PAPER_GRID, Grid
 from alphabetkit.geometry.neighbours import Neighbours, find_neighbours
 from alphabetkit.geometry.vectors import at, dot, minus
 
-CLASSES = ("strand", "left-handed helix", "right-handed helix", "other")
-MAX_BINS = 4096
 _CHUNK = 1024  # neighbours binned at a time, which stay in the first cache
 # A class, and the ranges of φ and ψ that put a residue in it. Later rows win on an edge.
 _REGIONS = (
@@ -25,44 +22,6 @@ _REGIONS = (
     (0, -np.inf, -0.84, -np.inf, -2.09),
     (0, -np.inf, -0.42, 0.63, np.inf),
 )
-
-
-@dataclass(frozen=True)
-class Grid:
-    """A sphere round the Cα, cut into cells of equal volume. A bin is a cell and a class of neighbour.
-
-    Attributes:
-        radius: In Å. As in the paper's code, neighbours are those within 99% of it.
-        shells, azimuths, polars: The cuts along the radius, round the frame's z axis and down from it.
-        separation: Residues closer than this along the chain are not neighbours.
-    """
-
-    radius: float = 15.0
-    shells: int = 5
-    azimuths: int = 10
-    polars: int = 5
-    separation: int = 6
-
-    def __post_init__(self) -> None:
-        if not 4 <= self.radius <= 30:
-            raise InputError(f"radius: expected 4 to 30 Å, got {self.radius}")
-        for name in ("shells", "azimuths", "polars", "separation"):
-            if getattr(self, name) < 1:
-                raise InputError(f"{name}: expected 1 or more, got {getattr(self, name)}")
-        if self.size > MAX_BINS:
-            cells = len(CLASSES)
-            raise InputError(
-                f"shells × azimuths × polars: expected up to {MAX_BINS // cells}, got {self.size // cells}"
-            )
-
-    @property
-    def shape(self) -> tuple[int, int, int, int]:
-        """Bins are numbered in the order of an array of this shape: class, shell, azimuth, polar."""
-        return len(CLASSES), self.shells, self.azimuths, self.polars
-
-    @property
-    def size(self) -> int:
-        return math.prod(self.shape)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,15 +35,17 @@ class Neighbourhoods(Neighbours):
     bins: Array
     grid: Grid
 
-    def n_hot(self, residues: Array | None = None) -> Array:
-        """``(residues, grid.size)`` uint8 counts of neighbours, for all residues or those chosen."""
-        residues = np.arange(len(self.offsets) - 1) if residues is None else np.asarray(residues)
-        owners = np.repeat(np.arange(len(residues)), self.offsets[residues + 1] - self.offsets[residues])
-        cells, counts = np.unique(
-            owners * self.grid.size + self.bins[rows_of(self.offsets, residues)], return_counts=True
-        )
-        dense = np.zeros((len(residues), self.grid.size), np.uint8)
-        dense.ravel()[cells] = np.minimum(counts, 255)
+    def take(self, residues: Array) -> "Neighbourhoods":
+        """The lists of these residues only. Their ``rows`` are still those of the whole batch."""
+        residues = np.asarray(residues, np.int64)
+        entries = rows_of(self.offsets, residues)
+        offsets = offsets_of(self.offsets[residues + 1] - self.offsets[residues])
+        return Neighbourhoods(offsets, self.rows[entries], self.bins[entries], self.grid)
+
+    def n_hot(self) -> Array:
+        """``(residues, grid.size)`` float32 counts of neighbours."""
+        dense = np.zeros((len(self.offsets) - 1, self.grid.size), np.float32)
+        np.add.at(dense.ravel(), self.owners.astype(np.int64) * self.grid.size + self.bins, np.float32(1))
         return dense
 
 
@@ -97,13 +58,13 @@ def torsion_classes(chains: Chains) -> Array:
     return classes
 
 
-def bin_neighbours(chains: Chains, grid: Grid = Grid()) -> Neighbourhoods:
+def bin_neighbours(chains: Chains, grid: Grid = PAPER_GRID) -> Neighbourhoods:
     """Each residue's neighbours and their bins. A residue with no frame has none, but can be one."""
     found = find_neighbours(chains.ca, chains.offsets, 0.99 * grid.radius, grid.separation)
     axes = residue_frames(chains).reshape(-1, 3)
     framed = np.isfinite(axes[::3, 0])
     if not framed.all():
-        offsets = np.concatenate([[0], np.cumsum(found.counts * framed)])
+        offsets = offsets_of(found.counts * framed)
         found = Neighbours(frozen(offsets), frozen(found.rows[np.repeat(framed, found.counts)]))
     # Edges in quantities that rise with the three coordinates and need no cube or arc tangent.
     shells = grid.radius * np.cbrt(np.arange(1, grid.shells) / grid.shells)

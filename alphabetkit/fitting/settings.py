@@ -1,0 +1,60 @@
+"""Checking a user's settings against the signature of a ``fit``."""
+
+import dataclasses
+import inspect
+import types
+import typing
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from alphabetkit.errors import InputError, suggest
+
+
+def checked_settings(fit: Callable[..., Any], given: Mapping[str, Any], subject: str) -> dict[str, Any]:
+    """The keyword arguments for ``fit``, converted to the types that it declares.
+
+    A parameter whose default is a dataclass is set field by field, so ``radius=12`` reaches ``grid=Grid()``.
+    """
+    parameters = [p for p in inspect.signature(fit).parameters.values() if p.name not in ("seed", "threads")][
+        1:
+    ]
+    named = {p.name: p for p in parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
+    groups = {name: p.default for name, p in named.items() if dataclasses.is_dataclass(p.default)}
+    fields = {
+        field.name: (name, field.type)
+        for name, group in groups.items()
+        for field in dataclasses.fields(group)
+    }
+    settings: dict[str, Any] = {}
+    changes: dict[str, dict[str, Any]] = {}
+    for key, value in given.items():
+        if key in named and (key not in groups or isinstance(value, type(groups[key]))):
+            settings[key] = _converted(value, named[key].annotation, key, subject)
+        elif key in fields:
+            changes.setdefault(fields[key][0], {})[key] = _converted(value, fields[key][1], key, subject)
+        elif any(p.kind is p.VAR_KEYWORD for p in parameters):
+            settings[key] = value
+        else:
+            valid = {*named, *fields} - set(groups)
+            raise InputError(
+                f"{subject} has no setting '{key}'. {suggest(key, valid) if valid else 'It has none.'}"
+            )
+    for name, changed in changes.items():
+        settings[name] = dataclasses.replace(settings.get(name, groups[name]), **changed)
+    return settings
+
+
+def _converted(value: Any, kind: Any, key: str, subject: str) -> Any:
+    from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+    if kind not in (bool, int, float, str) and typing.get_origin(kind) not in (
+        typing.Literal,
+        types.UnionType,
+    ):
+        return value
+    config = ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+    try:
+        return TypeAdapter(kind, config=config).validate_python(value)
+    except ValidationError as error:
+        expected = error.errors()[0]["msg"].replace("Input should be", "expected").partition(", unable")[0]
+        raise InputError(f"{subject}, setting '{key}': {expected}, got {value!r}") from None
