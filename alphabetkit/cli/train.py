@@ -1,0 +1,62 @@
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import alphabetkit as ak
+from alphabetkit.cli.options import DatasetName, Seed, Threads
+
+_OPTIONS = ("name", "dataset", "output", "seed", "method", "threads")
+
+
+def train(
+    name: Annotated[str, typer.Argument(help="An alphabet, a scorer or a ranker.")],
+    dataset: DatasetName = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="The model file.", show_default="NAME.npz, if there is none"),
+    ] = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="A setting of the fit. Repeat it for more."),
+    ] = None,
+    method: Annotated[
+        str | None, typer.Option(help="For a ranker: the method whose hits it ranks.", show_default="default")
+    ] = None,
+    seed: Seed = 0,
+    threads: Threads = None,
+) -> None:
+    """Fit an alphabet, a scorer or a ranker on a dataset's training folds, and write its model."""
+    if output is None:
+        output = Path(f"{Path(name).stem}.npz")
+        if output.exists():
+            raise ak.InputError(f"{output} exists already; name the model with -o, which may also replace it")
+    model = ak.train(
+        name, dataset, output=output, seed=seed, method=method, threads=threads, **_parsed(settings or [])
+    )
+    for part in model.record.get("matrices", ()):
+        if "mutual_information" in part:
+            constants = f", lambda {part['lambda']:.3f}, K {part['K']:.3f}" if "K" in part else ""
+            typer.echo(f"Mutual information {part['mutual_information']:.3f} bits a column{constants}.")
+    key = "ranker" if model.kind == "ranker" else "scorer"
+    typer.echo(f"Wrote {output}. In a method file: {key} = {json.dumps(str(output), ensure_ascii=False)}")
+
+
+def _parsed(settings: list[str]) -> dict[str, Any]:
+    """A value is JSON where it can be, and otherwise text."""
+    parsed: dict[str, Any] = {}
+    for setting in settings:
+        key, equals, value = (part.strip() for part in setting.partition("="))
+        key = key.replace("-", "_")
+        if not (key and equals):
+            raise ak.InputError(f"--set: expected KEY=VALUE, such as radius=12, got '{setting}'")
+        if key in parsed or key in _OPTIONS:
+            raise ak.InputError(
+                f"--set: '{key}' is {'given twice' if key in parsed else 'an option, not a setting'}"
+            )
+        try:
+            parsed[key] = json.loads(value)
+        except ValueError:
+            parsed[key] = value
+    return parsed

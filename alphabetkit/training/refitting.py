@@ -1,0 +1,74 @@
+"""``train``: fitting any alphabet, scorer or ranker on a dataset's training folds."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from alphabetkit import fitting
+from alphabetkit.atomic import refuse_overwriting
+from alphabetkit.components import catalog
+from alphabetkit.components.interfaces import Alphabet, Component, MatrixScorer, Ranker, Scorer
+from alphabetkit.datasets.loading import Dataset, load_dataset
+from alphabetkit.errors import InputError
+from alphabetkit.methods.loading import MethodSource, load_method
+from alphabetkit.models import Model
+
+
+def train(
+    name: str | os.PathLike[str] | Alphabet | Scorer | Ranker,
+    dataset: str | os.PathLike[str] | Dataset | None = None,
+    *,
+    output: str | os.PathLike[str] | None = None,
+    seed: int = 0,
+    method: MethodSource | None = None,
+    threads: int | None = None,
+    **settings: Any,
+) -> Model:
+    """Fit a component. A method names the result by the path of its file.
+
+    An alphabet of letters gets a substitution matrix, after its own ``fit`` if it has one. An alphabet of vectors
+    is clustered if the setting ``letters`` is given, and otherwise scored by their cosine.
+
+    Args:
+        dataset: As ``load_dataset`` takes it; by default the built-in set.
+        output: Where to save the model.
+        seed: The same seed, data and settings give the same model.
+        method: For a ranker, the method whose hits it is to rank. By default ``default``.
+        settings: Those of the component's ``fit``, such as ``radius=12``.
+    """
+    component = name if isinstance(name, Component) else catalog.find(name, "scorer", "alphabet", "ranker")
+    if isinstance(component, MatrixScorer) and not component.can_fit:
+        component = component.alphabet
+    if method is not None and not isinstance(component, Ranker):
+        raise InputError(
+            f"only a ranker is fitted for a method, and '{component.name}' is of kind {component.kind}"
+        )
+    if seed < 0:
+        raise InputError(f"seed: expected 0 or more, got {seed}")
+    if output is not None:
+        refuse_overwriting(output, [name, method])
+        _check_output(Path(output))
+    data = load_dataset(dataset, threads=threads)
+    options = {"seed": seed, "threads": threads, **settings}
+    if isinstance(component, Ranker):
+        from alphabetkit.training.rankers import fit_ranker
+
+        model = fit_ranker(
+            component, load_method(method or "default", training=data.training_set), data, **options
+        )
+    elif isinstance(component, Scorer):
+        model = fitting.fit_scorer(component, data.training_set(), **options).model
+    else:
+        fit = fitting.fit_embedding if component.size is None else fitting.fit_alphabet
+        model = fit(component, data.training_set(), **options).model
+    model = replace(model, record={"dataset": data.name, **model.record})
+    if output is not None:
+        model.save(output)
+    return model
+
+
+def _check_output(path: Path) -> None:
+    """Before the long work. The suffix also keeps a model from replacing one of the dataset's files."""
+    if path.suffix.lower() != ".npz" or path.is_dir():
+        raise InputError(f"{path}: expected the name of a model file, which ends in .npz")
