@@ -2,7 +2,8 @@
 
 import logging
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -60,21 +61,40 @@ def createdb(
         raise InputError(f"{output}: expected a file to write, found a folder")
     if has_structure_suffix(str(output)):  # as `createdb -o *.pdb` gives
         raise InputError(f"{output}: that is a structure file's name; choose another for the database")
-    existing = [read_database(output)] if append and Path(output).exists() else []
-    database = open_database([*existing, *inputs], tracks=tracks, options=options, threads=threads)
-    _refuse_mixture(database)
-    register_imported(database)
-    if method is None and alphabets is None and not existing and database.chains.atoms:
-        method = "default"
-    wanted = [catalog.get_alphabet(reference) for reference in references]
-    wanted += load_method(method).alphabets if method is not None else []
-    stored = _tracks(database, wanted, threads)
-    write_database(database.chains, stored, output)
-    names = ", ".join(track.name for track in stored) or "none"
-    _log.info(
-        "%s: %d entries, %d residues; tracks: %s", output, len(database), database.chains.residues, names
-    )
-    return read_database(output) if Path(output).is_file() else database
+    with _taking_turns(Path(output)) if append else nullcontext():
+        existing = [read_database(output)] if append and Path(output).exists() else []
+        database = open_database([*existing, *inputs], tracks=tracks, options=options, threads=threads)
+        _refuse_mixture(database)
+        register_imported(database)
+        if method is None and alphabets is None and not existing and database.chains.atoms:
+            method = "default"
+        wanted = [catalog.get_alphabet(reference) for reference in references]
+        wanted += load_method(method).alphabets if method is not None else []
+        stored = _tracks(database, wanted, threads)
+        write_database(database.chains, stored, output)
+        names = ", ".join(track.name for track in stored) or "none"
+        _log.info(
+            "%s: %d entries, %d residues; tracks: %s", output, len(database), database.chains.residues, names
+        )
+        return read_database(output) if Path(output).is_file() else database
+
+
+@contextmanager
+def _taking_turns(output: Path) -> Iterator[None]:
+    """Of two jobs that add to one database at once, one would lose its entries. The lock is on the folder,
+    because the file gets replaced."""
+    import fcntl
+
+    output.resolve().parent.mkdir(parents=True, exist_ok=True)
+    folder = os.open(output.resolve().parent, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(folder, fcntl.LOCK_EX)
+        except OSError:
+            _log.warning("%s: this file system has no locks, so let only one job add to it at a time", output)
+        yield
+    finally:
+        os.close(folder)
 
 
 def _refuse_mixture(database: Database) -> None:

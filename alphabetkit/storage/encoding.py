@@ -1,5 +1,6 @@
 """An alphabet's letters for some structures, as FASTA or as arrays."""
 
+import gzip
 import os
 import zipfile
 from collections.abc import Mapping
@@ -55,13 +56,19 @@ def encode(
         letters = {name: text[chains.span(index)] for index, name in enumerate(chains.names)}
     if isinstance(output, str | os.PathLike):
         with replacing(output) as stream:
-            _write_npz(arrays, stream) if as_arrays else _write_fasta(letters, stream)
+            if as_arrays:
+                _write_npz(arrays, stream)
+            elif str(output).lower().endswith(".gz"):
+                with gzip.GzipFile("", "wb", compresslevel=1, fileobj=stream, mtime=0) as compressed:
+                    _write_fasta(letters, compressed)
+            else:
+                _write_fasta(letters, stream)
     elif output is not None:
         _write_fasta(letters, output)
     return letters
 
 
-def _write_fasta(letters: Mapping[str, str | Array], stream: BinaryIO) -> None:
+def _write_fasta(letters: Mapping[str, str | Array], stream: BinaryIO | gzip.GzipFile) -> None:
     """Letters with no characters are numbers: spaces between residues, and colons between a residue's parts."""
     for name, line in letters.items():
         if not isinstance(line, str):

@@ -11,17 +11,17 @@ import numpy as np
 from alphabetkit.arrays import Array, frozen
 from alphabetkit.chains import Chains
 from alphabetkit.components import catalog
-from alphabetkit.components.interfaces import MAX_ALPHABET_SIZE, Alphabet, MatrixScorer
+from alphabetkit.components.interfaces import MAX_ALPHABET_SIZE, Alphabet, Scorer
 from alphabetkit.errors import InputError
 from alphabetkit.models import Model
 from alphabetkit.reading.formats import stem_of
 from alphabetkit.reading.letters import LetterSource, read_letters
 from alphabetkit.storage.database import Database
 from alphabetkit.storage.stored import LookedUp, StoredTrack, symbols_of
+from alphabetkit.storage.unfitted import CosineScorer, identity_matrix_scorer
 from alphabetkit.training_set import TrainingSet
 
 TRACK_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]*")
-_IDENTITY = 0.35  # the share of aligned letters taken to be equal, where no matrix has been fitted
 _UNKNOWN = ord("X")
 
 
@@ -60,16 +60,11 @@ class ImportedAlphabet(LookedUp):
         )
         return other
 
-    def identity_scorer(self) -> MatrixScorer:
-        """Half-bit scores for equal and unequal letters, for a search with no data to fit a matrix on."""
-        if self.size is None:
-            raise InputError(f"the track '{self.name}' holds vectors; fit a scorer with 'alphabetkit train'")
-        size = max(self.size, 2)
-        same = max(_IDENTITY, 1.5 / size)
-        match, mismatch = 2 * np.log2([same * size, (1 - same) * size / (size - 1)])
-        matrix = np.full((self.parts, self.size, self.size), min(round(mismatch), -1), np.int8)
-        matrix[:, np.arange(self.size), np.arange(self.size)] = round(match)
-        return MatrixScorer(self, matrix)
+    def identity_scorer(self) -> Scorer:
+        """A scorer that needs no fitting: of equal letters, or of similar vectors."""
+        if self.size is not None:
+            return identity_matrix_scorer(self, self.size)
+        return CosineScorer(self, max(self._holders, key=lambda holder: holder.chains.residues).track(self))
 
     @cached_property
     def _index(self) -> dict[str, list[tuple[int, int]]]:

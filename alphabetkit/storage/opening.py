@@ -52,7 +52,7 @@ def open_database(
         elif kind == "chain":
             parts.append(_in_memory(Chains.of([item for item in items if isinstance(item, Chain)])))
         elif kind == "letters":
-            letters += [letters_database(*named) for item in items if (named := _named_letters(item))]
+            letters += [letters_database(*named) for item in items if (named := named_letters(item))]
         else:
             parts += [_one(item, kind) for item in items]
     if not parts and not letters:
@@ -84,7 +84,7 @@ def refuse_overwriting_inputs(output: str | os.PathLike[str] | None, inputs: Ite
     for item in inputs:
         if isinstance(item, Database):
             refuse_overwriting(output, [part.origin for part in item.parts])
-        elif named := _named_letters(item):
+        elif named := named_letters(item):
             refuse_overwriting(output, files_in(named[1]) if Path(named[1]).is_dir() else [named[1]])
         elif is_read and isinstance(item, str | os.PathLike) and Path(item).is_dir():
             refuse_overwriting(output, files_in(item))
@@ -95,13 +95,14 @@ def refuse_overwriting_inputs(output: str | os.PathLike[str] | None, inputs: Ite
 def _kind(item: Input) -> str:
     if not isinstance(item, str | os.PathLike):
         return "chain" if isinstance(item, Chain) else "value"
-    if _named_letters(item):
+    if named_letters(item):
         return "letters"
     found = None if formats.has_structure_suffix(str(item)) else format_at(item)
     return found if found in (formats.ARROW, formats.FASTA) else "structures"
 
 
-def _named_letters(item: object) -> tuple[str, str] | None:
+def named_letters(item: object) -> tuple[str, str] | None:
+    """The name and the path in ``NAME=FILE`` or ``NAME.npz``; None for anything else."""
     if not isinstance(item, str | os.PathLike):
         return None
     name, equals, path = str(item).partition("=")

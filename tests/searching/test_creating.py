@@ -2,6 +2,7 @@ import errno
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -33,6 +34,12 @@ def test_adding_entries_and_alphabets(tmp_path, chains):
     np.testing.assert_array_equal(database.stored[1].load(), ak.encode_track(heights, chains))
     with pytest.raises(ak.InputError, match="two entries are named"):
         ak.createdb(chains[3], path, append=True)
+
+
+def test_jobs_that_add_at_once_lose_nothing(tmp_path, chains):
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda chain: ak.createdb(chain, tmp_path / "db", alphabets=[], append=True), chains))
+    assert sorted(ak.open_database(tmp_path / "db").chains.names) == sorted(chains.names)
 
 
 def test_merging_keeps_tracks_whose_plugin_is_absent(tmp_path, chains):

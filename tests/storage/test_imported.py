@@ -16,7 +16,11 @@ def fasta(letters):
 
 @pytest.mark.parametrize(
     ("shape", "file"),
-    [(shape, file) for shape in [(20, 1), (52, 1), (4096, 1), (32, 3)] for file in ("x.fasta", "x.npz")]
+    [
+        (shape, file)
+        for shape in [(20, 1), (52, 1), (4096, 1), (32, 3)]
+        for file in ("x.fasta", "x.fasta.gz", "x.npz")
+    ]
     + [((None, 1), "x.npz")],
 )
 def test_what_encode_writes_can_be_read_back(tmp_path, chains, shape, file):
@@ -133,3 +137,13 @@ def test_searching_4096_codes_with_no_plugin_and_no_coordinates(tmp_path):
     query = save(tmp_path / "q.fasta", fasta({"q": " ".join(map(str, targets["t7"][10:50]))}))
     best = ak.search(f"tokens={query}", tmp_path / "db", method="tokens").to_pylist()[0]
     assert (best["target"], best["tstart"], best["tend"]) == ("t7", 11, 50)
+
+
+def test_searching_embeddings_with_no_plugin_and_no_fit():
+    random = np.random.default_rng(0)
+    targets = {f"t{k}": 5 + random.normal(size=(80, 48)) for k in range(20)}
+    query = {"q": targets["t7"][10:50] + random.normal(size=(40, 48))}
+    databases = (ak.open_database([], tracks={"vectors": entries}) for entries in (query, targets))
+    best, second = ak.search(*databases, method="vectors").to_pylist()[:2]
+    assert (best["target"], best["tstart"], best["tend"]) == ("t7", 11, 50)
+    assert best["bits"] > 5 * second["bits"]
