@@ -1,5 +1,6 @@
 """Helpers for ragged arrays: the rows of many chains end to end, with ``offsets`` marking where each starts."""
 
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -31,8 +32,12 @@ def rows_of(offsets: Array, indexes: Array) -> Array:
     return np.repeat(starts - packed[:-1], lengths) + np.arange(packed[-1])
 
 
+def runs(values: Array) -> list[slice]:
+    """The stretches of equal neighbours."""
+    edges = [0, *(np.flatnonzero(np.diff(values)) + 1).tolist(), len(values)]
+    return [slice(first, end) for first, end in pairwise(edges) if end > first]
+
+
 def batches(lengths: Array, rows: int) -> list[slice]:
     """Consecutive runs grouped into batches of about ``rows`` rows, none empty."""
-    batch = offsets_of(lengths)[:-1] // rows
-    edges = [*np.flatnonzero(np.diff(batch, prepend=-1)).tolist(), len(lengths)]
-    return [slice(edges[k], edges[k + 1]) for k in range(len(edges) - 1)]
+    return runs(offsets_of(lengths)[:-1] // rows)

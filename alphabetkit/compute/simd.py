@@ -109,6 +109,25 @@ def store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
 
 
 @_primitive
+def store_rounded(typing: Any, array: Any, index: Any, vector: Any) -> Any:
+    """Write float32 lanes to an array of integers of up to 32 bits. The values must fit."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        # Adding 1.5 × 2²³ leaves the rounded integer in the float's low bits, on any processor.
+        words, magic = Vector(types.int32).llvm, 1.5 * 2**23
+        shifted = builder.bitcast(
+            builder.fadd(args[2], ir.Constant(vector.llvm, [magic] * vector.lanes)), words
+        )
+        whole = builder.sub(
+            shifted, ir.Constant(words, [int(np.float32(magic).view(np.int32))] * vector.lanes)
+        )
+        value = builder.trunc(whole, Vector(array.dtype, vector.lanes).llvm)
+        builder.store(value, address(context, builder, array, args[0], args[1], value.type), align=1)
+
+    return types.void(array, types.intp, vector), emit
+
+
+@_primitive
 def splat(typing: Any, array: Any, value: Any) -> Any:
     """``value`` in every lane of a vector with the array's element type."""
     vector = Vector(array.dtype)

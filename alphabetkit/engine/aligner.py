@@ -1,13 +1,12 @@
 """A method bound to the two databases that it compares."""
 
 from collections.abc import Callable, Sequence
-from itertools import pairwise
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from alphabetkit.arrays import Array, batches, frozen, offsets_of, rows_of
+from alphabetkit.arrays import Array, batches, frozen, offsets_of, rows_of, runs
 from alphabetkit.components.interfaces import MatrixScorer
 from alphabetkit.engine.alignments import Alignments
 from alphabetkit.engine.lanes import scan_scores, trace_paths
@@ -53,25 +52,32 @@ class Aligner:
                 self.weighted, method.gap_open, method.gap_extend, method.grid, letters
             )
 
-    def scan(self, queries: Array, targets: Array, *, reverse: bool = False, first_width: int = 0) -> Array:
-        """``(queries, targets)`` scores of the matrix channels, in steps of ``matrices.step``."""
+    def scan(
+        self,
+        scores: MatrixScores,
+        queries: Array,
+        targets: Array,
+        *,
+        reverse: bool = False,
+        first_width: int = 0,
+    ) -> Array:
+        """``(queries, targets)`` scores, in steps, under ``matrices`` or the same channels on another grid."""
         ours, theirs = self.queries.chains, self.targets.chains
         rows = rows_of(ours.offsets, queries[::-1])[::-1] if reverse else rows_of(ours.offsets, queries)
         letters, offsets = self.query_letters[rows], offsets_of(ours.lengths[queries])
         return scan_scores(
-            self.matrices, letters, offsets, theirs.offsets[targets], theirs.lengths[targets], first_width
+            scores, letters, offsets, theirs.offsets[targets], theirs.lengths[targets], first_width
         )
 
     def align(self, queries: Array, targets: Array) -> Alignments:
         """The alignments of the pairs ``(queries[k], targets[k])``. A query's pairs should be neighbours."""
         if not len(queries):
             return Alignments.none()
-        edges = [0, *(np.flatnonzero(np.diff(queries)) + 1).tolist(), len(queries)]
         ours, theirs = self.queries.chains, self.targets.chains
         prepared = _PreparedTargets(self)
         parts = []
-        for first, end in pairwise(edges):
-            query, chosen = int(queries[first]), targets[first:end]
+        for own in runs(queries):
+            query, chosen = int(queries[own.start]), targets[own]
             if self.method.sums_matrices:
                 letters = self.query_letters[ours.span(query)]
                 parts.append(self._trace(self.matrices, letters, query, chosen, theirs.offsets[chosen]))

@@ -9,6 +9,7 @@ from alphabetkit.arrays import Array, offsets_of
 from alphabetkit.compute import simd
 from alphabetkit.compute.scratch import scratch
 from alphabetkit.engine import traceback
+from alphabetkit.engine.closeness import NO_CLOSENESS, Closeness
 from alphabetkit.engine.profile import STRIP, Lookup
 from alphabetkit.engine.recurrence import scan
 from alphabetkit.engine.tables import GridScores, MatrixScores, capacity
@@ -42,7 +43,7 @@ def scan_scores(
 
 
 def trace_paths(
-    scores: GridScores, letters: Array, starts: Array, lengths: Array
+    scores: GridScores, letters: Array, starts: Array, lengths: Array, closeness: Closeness = NO_CLOSENESS
 ) -> tuple[Array, Array, Array]:
     """One query's exact scores in steps against each target, with the ``spans`` and ``pairs`` of its paths."""
     room = offsets_of(np.minimum(lengths, len(letters)))
@@ -55,8 +56,16 @@ def trace_paths(
         if len(chosen):
             chosen = chosen[np.argsort(-lengths[chosen], kind="stable")]
             lookup, some_scores, some_spans = scores.lookup(letters, width), found[chosen], spans[chosen]
+            if len(closeness.motions):  # a last channel, in which each query residue is its own letter
+                own = _profile_letters(lookup) + np.arange(len(letters), dtype=np.int32)
+                lookup = lookup._replace(rows=np.column_stack([lookup.rows, own]))
+            near = (
+                closeness._replace(motions=closeness.motions[chosen]) if len(closeness.motions) else closeness
+            )
             work = _workspace(lookup, int(lengths[chosen[0]]))
-            traceback.trace(lookup, starts[chosen], lengths[chosen], work, some_scores, some_spans, pairs)
+            traceback.trace(
+                lookup, near, starts[chosen], lengths[chosen], work, some_scores, some_spans, pairs
+            )
             found[chosen], spans[chosen] = some_scores, some_spans
             waiting[chosen] = some_scores == capacity(width)
     return found, spans, pairs
@@ -66,10 +75,14 @@ def _lanes(width: Any) -> int:
     return simd.BYTES // np.dtype(width).itemsize
 
 
+def _profile_letters(lookup: Lookup) -> int:
+    return int(lookup.channels[-1, 1] + lookup.channels[-1, 2])
+
+
 def _strip_memory(lookup: Lookup) -> tuple[Array, Array, Array]:
     """The ``sources``, ``profile`` and ``edge`` that both kernels take."""
     width, lanes = lookup.table.dtype, _lanes(lookup.table.dtype)
-    letters = lookup.channels[-1, 1] + lookup.channels[-1, 2]
+    letters = max(_profile_letters(lookup), int(lookup.rows[-1, -1]) + 1)
     return (
         np.empty((len(lookup.channels), lanes), np.int64),
         scratch("profile", letters * STRIP * lanes, width),
@@ -85,6 +98,7 @@ def _workspace(lookup: Lookup, columns: int) -> traceback.Workspace:
     segment += -segment % STRIP
     return traceback.Workspace(
         *_strip_memory(lookup),
+        np.empty((3, STRIP * lanes), np.float32),
         scratch("saved edges", (columns - 1) // segment * 2 * rows * lanes, width),
         scratch("ends", 3 * lanes, width),
         scratch("bits", segment * rows * cell_bytes, np.uint8),

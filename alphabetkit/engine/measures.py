@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from alphabetkit.arrays import Array
+from alphabetkit.arrays import Array, runs
 from alphabetkit.chains import Chains
 from alphabetkit.compute.scratch import scratch
 from alphabetkit.engine import lddt, superposition
@@ -17,25 +17,36 @@ from alphabetkit.errors import InputError, MethodError, suggest
 from alphabetkit.storage.database import Database
 
 QUERY, TARGET = 0, 1
+INITIAL = "initial_"  # before a measure's name: its value before realignment
 _TM_DEPTH, _TM_STEPS = 3, 30
 
 
 class Measures(Mapping[str, Array]):
     """``measures["lddt_query"]`` is an array with a value for each alignment.
 
-    ``aligner`` is needed only for the measures that score letters again.
+    ``aligner`` is needed only for the measures that score letters again. Realignments come with the ``initial``
+    measures of the alignments that they replace, and with their own scores.
     """
 
     def __init__(
-        self, alignments: Alignments, queries: Database, targets: Database, aligner: Aligner | None = None
+        self,
+        alignments: Alignments,
+        queries: Database,
+        targets: Database,
+        aligner: Aligner | None = None,
+        initial: "Measures | None" = None,
+        realigned_scores: Array | None = None,
     ) -> None:
         self.alignments, self.databases, self._aligner = alignments, (queries, targets), aligner
+        self.initial, self.realigned_scores = initial, realigned_scores
         self.chains = queries.chains, targets.chains
         self.indexes = alignments.queries, alignments.targets
         self._known: dict[str, Array] = {}
         self._superposed: dict[str, tuple[Array, Array]] = {}
 
     def __getitem__(self, name: str) -> Array:
+        if name.startswith(INITIAL):
+            return (self if self.initial is None else self.initial)[name.removeprefix(INITIAL)]
         if name not in self._known:
             self._known[name] = MEASURES[name](self)
         return self._known[name]
@@ -48,6 +59,12 @@ class Measures(Mapping[str, Array]):
 
     def pick(self, names: Iterable[str]) -> dict[str, Array]:
         return {name: self[name] for name in names}
+
+    def take(self, chosen: Array) -> "Measures":
+        """Some of the alignments, with what is already known of them."""
+        taken = Measures(self.alignments.take(chosen), *self.databases, self._aligner)
+        taken._known = {name: values[chosen] for name, values in self._known.items()}
+        return taken
 
     def starts(self, side: int) -> Array:
         return self.chains[side].offsets[self.indexes[side]]
@@ -108,6 +125,12 @@ class Measures(Mapping[str, Array]):
         superposition.superpose(self.paired, scales, depth, steps, points, sums, motions)
         return sums, motions
 
+    def in_place(self, motions: Array) -> Array:
+        """Motions from ``superpose``, for the chains' own coordinates."""
+        ours, theirs = (self.chains[s].ca[self.starts(s) + self.counts[:, s]] for s in (QUERY, TARGET))
+        shifts = motions[:, :, 3] + ours - np.einsum("kij,kj->ki", motions[:, :, :3], theirs)
+        return np.concatenate([motions[:, :, :3], shifts[:, :, None]], axis=2)
+
     def _points(self, rows: int) -> Array:
         width = padded(int(self["aligned"].max(initial=0)))
         return scratch("points", rows * width, np.float32).reshape(rows, width)
@@ -133,18 +156,12 @@ def _rmsd(m: Measures) -> Array:
     return np.sqrt(_share(m.superpose(np.ones(len(m.alignments)), 0, 1)[0][:, 1], m["aligned"]))
 
 
-def _motion(m: Measures) -> Array:
-    motions = m.superposed("target_length")[1].copy()
-    ours, theirs = (m.chains[side].ca[m.starts(side) + m.counts[:, side]] for side in (QUERY, TARGET))
-    motions[:, :, 3] += ours - np.einsum("kij,kj->ki", motions[:, :, :3], theirs)
-    return motions
-
-
 def _reverse_score(m: Measures) -> Array:
     scores, (queries, targets) = np.empty(len(m.alignments)), m.indexes
     order = np.lexsort((-m["target_length"], queries))
-    for own in np.split(order, np.flatnonzero(np.diff(queries[order])) + 1) if len(order) else ():
-        scores[own] = m.aligner.scan(queries[own[:1]], targets[own], reverse=True)[0]
+    for own in runs(queries[order]):
+        rows = order[own]
+        scores[rows] = m.aligner.scan(m.aligner.matrices, queries[rows[:1]], targets[rows], reverse=True)[0]
     return scores * m.aligner.matrices.step
 
 
@@ -166,6 +183,7 @@ def _channel_scores(m: Measures) -> Array:
 
 _OF_PATHS: dict[str, Callable[[Measures], Array]] = {
     "score": lambda m: m.alignments.scores,
+    "realigned_score": lambda m: m.alignments.scores if m.realigned_scores is None else m.realigned_scores,
     "query_length": lambda m: m.chains[QUERY].lengths[m.indexes[QUERY]],
     "target_length": lambda m: m.chains[TARGET].lengths[m.indexes[TARGET]],
     "aligned": lambda m: m.alignments.spans[:, 1] - m.alignments.spans[:, 0],
@@ -193,14 +211,14 @@ _OF_COORDINATES: dict[str, Callable[[Measures], Array]] = {
     "ttmscore": lambda m: _tm_score(m, "target_length"),
     "alntmscore": lambda m: _tm_score(m, "shorter_span"),
     "rmsd": _rmsd,
-    "motion": _motion,
+    "motion": lambda m: m.in_place(m.superposed("target_length")[1]),
 }
 MEASURES = _OF_PATHS | _OF_MATRICES | _OF_COORDINATES
 
 
 def check_measures(names: Iterable[str], subject: str, aligner: Aligner) -> None:
     """Refuse, before any work, what ``subject`` asks for and these databases or this method cannot give."""
-    for name in names:
+    for name in (name.removeprefix(INITIAL) for name in names):
         if name not in MEASURES:
             raise MethodError(f"{subject} asks for the unknown measure '{name}'. {suggest(name, MEASURES)}")
         if name in _OF_COORDINATES and not (aligner.queries.chains.atoms and aligner.targets.chains.atoms):

@@ -39,18 +39,29 @@ class GridScores:
 
 
 class MatrixScores(GridScores):
-    """A sum of substitution matrices, already weighted, against targets with these ``(residues, matrices)`` letters."""
+    """A sum of weighted substitution matrices, against targets with these ``(residues, matrices)`` letters.
+
+    ``other`` is the most that anything else will add to a cell, on the same grid.
+    """
 
     def __init__(
-        self, matrices: Sequence[Array], gap_open: float, gap_extend: float, grid: float, letters: Array
+        self,
+        matrices: Sequence[Array],
+        gap_open: float,
+        gap_extend: float,
+        grid: float,
+        letters: Array,
+        other: float = 0,
     ) -> None:
         steps = [np.clip(np.rint(m / grid), -2 * MAX_CELL, 2 * MAX_CELL).astype(np.int32) for m in matrices]
         costs = [round(gap_open / grid), round(gap_extend / grid)]
         # Dividing by what all the numbers share changes no result, and lets more methods run in narrow lanes.
         present = [np.flatnonzero(np.bincount(np.abs(matrix).ravel())) for matrix in steps]
-        common = int(np.gcd.reduce(np.concatenate([costs, *present])))
+        common = 1 if other else int(np.gcd.reduce(np.concatenate([costs, *present])))
         largest = max(sum(max(int(m.max()), 0) for m in steps), sum(max(-int(m.min()), 0) for m in steps))
-        super().__init__(grid * common, costs[0] // common, costs[1] // common, largest // common)
+        super().__init__(
+            grid * common, costs[0] // common, costs[1] // common, largest // common + round(other / grid)
+        )
         self.matrices = [(matrix // common).astype(self.widths[0]) for matrix in steps]
         self.letters = letters
         self.symmetric = all(np.array_equal(matrix, matrix.T) for matrix in self.matrices)

@@ -11,6 +11,7 @@ import numpy as np
 from alphabetkit.arrays import Array
 from alphabetkit.compute import simd
 from alphabetkit.compute.jit import compiled, inlined
+from alphabetkit.engine.closeness import Closeness, fill_closeness
 from alphabetkit.engine.profile import STRIP, Lookup, fill_profile, strip_scores
 from alphabetkit.engine.recurrence import cell, clear, longest
 
@@ -26,6 +27,7 @@ class Workspace(NamedTuple):
     sources: Array
     profile: Array
     edge: Array
+    moved: Array
     saved_edges: Array
     ends: Array  # three vectors: the best score, its row and its column
     bits: Array
@@ -118,7 +120,14 @@ def _copy(source: Array, first: int, destination: Array, place: int, count: int)
 
 @compiled
 def trace(
-    lookup: Lookup, starts: Array, lengths: Array, work: Workspace, scores: Array, spans: Array, pairs: Array
+    lookup: Lookup,
+    closeness: Closeness,
+    starts: Array,
+    lengths: Array,
+    work: Workspace,
+    scores: Array,
+    spans: Array,
+    pairs: Array,
 ) -> None:
     """Fill each target's score, and write its path as ``pairs[spans[target, 0]:spans[target, 1]]``.
 
@@ -126,6 +135,7 @@ def trace(
     """
     rows, lanes, floor = len(lookup.rows), simd.lanes(work.profile), np.iinfo(work.profile.dtype).min
     ends, walkers, edge_size = work.ends, work.walkers, 2 * rows * lanes
+    last_letters = work.profile[len(work.profile) - len(closeness.query_ca) * STRIP * lanes :]
     for block in range(0, len(starts), lanes):
         block_starts, block_lengths = starts[block : block + lanes], lengths[block : block + lanes]
         columns = longest(block_lengths)
@@ -141,6 +151,10 @@ def trace(
             first_column = segment * work.segment
             for strip in range(first_column, min(first_column + work.segment, columns), STRIP):
                 fill_profile(lookup, block_starts, block_lengths, strip, work.sources, work.profile)
+                if len(closeness.motions):
+                    fill_closeness(
+                        closeness, block, block_starts, block_lengths, strip, work.moved, last_letters
+                    )
                 _sweep(lookup, work, strip)
             for lane in range(len(block_starts) if step >= last else 0):
                 if step == last:  # a lane that scored 0 has the floor as its row, and so no path

@@ -7,7 +7,7 @@ from typing import Any
 from alphabetkit.components.interfaces import Alphabet, Combiner, MatrixScorer, Ranker, Scorer, WeightedSum
 from alphabetkit.errors import MethodError
 from alphabetkit.methods.calibration import Calibration
-from alphabetkit.methods.schema import DEFAULT_GRID, Prefilter, RealignTable
+from alphabetkit.methods.schema import DEFAULT_GRID, REALIGN_GRID, Prefilter, RealignTable
 from alphabetkit.models import Model
 
 FITTED_FOR = "fitted_for"
@@ -45,15 +45,15 @@ class Method:
     description: str = ""
 
     def __post_init__(self) -> None:
-        if not (round(self.gap_open / self.grid) > 0 and 0 <= self.gap_extend <= self.gap_open):
-            raise MethodError(
-                f"{self.name}: expected gap costs with gap_open ≥ grid ({self.grid:g}) and "
-                f"0 ≤ gap_extend ≤ gap_open, got {self.gap_open:g} and {self.gap_extend:g}"
-            )
-        if self.prefilter and not any(isinstance(channel.scorer, MatrixScorer) for channel in self.channels):
-            raise MethodError(
-                f"{self.name}: prefilter: expected a channel with a substitution matrix to scan"
-            )
+        _check_gaps(self.name, self.gap_open, self.gap_extend, self.grid)
+        _check_gaps(f"{self.name}: prefilter", *self.scan_settings)
+        if self.realign:
+            settings = self.realign.settings
+            _check_gaps(f"{self.name}: realign", settings.gap_open, settings.gap_extend, REALIGN_GRID)
+        has_matrix = any(isinstance(channel.scorer, MatrixScorer) for channel in self.channels)
+        for stage in ("prefilter", "realign"):
+            if getattr(self, stage) and not has_matrix:
+                raise MethodError(f"{self.name}: {stage}: expected a channel with a substitution matrix")
         if self.ranker.has_model:
             self._check_fit("ranker", self.ranker.model, self.alignment_settings())
         if self.realign and self.realign.chosen_by.has_model:
@@ -71,6 +71,16 @@ class Method:
         """Whether the scores are looked up inside the kernel, with no dense matrix."""
         matrices = all(isinstance(channel.scorer, MatrixScorer) for channel in self.channels)
         return matrices and type(self.combiner) is WeightedSum
+
+    @property
+    def scan_settings(self) -> tuple[float, float, float]:
+        """The gap costs and grid of the prefilter."""
+        own, given = (self.gap_open, self.gap_extend, self.grid), self.prefilter or Prefilter()
+        chosen = given.gap_open, given.gap_extend, given.grid
+        gap_open, gap_extend, grid = (
+            ours if theirs is None else theirs for ours, theirs in zip(own, chosen, strict=True)
+        )
+        return gap_open, gap_extend, grid
 
     def with_settings(
         self,
@@ -118,3 +128,11 @@ class Method:
                     f"{self.name}: {key}: it was fitted for {setting} = {fitted}, and this method has "
                     f"{settings.get(setting)}. Take it out, and fit a new one with 'alphabetkit {remedy}'"
                 )
+
+
+def _check_gaps(subject: str, gap_open: float, gap_extend: float, grid: float) -> None:
+    if not (round(gap_open / grid) > 0 and 0 <= gap_extend <= gap_open):
+        raise MethodError(
+            f"{subject}: expected gap costs with gap_open ≥ the grid's step ({grid:g}) and "
+            f"0 ≤ gap_extend ≤ gap_open, got {gap_open:g} and {gap_extend:g}"
+        )

@@ -45,7 +45,7 @@ def save_method(method: Method, path: str | os.PathLike[str]) -> None:
         table["calibration"] = saved(method.calibration.model)
     table["channel"] = [{"scorer": reference(_owner(c.scorer)), "weight": c.weight} for c in method.channels]
     if method.prefilter:
-        table["prefilter"] = method.prefilter.model_dump()
+        table["prefilter"] = method.prefilter.model_dump(exclude_none=True)
     if method.realign:
         table["realign"] = method.realign.settings.model_dump() | {
             "chosen_by": reference(method.realign.chosen_by)

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 from alphabetkit.errors import MethodError, suggest
 
 DEFAULT_GRID = 0.01
+REALIGN_GRID = 0.05
 
 
 def _cost(value: float) -> float:
@@ -45,19 +46,27 @@ class ChannelTable(Table):
 
 
 class Prefilter(Table):
-    """Score every pair, and align only the best."""
+    """Score every pair, and align only the best. The grid and gap costs default to the method's."""
 
     candidates: Count = 300
-    length_exponent: float = Field(0.0, ge=0, le=1)
+    grid: float | None = Field(None, ge=1e-4, le=100)
+    gap_open: Cost | None = None
+    gap_extend: Cost | None = None
 
 
 class RealignTable(Gaps):
     """Align the best candidates again, on geometry."""
 
+    gap_open: Cost = 2.0
+    gap_extend: Cost = 0.1
     candidates: Count = 100
     chosen_by: str = "score"
     rounds: int = Field(1, ge=1, le=10)
+    seeding: int = Field(2, ge=0, le=5)
     letter_weight: float = Field(0.25, ge=0, le=1)
+    gain: float = Field(3.0, gt=0, le=100)
+    distance: float = Field(4.0, ge=0.1, le=100)
+    offset: float = Field(0.5, ge=0, le=100)
 
 
 class MethodTable(Gaps):

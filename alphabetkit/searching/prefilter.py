@@ -8,20 +8,25 @@ from alphabetkit.arrays import Array, batches
 from alphabetkit.compute.jit import compiled
 from alphabetkit.compute.threads import ordered_map, thread_count
 from alphabetkit.engine.aligner import Aligner
-from alphabetkit.engine.tables import capacity
+from alphabetkit.engine.tables import MatrixScores, capacity
 
 _TILE_ROWS = 3072  # query residues that share a profile; their edges must stay in the second-level cache
 _TILE_TARGETS = 4096
 _BLOCK = 64
-_LAST = 0xFFFFFFFF
+_PLACE_BITS = 31
+_LAST = (1 << _PLACE_BITS) - 1
 
 
-class Prefilter:
-    """Shortlists of targets, ordered by score / length^exponent, then by ``by_length``."""
+class Scanner:
+    """Shortlists of targets, ordered by score and then by their place in ``by_length``."""
 
-    def __init__(self, aligner: Aligner, by_length: Array, exponent: float) -> None:
+    def __init__(self, aligner: Aligner, by_length: Array) -> None:
         self.aligner, self.by_length = aligner, by_length
-        self.factors = aligner.targets.chains.lengths[by_length] ** -float(exponent)
+        self.scores = aligner.matrices
+        if aligner.method.prefilter:
+            self.scores = MatrixScores(
+                aligner.weighted, *aligner.method.scan_settings, aligner.matrices.letters
+            )
         self.first_width = 0
 
     def shortlists(
@@ -34,7 +39,7 @@ class Prefilter:
         tiles = [(group, slice(first, first + step)) for group in groups for first in range(0, count, step)]
         heaps = np.zeros((len(queries), min(depth, count)), np.int64)
         for (group, targets), scores in self._scan(queries, tiles, threads):
-            _offer(heaps, scores, group.start, targets.start, self.factors, False)
+            _offer(heaps, scores, group.start, targets.start, False)
             advance(scores.size / count)
         return self._sorted(heaps)
 
@@ -49,19 +54,21 @@ class Prefilter:
         cells = sum(lengths[group].sum() * lengths[targets].sum() for group, targets in tiles)
         heaps = np.zeros((count, min(depth, count)), np.int64)
         for (group, targets), scores in self._scan(self.by_length, tiles, threads):
-            _offer(heaps, scores, group.start, targets.start, self.factors, True)
+            _offer(heaps, scores, group.start, targets.start, True)
             advance(count * lengths[group].sum() * lengths[targets].sum() / cells)
         return self._sorted(heaps)[np.argsort(self.by_length)]
 
     def _scan(
         self, queries: Array, tiles: list[tuple[slice, slice]], threads: int | None
     ) -> Iterator[tuple[tuple[slice, slice], Array]]:
-        narrowest = self.aligner.matrices.widths[0]
+        narrowest = self.scores.widths[0]
 
         def scan(tile: tuple[slice, slice]) -> Array:
             # Longest first, so that the block with empty lanes is the cheapest.
             targets = self.by_length[tile[1]][::-1]
-            scores = self.aligner.scan(queries[tile[0]], targets, first_width=self.first_width)[:, ::-1]
+            scores = self.aligner.scan(self.scores, queries[tile[0]], targets, first_width=self.first_width)[
+                :, ::-1
+            ]
             # Any width gives the same scores; a wider one is quicker once many lanes need redoing.
             self.first_width = int(narrowest is np.int8 and (scores >= capacity(narrowest)).mean() > 0.25)
             return np.ascontiguousarray(scores)
@@ -75,19 +82,15 @@ class Prefilter:
 
 
 @compiled
-def _offer(
-    heaps: Array, scores: Array, first_query: int, first_target: int, factors: Array, mutual: bool
-) -> None:
-    """Keep the largest entries in each query's min-heap. An entry is a float32 key above the target's place,
-    inverted, so that no two are equal and the result is the same in any order of arrival."""
-    key = np.empty(1, np.float32)
-    key_bits, depth = key.view(np.int32), heaps.shape[1]
+def _offer(heaps: Array, scores: Array, first_query: int, first_target: int, mutual: bool) -> None:
+    """Keep the largest entries in each query's min-heap. An entry is a score above the target's inverted place,
+    so no two are equal and the result is the same in any order of arrival."""
+    depth = heaps.shape[1]
     for column in range(scores.shape[1]):
         for row in range(scores.shape[0]):
             query, target = first_query + row, first_target + column
             for _ in range(1 + (target > query) - (target < query) if mutual else 1):
-                key[0] = scores[row, column] * factors[target]
-                entry, place = (np.int64(key_bits[0]) << 32) | (_LAST - target), 0
+                entry, place = (scores[row, column] << _PLACE_BITS) | (_LAST - target), 0
                 if entry > heaps[query, 0]:
                     while 2 * place + 1 < depth:
                         child = 2 * place + 1
