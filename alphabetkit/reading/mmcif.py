@@ -92,7 +92,7 @@ def _models(column: Columns, wanted: Callable[[int], bool]) -> Iterator[ParsedMo
 
     if not any(map(column, ("label_atom_id", "auth_atom_id", "cartn_x", "id"))):
         raise BadFile(
-            "no table of atoms (_atom_site): is it a file of structure factors, or of a small molecule?"
+            "no table of atoms (_atom_site): is it cut off, or of structure factors or a small molecule?"
         )
     kinds = np.fromiter(map(_KINDS.get, required("label_atom_id", "auth_atom_id"), repeat(-1)), np.int8)
     rows = np.flatnonzero(kinds >= 0)
@@ -108,7 +108,7 @@ def _models(column: Columns, wanted: Callable[[int], bool]) -> Iterator[ParsedMo
     ):
         if len(rows) and (values == b"").all():
             raise BadFile(f"the table of atoms lacks the column _atom_site.{names}")
-    # Programs number ligands like residues, so a HETATM is taken for polymer only where some are left unnumbered.
+    # label_seq_id marks the polymer, except from programs that know no entities and number ligands too.
     hetero = text("group_pdb") == b"HETATM"
     if in_polymer.any() and (not in_polymer.all() or column("label_entity_id")):
         hetero = ~in_polymer

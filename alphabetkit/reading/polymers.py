@@ -10,7 +10,7 @@ import numpy as np
 
 from alphabetkit.arrays import Array
 from alphabetkit.reading.atoms import CA, OXT, C, N
-from alphabetkit.reading.residue_names import UNLISTED, is_standard
+from alphabetkit.reading.residue_names import UNLISTED, code_of, is_standard
 from alphabetkit.reading.residues import Residues, changes, distances
 
 _PEPTIDE_BOND = 2.5  # the longest C to N, in Å
@@ -67,19 +67,18 @@ def _without_ligands(chain: Residues) -> Residues:
 
 def _molecules(chain: Residues, chain_id: str) -> Iterator[Residues]:
     """Split where there is no bond and the numbering starts again or, with no id, a terminal oxygen ends a chain."""
-    falls = chain.code[1:] <= chain.code[:-1]
+    falls = (chain.code[1:] < chain.code[:-1]) & (chain.code[:-1] != code_of(b"9999 "))  # or they only wrap
     capped = ~np.isnan(chain.xyz[:-1, OXT, 0]) if not chain_id else np.zeros(len(falls), bool)
     start = 0
     if (falls | capped).any():
         cuts = (np.flatnonzero((falls | capped) & ~_bonds(chain)) + 1).tolist()
-        numbered = chain.code.min() != chain.code.max()
         seen: set[int] = set()
         for cut, stop in pairwise([0, *cuts, len(chain.code)]):
             codes = set(chain.code[cut:stop].tolist())
             # Numbers also fall inside one chain, around a fused domain, but then they are not used twice.
             reused = 2 * len(codes & seen) > min(len(codes), len(seen))
             unnamed_end = not chain_id and chain.piece[cut] != chain.piece[cut - 1]
-            if cut and (capped[cut - 1] or (numbered and (reused or unnamed_end))):
+            if cut and (capped[cut - 1] or reused or unnamed_end):
                 yield chain.take(slice(start, cut))
                 start, seen = cut, set()
             seen |= codes

@@ -37,10 +37,9 @@ def read_all(
         files = [read_entries(source, options, isolated=False) for source in batch]
         return pool.read(batch) if any(file.outcome == NEEDS_ISOLATION for file in files) else files
 
+    remaining = chain(first, batches)
     try:
-        for files in ordered_map(
-            pool.read if parallel else read_here, chain(first, batches), threads if parallel else 1
-        ):
+        for files in ordered_map(pool.read, remaining, threads) if parallel else map(read_here, remaining):
             yield from files
     finally:
         pool.close()
@@ -84,21 +83,18 @@ class _Pool:
             if len(batch) > 1:  # find the file that did it
                 return [file for source in batch for file in self.read([source])]
             origin = batch[0].origin
-            return [
-                FileEntries(
-                    origin, error=f"{origin}: damaged, or too large for the memory: reading it crashed"
-                )
-            ]
+            message = f"{origin}: damaged, or too large for the memory: reading it crashed"
+            return [FileEntries(origin, error=message)]
         self._idle.put(worker)
         return files
 
     def _start(self) -> "subprocess.Popen[bytes]":
+        search_path = os.pathsep.join(map(os.path.abspath, sys.path))
         worker = subprocess.Popen(
             [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ
-            | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)), "OPENBLAS_NUM_THREADS": "1"},
+            env=os.environ | {"PYTHONPATH": search_path, "OPENBLAS_NUM_THREADS": "1"},
             start_new_session=True,  # Ctrl-C is for the parent; a worker ends when its input closes
         )
         self._started.append(worker)

@@ -20,7 +20,13 @@ from alphabetkit.storage.database import Database
 from alphabetkit.storage.encoding import AlphabetReference
 from alphabetkit.storage.files import read_database, write_database
 from alphabetkit.storage.imported import given_track, imported_alphabets, register_imported
-from alphabetkit.storage.opening import Inputs, listed, open_database, refuse_overwriting_inputs
+from alphabetkit.storage.opening import (
+    Inputs,
+    listed,
+    only_structures,
+    open_database,
+    refuse_overwriting_inputs,
+)
 from alphabetkit.storage.stored import StoredTrack
 
 _log = logging.getLogger(__name__)
@@ -61,6 +67,8 @@ def createdb(
         raise InputError(f"{output}: expected a file to write, found a folder")
     if has_structure_suffix(str(output)):  # as `createdb -o *.pdb` gives
         raise InputError(f"{output}: that is a structure file's name; choose another for the database")
+    if not (tracks or append) and only_structures(inputs):
+        _alphabets(references, method)  # a mistyped name stops here, not after the reading
     with _taking_turns(Path(output)) if append else nullcontext():
         existing = [read_database(output)] if append and Path(output).exists() else []
         database = open_database([*existing, *inputs], tracks=tracks, options=options, threads=threads)
@@ -68,9 +76,7 @@ def createdb(
         register_imported(database)
         if method is None and alphabets is None and not existing and database.chains.atoms:
             method = "default"
-        wanted = [catalog.get_alphabet(reference) for reference in references]
-        wanted += load_method(method).alphabets if method is not None else []
-        stored = _tracks(database, wanted, threads)
+        stored = _tracks(database, _alphabets(references, method), threads)
         write_database(database.chains, stored, output)
         names = ", ".join(track.name for track in stored) or "none"
         _log.info(
@@ -95,6 +101,13 @@ def _taking_turns(output: Path) -> Iterator[None]:
         yield
     finally:
         os.close(folder)
+
+
+def _alphabets(references: Iterable[AlphabetReference], method: MethodSource | None) -> list[Alphabet]:
+    return [
+        *map(catalog.get_alphabet, references),
+        *(() if method is None else load_method(method).alphabets),
+    ]
 
 
 def _refuse_mixture(database: Database) -> None:

@@ -91,9 +91,8 @@ class Database:
 
     def _agrees(self, alphabet: Alphabet, rows: Array) -> bool:
         """Whether the encoder gives these rows today, judged by two chains of a usual length."""
-        if isinstance(alphabet, LookedUp) or any(
-            t.imported and t.was_made_for(alphabet) for t in self.stored
-        ):
+        is_given = any(track.imported and track.was_made_for(alphabet) for track in self.stored)
+        if is_given or isinstance(alphabet, LookedUp):
             return False  # nothing to judge by, and finding them again costs little
         misfit = np.abs(self.chains.lengths - _SPOT_CHECK_LENGTH)
         chosen = np.argpartition(misfit, min(1, len(misfit) - 1))[:2]
@@ -101,9 +100,9 @@ class Database:
         kept = rows[rows_of(self.chains.offsets, chosen)]
         if (fresh.shape, fresh.dtype) != (kept.shape, kept.dtype):
             return False
-        return bool(
-            np.allclose(fresh, kept, 1e-3, 1e-4) if fresh.dtype.kind == "f" else (fresh == kept).all()
-        )
+        if fresh.dtype.kind == "f":  # another processor may round differently
+            return np.allclose(fresh, kept, rtol=1e-3, atol=1e-4)
+        return np.array_equal(fresh, kept)
 
     def _sample(self, indexes: Array) -> Chains:
         return self.chains.take(indexes)

@@ -16,7 +16,13 @@ from alphabetkit.errors import InputError
 from alphabetkit.models import Model
 from alphabetkit.reading.options import ReadOptions
 from alphabetkit.storage.imported import register_imported
-from alphabetkit.storage.opening import Inputs, listed, open_database, refuse_overwriting_inputs
+from alphabetkit.storage.opening import (
+    Inputs,
+    listed,
+    only_structures,
+    open_database,
+    refuse_overwriting_inputs,
+)
 from alphabetkit.storage.stored import symbols_of
 
 AlphabetReference = str | os.PathLike[str] | Model | Alphabet
@@ -40,6 +46,8 @@ def encode(
     inputs = listed(inputs)
     path = output if isinstance(output, str | os.PathLike) else None
     refuse_overwriting_inputs(path, [*inputs, alphabet])
+    if only_structures(inputs):
+        alphabet = get_alphabet(alphabet)
     database = open_database(inputs, options=options, threads=threads)
     register_imported(database)
     chosen = get_alphabet(alphabet)

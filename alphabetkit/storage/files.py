@@ -43,6 +43,8 @@ def write_database(
     """Write atomically. With ``compression`` ("zstd") the file is smaller, but is read whole instead of mapped."""
     columns = {"sequence": chains.sequence, "numbers": chains.numbers, "insertions": chains.insertions}
     columns |= {**chains.atoms, **{_column(track.name, track.fingerprint): track.load() for track in tracks}}
+    # Arrow would pack booleans into bits.
+    columns = {name: rows.view(np.uint8) if rows.dtype == bool else rows for name, rows in columns.items()}
     contents = json.dumps(
         {
             "entries": _entries_checksum(chains.names, chains.offsets),

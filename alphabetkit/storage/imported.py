@@ -81,18 +81,15 @@ class ImportedAlphabet(LookedUp):
         return [holder.track(self) for holder in self._holders]
 
     def _places(self, name: str) -> list[tuple[int, int]]:
-        return self._index.get(name) or self._index.get(
-            name.partition(" ")[0], []
-        )  # FASTA names end at a space
+        first_word = name.partition(" ")[0]  # where a name in FASTA ends
+        return self._index.get(name) or self._index.get(first_word, [])
 
     def _rows(self, chains: Chains, index: int) -> Array:
         name, sequence = chains.names[index], chains.sequence[chains.span(index)]
         origins = " or ".join(holder.origin for holder in self._holders)
         subject = f"the track '{self.name}' of {origins}"
-        found, failure = (
-            [],
-            f"{subject} has no entry named '{name}'; its names are like '{self._holders[0].chains.names[0]}'",
-        )
+        example = self._holders[0].chains.names[0]
+        found, failure = [], f"{subject} has no entry named '{name}'; its names are like '{example}'"
         for number, entry in self._places(name):
             held = self._holders[number].chains
             known = held.sequence[held.span(entry)]

@@ -73,6 +73,11 @@ def listed(source: Inputs) -> list[Input]:
     return [source] if isinstance(source, str | os.PathLike | Chain | Chains | Database) else list(source)
 
 
+def only_structures(inputs: Iterable[Input]) -> bool:
+    """Whether no input can bring an alphabet with it, so that a mistyped name can be refused before any is read."""
+    return all(_kind(item) == "structures" for item in inputs)
+
+
 def refuse_overwriting_inputs(output: str | os.PathLike[str] | None, inputs: Iterable[object]) -> None:
     """Stop if ``output`` is an input: one that is named, an open database, or a structure in a named folder."""
     if output is None or not Path(output).is_file():

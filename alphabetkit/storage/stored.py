@@ -74,7 +74,7 @@ class StoredTrack:
         """The rows in the alphabet's own numbering, in range and of its shape, since kernels check neither."""
         rows, subject = self.load(), f"the track '{self.name}'"
         expected = "vectors" if alphabet.size is None else f"{alphabet.parts} letters a residue"
-        found = "vectors" if rows.dtype.kind == "f" else f"{rows[:1].size} letters a residue"
+        found = "vectors" if self.size is None else f"{rows[:1].size} letters a residue"
         if expected != found:
             raise InputError(f"{subject}: expected {expected}, found {found}")
         if alphabet.size is None:

@@ -42,6 +42,14 @@ def test_jobs_that_add_at_once_lose_nothing(tmp_path, chains):
     assert sorted(ak.open_database(tmp_path / "db").chains.names) == sorted(chains.names)
 
 
+def test_a_mistyped_name_is_refused_before_any_file_is_read(tmp_path):
+    bad = save(tmp_path / "x.pdb", "<html>")
+    with pytest.raises(ak.PluginError, match="Did you mean '3di'"):
+        ak.createdb(bad, tmp_path / "db", alphabets="3dii")
+    with pytest.raises(ak.PluginError, match="Did you mean '3di'"):
+        ak.encode(bad, "3dii")
+
+
 def test_merging_keeps_tracks_whose_plugin_is_absent(tmp_path, chains):
     for name, indexes in (("a", range(5)), ("b", range(5, 12))):
         ak.createdb(chains.take(indexes), tmp_path / name, alphabets=Heights())

@@ -57,6 +57,17 @@ def test_an_alphabet_edited_in_a_notebook_does_not_get_the_old_track(chains):
     assert (database.track(Heights()) != database.track(Heights(shift=1))).all()
 
 
+def test_vectors_of_integers_are_stored(tmp_path, chains):
+    class Counts(Heights):
+        def encode(self, chains):
+            return super().encode(chains).astype(np.int8)
+
+    alphabet = Counts(size=None)
+    database, alphabet.seen = ak.createdb(chains, tmp_path / "db", alphabets=alphabet), 0
+    np.testing.assert_array_equal(database.track(alphabet), chains.ca.astype(np.int8), strict=True)
+    assert alphabet.seen < chains.residues / 2
+
+
 def test_letters_out_of_range_are_never_handed_out(tmp_path, chains):
     rows = ak.encode_track(Heights(), chains).copy()
     rows[chains.offsets[chains.lengths.argmax()]] = 200
