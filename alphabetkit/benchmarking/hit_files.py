@@ -69,9 +69,11 @@ def _from_text(path: str | os.PathLike[str], column: Column | None) -> tuple[pa.
     if column is None:
         return read_table(path, _HEADINGS).columns, ""
     rows = first_rows(path)
-    width = max(map(len, rows[-5:]), default=0)
-    # A header is the row before the first that holds a number. Without one, twelve columns are Foldseek's.
-    above = list(takewhile(lambda cells: not any(map(_NUMBER.fullmatch, cells[2:])), rows))
+    if not rows:
+        raise InputError(f"{path}: expected hits, and it is empty")
+    width = max(map(len, rows[-5:]))
+    # A header is the row before the first hit. Without one, twelve columns are Foldseek's.
+    above = list(takewhile(lambda cells: not _is_hit(cells), rows))
     headings = [cell.strip("# ").casefold() for cell in above[-1]] if above else []
     if len(headings) < width:
         headings = list(COLUMNS) if width == len(COLUMNS) else [""] * width
@@ -92,3 +94,7 @@ def _from_text(path: str | os.PathLike[str], column: Column | None) -> tuple[pa.
     for row in np.flatnonzero(np.isnan(keys))[:1]:
         raise table.error(row, f"column {column} holds nan, and so cannot be sorted by")
     return table.columns.select(list(_HEADINGS)).append_column("key", pa.array(keys)), heading
+
+
+def _is_hit(cells: list[str]) -> bool:
+    return sum(map(bool, cells)) >= 3 and any(map(_NUMBER.fullmatch, cells))

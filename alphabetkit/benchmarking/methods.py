@@ -16,18 +16,18 @@ from alphabetkit.searching.ranking import ranked_hits
 
 
 def method_rankings(
-    method: Method, dataset: Dataset, queries: Array, threads: int | None
+    method: Method, dataset: Dataset, queries: Array, threads: int | None, max_hits: int = MAX_HITS
 ) -> Iterator[Ranking]:
     """Each query against the whole dataset.
 
     A method with a prefilter runs as ``search`` runs it by default, because the limits on hits decide what it
     aligns. Any other ranks every target.
     """
-    max_hits, evalue = (MAX_HITS, EVALUE) if method.prefilter else (None, np.inf)
+    most, evalue = (max_hits, EVALUE) if method.prefilter else (None, np.inf)
     database = dataset.database
     with progress(f"Benchmarking {method.name}", len(queries)) as advance:
         for hits in ranked_hits(
-            method, database, database, chosen=queries, max_hits=max_hits, evalue=evalue, threads=threads
+            method, database, database, chosen=queries, max_hits=most, evalue=evalue, threads=threads
         ):
             others = hits.targets != hits.query
             yield Ranking(hits.query, hits.targets[others], hits.keys[others])
@@ -40,14 +40,18 @@ def query_sensitivity(
     queries: ArrayLike,
     *,
     corrected: bool = False,
+    max_hits: int = MAX_HITS,
     threads: int | None = None,
 ) -> Array:
-    """``(queries, 3)``: the family, superfamily and fold sensitivity of some of ``dataset.queries()``."""
+    """``(queries, 3)``: the family, superfamily and fold sensitivity of some of ``dataset.queries()``.
+
+    ``max_hits`` applies only to a method with a prefilter.
+    """
     queries, groups = np.asarray(queries, np.int64), dataset.groups
     if not (len(queries) and groups.is_query[queries].all()):
         raise InputError(f"{dataset.name}: expected queries that have a relative at each of the three levels")
     found = [
         found_before_false(groups.kinship(query, targets))
-        for query, targets, _ in method_rankings(method, dataset, queries, threads)
+        for query, targets, _ in method_rankings(method, dataset, queries, threads, max_hits)
     ]
     return sensitivities(np.array(found), groups, queries, corrected=corrected)

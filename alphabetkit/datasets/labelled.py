@@ -28,7 +28,7 @@ class Dataset:
         splits: ``(chains,)`` strings, such as ``train``, ``validation`` and ``test``.
         load_alignments: Called when ``alignments`` is first needed.
         computed: Whether the groups come from clustering TM-scores, and not from a curated classification.
-        unlabelled: The structures that were left out for want of a label.
+        left_out: The names of structures that have no label, or are not in a subset.
         notes: What a reader of figures from this dataset has to know.
     """
 
@@ -38,7 +38,7 @@ class Dataset:
     splits: Array
     load_alignments: Callable[[], pa.Table]
     computed: bool = False
-    unlabelled: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
     @property
@@ -74,7 +74,7 @@ class Dataset:
 
     @cached_property
     def name_index(self) -> NameIndex:
-        return NameIndex(self.chains.names, absent=self.unlabelled)
+        return NameIndex(self.chains.names, absent=self.left_out)
 
     def indexes(self, *splits: str) -> Array:
         """The chains of these splits; with none named, or ``all``, every chain."""
@@ -100,7 +100,7 @@ class Dataset:
             labels=frozen(self.labels[indexes]),
             splits=frozen(self.splits[indexes]),
             load_alignments=lambda: self.alignments,
-            unlabelled=(*self.unlabelled, *np.delete(np.array(self.chains.names), indexes).tolist()),
+            left_out=(*self.left_out, *np.delete(np.array(self.chains.names), indexes).tolist()),
         )
 
     def training_set(self, *splits: str, min_tm: float = 0.6) -> TrainingSet:

@@ -22,9 +22,9 @@ class NameIndex:
 
     def __init__(self, names: Sequence[str], absent: Iterable[str] = ()) -> None:
         self._exact = dict.fromkeys(absent, MISSING) | {name: index for index, name in enumerate(names)}
-        counts = Counter(name.casefold() for name in self._exact)
+        counts = Counter(name.strip().casefold() for name in self._exact)
         self._caseless = {
-            name.casefold(): index if counts[name.casefold()] == 1 else MISSING
+            name.strip().casefold(): index if counts[name.strip().casefold()] == 1 else MISSING
             for name, index in self._exact.items()
         }
 
