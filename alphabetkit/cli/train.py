@@ -11,7 +11,9 @@ _OPTIONS = ("name", "dataset", "output", "seed", "method", "threads")
 
 
 def train(
-    name: Annotated[str, typer.Argument(help="An alphabet, a scorer or a ranker.")],
+    name: Annotated[
+        str, typer.Argument(help="An alphabet, a scorer or a ranker; or NAME=FILE for imported letters.")
+    ],
     dataset: DatasetName = None,
     output: Annotated[
         Path | None,
@@ -29,7 +31,7 @@ def train(
 ) -> None:
     """Fit an alphabet, a scorer or a ranker on a dataset's training folds, and write its model."""
     if output is None:
-        output = Path(f"{Path(name).stem}.npz")
+        output = Path(f"{Path(name.partition('=')[0]).stem}.npz")
         if output.exists():
             raise ak.InputError(f"{output} exists already; name the model with -o, which may also replace it")
     model = ak.train(

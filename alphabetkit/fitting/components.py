@@ -64,7 +64,9 @@ def _run_fit(
     settings = checked_settings(component.fit, given, subject)
     require_alignments(data)
     parameters = inspect.signature(component.fit).parameters
-    offered = {key: value for key, value in {"seed": seed, "threads": threads}.items() if key in parameters}
+    offered: dict[str, Any] = {
+        key: value for key, value in {"seed": seed, "threads": threads}.items() if key in parameters
+    }
     try:
         model = component.fit(data, **offered, **settings)
     except (AlphabetkitError, MemoryError):

@@ -38,7 +38,9 @@ def find_landmarks(
         sample: How many vectors make the graph.
         neighbours, floor: Each is joined to so many of its most similar, if they are more similar than this.
     """
-    _libraries(algorithm)  # what is missing is said before the long work
+    # What is wrong or missing is said before the long work.
+    _check_count(count, min(len(vectors), sample))
+    _libraries(algorithm)
     vectors = vectors[sample_indexes(len(vectors), sample, seed)]
     edges, weights = similarity_graph(
         *_prepared(vectors, similarity), neighbours, floor=floor, threads=threads
@@ -79,8 +81,7 @@ def find_communities(
 
     A few resolutions are tried. If none gives ``count``, the nearest above it is merged down.
     """
-    if not 1 <= count <= nodes:
-        raise InputError(f"expected 1 to {nodes} letters for a sample of {nodes}, got {count}")
+    _check_count(count, nodes)
     if not len(edges):
         raise InputError("no two vectors are similar enough to be joined; lower the floor")
     graph = _libraries(algorithm)[0].Graph(nodes, edges, edge_attrs={"weight": weights.tolist()})
@@ -98,6 +99,11 @@ def find_communities(
             if not low < resolution < high:
                 resolution = (low * high) ** 0.5
     return _merge_down(best, edges, weights, count)
+
+
+def _check_count(count: int, nodes: int) -> None:
+    if not 1 <= count <= nodes:
+        raise InputError(f"expected 1 to {nodes} letters for a sample of {nodes}, got {count}")
 
 
 def _libraries(algorithm: str) -> list[Any]:

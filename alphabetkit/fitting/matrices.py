@@ -5,7 +5,7 @@ import numpy as np
 from alphabetkit.arrays import Array
 from alphabetkit.training_set import TrainingSet
 
-_PLENTY = 100  # counts for the mean cell, from which on they need no smoothing
+_PLENTY = 400  # counts in the mean cell, from which on their noise is lost in rounding to half-bits
 
 
 def count_pairs(aligned: Array, size: int) -> Array:

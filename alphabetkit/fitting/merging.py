@@ -23,14 +23,10 @@ def merge_letters(
         apart: Letters that merge with none, such as one for "undefined".
     """
     letters = len(counts)
-    if (
-        counts.shape != (letters, letters)
-        or letters > MAX_MERGED_LETTERS
-        or not np.allclose(counts, counts.T)
-    ):
-        raise InputError(
-            f"expected symmetric counts of up to {MAX_MERGED_LETTERS} letters, got {counts.shape}"
-        )
+    if counts.shape != (letters, letters) or letters > MAX_MERGED_LETTERS:
+        raise InputError(f"expected square counts of up to {MAX_MERGED_LETTERS} letters, got {counts.shape}")
+    if counts.min() < 0 or not counts.any() or not np.allclose(counts, counts.T):
+        raise InputError("expected symmetric counts, none negative and not all 0")
     if not min(len(set(apart)) + 1, letters) <= size <= letters:
         raise InputError(f"expected to end with {len(set(apart)) + 1} to {letters} letters, got {size}")
     joint, labels = counts / counts.sum(), np.arange(letters)
@@ -40,14 +36,14 @@ def merge_letters(
     # For a < b, the change in mutual information if they merge.
     changes = np.full((letters, letters), -np.inf)
     with progress("Merging letters", 2 * letters - size) as advance:
-        for a in np.flatnonzero(free):
+        for a in np.flatnonzero(free).tolist():
             later = a + 1 + np.flatnonzero(free[a + 1 :])
             changes[a, later] = _changes(joint, shares, a, later)
             advance(1)
         for _ in range(letters - size):
             allowed = changes if adjacent is None else np.where(adjacent, changes, -np.inf)
             best = allowed.argmax()
-            a, b = divmod(best if allowed.flat[best] > -np.inf else changes.argmax(), letters)
+            a, b = divmod(int(best if allowed.flat[best] > -np.inf else changes.argmax()), letters)
             # Any other two letters now meet one merged column in place of two.
             for column, sign in ((joint[a] + joint[b], 2), (joint[a], -2), (joint[b], -2)):
                 met = np.flatnonzero(column)

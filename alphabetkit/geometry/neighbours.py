@@ -126,7 +126,7 @@ def _list_neighbours(
                 for k in range(0, count, 4):
                     word = words[lane, k >> 2]
                     while word:
-                        bit = np.int64(trailing_zeros(word))
+                        bit = np.int64(trailing_zeros(word))  # type: ignore[call-arg]
                         word &= word - np.uint64(1)
                         j = near[np.uint64(k + (bit >> 4))] * LEAF + (bit & 15)
                         rows[np.uint64(filled)] = start + j

@@ -1,5 +1,6 @@
 """``train``: fitting any alphabet, scorer or ranker on a dataset's training folds."""
 
+import inspect
 import os
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +14,8 @@ from alphabetkit.datasets.loading import Dataset, load_dataset
 from alphabetkit.errors import InputError
 from alphabetkit.methods.loading import MethodSource, load_method
 from alphabetkit.models import Model
+from alphabetkit.storage.imported import import_track, register_imported
+from alphabetkit.storage.opening import named_letters
 
 
 def train(
@@ -31,25 +34,26 @@ def train(
     is clustered if the setting ``letters`` is given, and otherwise scored by their cosine.
 
     Args:
+        name: A component or its name, or ``NAME=FILE`` for letters computed elsewhere.
         dataset: As ``load_dataset`` takes it; by default the built-in set.
         output: Where to save the model.
         seed: The same seed, data and settings give the same model.
         method: For a ranker, the method whose hits it is to rank. By default ``default``.
         settings: Those of the component's ``fit``, such as ``radius=12``.
     """
-    component = name if isinstance(name, Component) else catalog.find(name, "scorer", "alphabet", "ranker")
-    if isinstance(component, MatrixScorer) and not component.can_fit:
-        component = component.alphabet
+    letters = named_letters(name) if "=" in str(name) else None  # a bare .npz is a model
+    if seed < 0:
+        raise InputError(f"seed: expected 0 or more, got {seed}")
+    if output is not None:
+        refuse_overwriting(output, [name, method, *(letters or ())])
+        _check_output(Path(output))
+    data = load_dataset(dataset, threads=threads)
+    register_imported(data.database)
+    component = import_track(*letters) if letters else _component(name)
     if method is not None and not isinstance(component, Ranker):
         raise InputError(
             f"only a ranker is fitted for a method, and '{component.name}' is of kind {component.kind}"
         )
-    if seed < 0:
-        raise InputError(f"seed: expected 0 or more, got {seed}")
-    if output is not None:
-        refuse_overwriting(output, [name, method])
-        _check_output(Path(output))
-    data = load_dataset(dataset, threads=threads)
     options = {"seed": seed, "threads": threads, **settings}
     if isinstance(component, Ranker):
         from alphabetkit.training.rankers import fit_ranker
@@ -60,12 +64,22 @@ def train(
     elif isinstance(component, Scorer):
         model = fitting.fit_scorer(component, data.training_set(), **options).model
     else:
-        fit = fitting.fit_embedding if component.size is None else fitting.fit_alphabet
+        # Statically, because a size that depends on the model cannot be read before there is one.
+        fit = (
+            fitting.fit_embedding
+            if inspect.getattr_static(component, "size") is None
+            else fitting.fit_alphabet
+        )
         model = fit(component, data.training_set(), **options).model
     model = replace(model, record={"dataset": data.name, **model.record})
     if output is not None:
         model.save(output)
     return model
+
+
+def _component(name: Any) -> Alphabet | Scorer | Ranker:
+    found: Any = name if isinstance(name, Component) else catalog.find(name, "scorer", "alphabet", "ranker")
+    return found.alphabet if isinstance(found, MatrixScorer) and not found.can_fit else found
 
 
 def _check_output(path: Path) -> None:
