@@ -1,0 +1,13 @@
+import numpy as np
+from biotite.sequence.align import SubstitutionMatrix
+
+import alphabetkit as ak
+
+
+def test_letters_and_blosum62():
+    alphabet = ak.get_alphabet("aa")
+    track = ak.encode_track(alphabet, ak.Chains.of([ak.Chain("a", "ACWYXUB", {})]))
+    assert "".join(alphabet.symbols[letter] for letter in track) == "ACWYXXX"
+    blosum = SubstitutionMatrix.dict_from_db("BLOSUM62")
+    expected = [[blosum[a, b] for b in alphabet.symbols] for a in alphabet.symbols]
+    assert np.array_equal(ak.get_scorer("aa").matrices[0], expected)
