@@ -11,7 +11,8 @@ from alphabetkit.datasets.labelled import Dataset
 from alphabetkit.errors import InputError
 from alphabetkit.fitting import fit_alphabet, fit_embedding, fit_scorer
 from alphabetkit.methods.loading import get_scorer
-from alphabetkit.storage.imported import TRACK_NAME, import_track
+from alphabetkit.storage.imported import import_track
+from alphabetkit.storage.opening import named_letters
 
 Candidate: TypeAlias = str | os.PathLike[str] | Alphabet | Scorer
 
@@ -19,9 +20,8 @@ Candidate: TypeAlias = str | os.PathLike[str] | Alphabet | Scorer
 def find_candidate(candidate: Candidate) -> Alphabet | Scorer:
     if isinstance(candidate, Alphabet | Scorer):
         return candidate
-    name, equals, path = str(candidate).partition("=")
-    if equals and TRACK_NAME.fullmatch(name) and not Path(candidate).exists():
-        return import_track(name, Path(path).expanduser())
+    if "=" in str(candidate) and (named := named_letters(candidate)):  # a bare .npz is a model
+        return import_track(*named)
     if not is_script(candidate):
         return find(candidate, "scorer", "alphabet")
     made = run_script(Path(candidate))

@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 
+from alphabetkit.atomic import refuse_overwriting
 from alphabetkit.authoring.candidates import Candidate, find_candidate, fitted_scorer
-from alphabetkit.authoring.verdicts import Verdict
+from alphabetkit.authoring.verdicts import Verdict, judge
 from alphabetkit.benchmarking.results import Benchmark
 from alphabetkit.benchmarking.run import benchmark
 from alphabetkit.components.catalog import get_ranker
@@ -22,6 +22,7 @@ from alphabetkit.methods.loading import load_method
 from alphabetkit.methods.method import Channel, Method
 from alphabetkit.methods.saving import save_method
 from alphabetkit.methods.schema import Prefilter
+from alphabetkit.storage.imported import register_imported
 from alphabetkit.training.tuning import PLAIN_RANKER, describe_settings
 from alphabetkit.training.tuning_search import local_search
 from alphabetkit.training.tuning_trials import Trials, without_test, write_table
@@ -96,9 +97,11 @@ def evaluate(
         raise InputError(f"trials: expected 1 or more, got {trials}")
     if output is not None and Path(output).exists() and not Path(output).is_dir():
         raise InputError(f"{output}: expected a folder to write to, found a file")
+    data = load_dataset(dataset, threads=threads)
+    register_imported(data.database)
     found = find_candidate(alphabet)
-    bases = [load_method(name) for name in ([baselines] if isinstance(baselines, str) else baselines)]
-    data = load_dataset(dataset)
+    named = [baselines] if isinstance(baselines, str) else baselines
+    bases = [load_method(name, training=data.training_set) for name in named]
     for split in ("validation", "test"):
         if not len(data.queries(split)):
             raise InputError(f"{data.name}: evaluating needs queries in the {split} split, and it has none")
@@ -112,12 +115,13 @@ def evaluate(
     lineup = {name: [scorer]}
     for base, scorers in channels.items():
         lineup |= {base: scorers, f"{base}+{name}": [*scorers, scorer]}
+    if output is not None:
+        for row in lineup:
+            refuse_overwriting(Path(output, f"{row}.toml"), named)
+        Path(output).mkdir(parents=True, exist_ok=True)  # fails now, and not after the work
     methods, tried = _tune_all([_untuned(*entry) for entry in lineup.items()], data, trials, threads)
-    results = benchmark(data, methods=methods, split="test", threads=threads)
-    folds = len(np.unique(results.folds))
-    verdicts = tuple(
-        Verdict(name, base, results.difference(f"{base}+{name}", base), folds) for base in channels
-    )
+    results = benchmark(data, methods=methods, split="test", queries=data.queries("test"), threads=threads)
+    verdicts = tuple(judge(results, name, base, threads) for base in channels)
     evaluation = Evaluation(verdicts, results, tried)
     if output is not None:
         evaluation.save(output)
@@ -126,9 +130,7 @@ def evaluate(
 
 def _untuned(name: str, scorers: Sequence[Scorer]) -> Method:
     prefilter = (
-        Prefilter(candidates=300, length_exponent=0)
-        if any(isinstance(scorer, MatrixScorer) for scorer in scorers)
-        else None
+        Prefilter.model_validate({}) if any(isinstance(scorer, MatrixScorer) for scorer in scorers) else None
     )
     return Method(name, tuple(map(Channel, scorers)), 10, 1, get_ranker(PLAIN_RANKER), prefilter=prefilter)
 

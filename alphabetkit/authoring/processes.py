@@ -49,7 +49,16 @@ def run_elsewhere(component: Component, inputs: Sequence[Array]) -> Array:
 def _spawn(component: Component, folder: Path, script: str | None) -> None:
     if component.has_model:
         replace(component.model, kind=component.kind, name=component.name).save(folder / "model.npz")
-    command = [sys.executable, "-m", __name__, component.kind, component.name, str(folder), script or ""]
+    command = [
+        sys.executable,
+        "-P",
+        "-m",
+        __name__,
+        component.kind,
+        component.name,
+        str(folder),
+        script or "",
+    ]
     subprocess.run(command, env=os.environ | {"PYTHONHASHSEED": "random"}, timeout=_SECONDS, check=False)
 
 

@@ -1,39 +1,87 @@
-"""Saying in plain words whether an alphabet adds anything to a baseline."""
+"""Deciding, and saying in plain words, whether an alphabet adds anything to a baseline."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
-from alphabetkit.benchmarking.intervals import Interval
+import numpy as np
 
-SMALLEST_GAIN = 0.01  # tuning the same channels again moves sensitivity by up to about this much
+from alphabetkit.benchmarking.intervals import Interval, paired_interval
+from alphabetkit.benchmarking.methods import query_sensitivity
+from alphabetkit.benchmarking.results import Benchmark
+from alphabetkit.datasets.groups import LEVELS
+from alphabetkit.methods.method import Method
+from alphabetkit.training.tuning_search import channel_spreads
+
+SMALLEST_GAIN = (
+    0.01  # refitting a matrix, or rounding a weight, moves sensitivity by up to about half of this
+)
 FEWEST_FOLDS = 4  # with fewer, resampling folds gives nothing like a 95% interval
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """``gain`` is the paired difference in superfamily sensitivity, over test queries from ``folds`` folds."""
+    """Paired differences in superfamily sensitivity, over test queries from ``folds`` folds.
+
+    Attributes:
+        gain: Of the baseline with the alphabet over the baseline alone, each tuned.
+        gain_over_controls: The least gain over the same tuned method with the alphabet's weight moved to one of
+            the baseline's channels. It tells the alphabet's merit from luck in tuning.
+    """
 
     alphabet: str
     baseline: str
     gain: Interval
+    gain_over_controls: Interval
     folds: int
 
     @property
     def adds(self) -> bool:
-        return self.folds >= FEWEST_FOLDS and self.gain.low > 0 and self.gain.mean >= SMALLEST_GAIN
+        return self.folds >= FEWEST_FOLDS and _is_clear(self.gain) and _is_clear(self.gain_over_controls)
 
     def __str__(self) -> str:
-        subject, gain = self.alphabet, self.gain
+        subject, gain, control = self.alphabet, self.gain, self.gain_over_controls
         if self.folds < FEWEST_FOLDS:
             return (
                 f"Whether {subject} adds to {self.baseline} cannot be told from {self.folds} test folds "
                 f"(superfamily sensitivity {gain.mean:+.3f}); use a dataset with {FEWEST_FOLDS} or more."
             )
         figures = (
-            f"superfamily sensitivity {gain.mean:+.3f}, 95% interval {gain.low:+.3f} to {gain.high:+.3f}"
+            f"superfamily sensitivity {gain.mean:+.3f}, 95% interval {gain.low:+.3f} to {gain.high:+.3f}."
         )
         if self.adds:
-            return f"{subject} adds to {self.baseline}: {figures}."
-        if gain.high < SMALLEST_GAIN:
-            return f"{subject} adds nothing to {self.baseline}: {figures}."
-        doubt = "Retuning alone can gain as much." if gain.low > 0 else "More folds might show a gain."
-        return f"{subject} adds nothing to {self.baseline} that these {self.folds} folds can show: {figures}. {doubt}"
+            return f"{subject} adds to {self.baseline}: {figures}"
+        if gain.mean >= SMALLEST_GAIN and not _is_clear(control):
+            figures += f" Against the same settings without it, the gain is {control:+.3f}."
+        limit = (
+            "" if min(gain.high, control.high) < SMALLEST_GAIN else f" that these {self.folds} folds can show"
+        )
+        return f"{subject} adds nothing to {self.baseline}{limit}: {figures}"
+
+
+def judge(results: Benchmark, alphabet: str, baseline: str, threads: int | None) -> Verdict:
+    """From a benchmark with the rows ``baseline`` and ``baseline+alphabet``, the alphabet being its last channel."""
+    name, level = f"{baseline}+{alphabet}", LEVELS.index("superfamily")
+    controls = [
+        query_sensitivity(control, results.dataset, results.queries, threads=threads)[:, level]
+        for control in _controls(results, results.methods[name])
+    ]
+    gains = [paired_interval(results.sensitivity(name), control, results.folds) for control in controls]
+    least = min(gains, key=lambda gain: (_is_clear(gain), gain.high))
+    return Verdict(
+        alphabet, baseline, results.difference(name, baseline), least, len(np.unique(results.folds))
+    )
+
+
+def _is_clear(gain: Interval) -> bool:
+    return gain.low > 0 and gain.mean >= SMALLEST_GAIN
+
+
+def _controls(results: Benchmark, method: Method) -> Iterator[Method]:
+    *kept, added = method.channels
+    spreads = channel_spreads(method, results.dataset.database)
+    for heir in range(len(kept)):
+        weights = [channel.weight for channel in kept]
+        weights[heir] += round(added.weight * spreads[-1] / max(spreads[heir], 1), 2)
+        yield replace(method, name=f"{method.name}, control", channels=tuple(kept)).with_settings(
+            weights=weights
+        )

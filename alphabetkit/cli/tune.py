@@ -4,13 +4,16 @@ from typing import Annotated
 import typer
 
 import alphabetkit as ak
+from alphabetkit.cli.default_outputs import unused_name
 from alphabetkit.cli.options import DatasetName, Seed, Threads
 
 
 def tune(
     method: Annotated[str, typer.Argument(help="A method's name, a TOML file, or scorers joined by +.")],
     dataset: DatasetName = None,
-    output: Annotated[Path, typer.Option("--output", "-o", help="The tuned method.")] = Path("tuned.toml"),
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="The tuned method.", show_default="tuned.toml")
+    ] = None,
     strategy: Annotated[
         str, typer.Option(help="grid (the paper's), optuna or local. auto is grid for up to three channels.")
     ] = "auto",
@@ -22,6 +25,7 @@ def tune(
     threads: Threads = None,
 ) -> None:
     """Choose a method's weights and gap costs on the validation folds. Run it again to resume."""
+    output = output or unused_name("tuned", ".toml")
     tuning = ak.tune(
         method,
         dataset,

@@ -1,10 +1,12 @@
 """An alphabet from a plain function of one chain."""
 
 import hashlib
+import logging
 from collections.abc import Callable
 from contextlib import suppress
 from importlib import metadata
 from types import CodeType, FunctionType
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,8 +18,10 @@ from alphabetkit.components.catalog import register
 from alphabetkit.components.interfaces import Alphabet, MatrixScorer, Need
 from alphabetkit.errors import AlphabetkitError, PluginError
 from alphabetkit.models import Model, digest
+from alphabetkit.training_set import TrainingSet
 
 Encoder = Callable[[Chain], ArrayLike]
+_log = logging.getLogger(__name__)
 
 
 def alphabet(
@@ -75,12 +79,26 @@ class FunctionAlphabet(Alphabet):
     def encode(self, chains: Chains) -> Array:
         return np.concatenate([self._encode(chain) for chain in chains])
 
+    def fit(self, data: TrainingSet, *, seed: int = 0) -> Model:
+        """Nothing is learned, but a matrix must remember which letters it was counted on."""
+        return Model(settings={"definition": self._definition()})
+
+    def using(self, model: Model) -> Self:
+        if model.settings.get("definition") not in (None, self._definition()):
+            _log.warning(
+                "'%s' was fitted for another version of its function, or of Python; fit it again", self.name
+            )
+        return super().using(model)
+
     @property
     def fingerprint(self) -> str:
+        return digest(super().fingerprint, self._definition())
+
+    def _definition(self) -> str:
         # A notebook may change a constant after the definition, so look again. Not into lists and
         # dictionaries: a function may keep a cache in them.
         now = self._as_defined and _describe(self.function, set(), containers=False)
-        return digest(super().fingerprint, self.size, self._declared_version, self._as_defined, now)
+        return digest(self.size, self._declared_version, self._as_defined, now)
 
     def _encode(self, chain: Chain) -> Array:
         subject = f"the alphabet '{self.name}', on {chain.name} ({len(chain)} residues)"

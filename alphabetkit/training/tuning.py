@@ -18,6 +18,7 @@ from alphabetkit.errors import InputError, suggest
 from alphabetkit.methods.loading import MethodSource, load_method
 from alphabetkit.methods.method import FITTED_FOR, Method
 from alphabetkit.methods.saving import save_method
+from alphabetkit.storage.imported import register_imported
 from alphabetkit.training.tuning_grid import MAX_GRID_CHANNELS, grid_search
 from alphabetkit.training.tuning_search import local_search, optuna_search
 from alphabetkit.training.tuning_trials import Settings, Trials, without_test
@@ -85,20 +86,22 @@ def tune(
     if output is not None and (Path(output).suffix != ".toml" or Path(output).is_dir()):
         raise InputError(f"{output}: expected the name of a .toml file to write")
     refuse_overwriting(output, [method])
-    data = load_dataset(dataset)
+    data = load_dataset(dataset, threads=threads)
+    register_imported(data.database)
     visible = without_test(data)
     start = _tunable(load_method(method, training=cache(data.training_set)), ranker)
-    fits_grid = len(start.channels) <= MAX_GRID_CHANNELS
-    if strategy == "grid" and not fits_grid:
-        raise InputError(
-            f"the grid takes up to {MAX_GRID_CHANNELS} channels, got {len(start.channels)}; use optuna"
-        )
+    count = len(start.channels)
+    if strategy == "auto":
+        strategy = "grid" if count <= MAX_GRID_CHANNELS else "optuna"
+    if strategy == "grid" and count > MAX_GRID_CHANNELS:
+        raise InputError(f"the grid takes up to {MAX_GRID_CHANNELS} channels, got {count}; use optuna")
     tried, given = Trials(start, visible, threads), Settings.of(start)
-    with nullcontext() if output is None else tried.saved_to(Path(output).with_suffix(".trials.parquet")):
+    table = None if output is None else Path(output).with_suffix(".trials.parquet")
+    with tried.saved_to(table, with_pairs=strategy == "grid") if table else nullcontext():
         before = tried.sensitivity(given)
         if strategy == "local":
             found = local_search(tried, trials)
-        elif strategy == "optuna" or not fits_grid:
+        elif strategy == "optuna":
             found = optuna_search(tried, trials, seed)
         else:
             found = grid_search(tried)

@@ -9,39 +9,44 @@ import numpy as np
 
 from alphabetkit.arrays import Array
 from alphabetkit.fitting.sampling import sample_indexes
+from alphabetkit.methods.method import Method
 from alphabetkit.progress import progress
+from alphabetkit.storage.database import Database
 from alphabetkit.training.tuning_trials import Settings, Trials
 
 _SPREAD = 3.5  # half-bits: about the standard deviation of one 20-letter structural alphabet's scores
-_GAP_OPEN, _EXTEND_SHARE = 6.0, 0.1
-_REACH = 2.5  # doublings either way from the centre
-_SAMPLE = 400
+_GAP_OPEN, _EXTEND_SHARE = 6.0, 0.125
+_REACH = 3.0  # steps either way from the centre
+_SAMPLE = 1000
+
+
+def channel_spreads(method: Method, database: Database, threads: int | None = None) -> Array:
+    """The standard deviation of each channel's unweighted scores, between residues drawn at random."""
+    spreads = []
+    for channel in method.channels:
+        track = database.track(channel.scorer.alphabet, threads=threads)
+        rows = channel.scorer.prepare(track[sample_indexes(len(track), 2 * _SAMPLE)])
+        spreads.append(channel.scorer.score(rows[::2].copy(), rows[1::2].copy()).std())
+    return np.array(spreads, float)
 
 
 class Space:
-    """Settings as points around a sensible centre: in doublings, the cost of opening a gap, the cost of
-    extending it relative to that, and each channel's share.
+    """Settings as points around a sensible centre. A step of 1 multiplies the cost of opening a gap by √2, and
+    doubles the relative cost of extending it or a channel's weight.
 
     Weights are scaled so that the channels' standard deviations always add up to the same. So gap costs mean
-    the same for any channels, and neither a repeated channel nor one that scores nothing changes the method.
+    the same for any channels, and a channel that scores nothing changes nothing.
     """
 
     def __init__(self, trials: Trials) -> None:
-        spreads = []
-        for channel in trials.method.channels:
-            track = trials.dataset.database.track(channel.scorer.alphabet, threads=trials.threads)
-            rows = channel.scorer.prepare(track[sample_indexes(len(track), 2 * _SAMPLE)])
-            spreads.append(channel.scorer.score(rows[::2].copy(), rows[1::2].copy()).std())
-        self.spreads = np.array(spreads, float)
-        self.dimensions = 2 + len(spreads)
+        self.spreads = channel_spreads(trials.method, trials.dataset.database, trials.threads)
+        self.dimensions = 2 + len(self.spreads)
 
     def settings(self, point: Array) -> Settings:
         factors = np.exp2(np.clip(point, -_REACH, _REACH))
-        shares = factors[2:] / factors[2:].sum()
-        # The two floors keep a channel that is nearly flat, and so mostly noise, from being blown up.
-        weights = shares / np.maximum(self.spreads, 1)
+        weights = factors[2:] / factors[2:].sum()
         weights *= _SPREAD / max(weights @ self.spreads, 0.1)
-        gap_open = _GAP_OPEN * factors[0]
+        gap_open = _GAP_OPEN * np.sqrt(factors[0])
         rounded = np.maximum(
             np.round([*weights, gap_open, gap_open * _EXTEND_SHARE * factors[1]], 2), 0.01
         ).tolist()
@@ -49,7 +54,7 @@ class Space:
 
 
 def local_search(trials: Trials, budget: int) -> Settings:
-    """Double or halve one setting at a time while that helps, then go on in smaller steps."""
+    """Step along one setting at a time while that helps, then go on in smaller steps."""
     space = Space(trials)
     best, step = np.zeros(space.dimensions), 1.0
     tried = {space.settings(best): trials.sensitivity(space.settings(best))}

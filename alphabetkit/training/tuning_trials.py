@@ -55,6 +55,7 @@ class Trials:
         self.method, self.dataset, self.threads = method, dataset, threads
         self.results: dict[Settings, dict[str, float]] = {}
         self._earlier: dict[Settings, dict[str, float]] = {}
+        self._job = ""
         self._checkpoint: Path | None = None
         self._saved_at = time.monotonic()
 
@@ -64,8 +65,10 @@ class Trials:
     def sensitivity(self, settings: Settings) -> float:
         """The mean superfamily sensitivity of the validation queries."""
         if not self._has(settings, "superfamily"):
-            queries = self.dataset.queries("validation")
-            found = query_sensitivity(self.method_with(settings), self.dataset, queries, threads=self.threads)
+            method, queries = self.method_with(settings), self.dataset.queries("validation")
+            # With no E-values to stop it, a prefilter passes on as many candidates as there may be hits.
+            most = method.prefilter.candidates if method.prefilter else len(self.dataset)
+            found = query_sensitivity(method, self.dataset, queries, max_hits=most, threads=self.threads)
             self._record(settings, dict(zip(LEVELS, found.mean(axis=0).tolist(), strict=True)))
         return self.results[settings]["superfamily"]
 
@@ -98,32 +101,15 @@ class Trials:
         """A row for each setting: a ``weight_`` for each channel, the gap costs, and ``RESULTS`` or nulls."""
         return self._table(self.results)
 
-    @cached_property
-    def fingerprint(self) -> str:
-        """Of all that a setting's results depend on."""
-        method, dataset = self.method_with(Settings((1.0,) * len(self.method.channels), 100, 1)), self.dataset
-        stages = [
-            method.prefilter,
-            method.realign and (method.realign.settings, method.realign.chosen_by.fingerprint),
-        ]
-        data = {
-            "labels": dataset.labels.astype(str),
-            "splits": dataset.splits.astype(str),
-            **dataset.chains.atoms,
-        }
-        structures = Model(data | {"sequence": dataset.chains.sequence}).fingerprint
-        references = digest(dataset.alignments["cigar"].to_pylist())
-        return digest(
-            method.ranking_settings(), method.combiner.fingerprint, repr(stages), structures, references
-        )
-
     @contextmanager
-    def saved_to(self, path: Path) -> Iterator[None]:
+    def saved_to(self, path: Path, *, with_pairs: bool) -> Iterator[None]:
         """Reuse what an earlier run of the same job measured, and write the table at the end.
 
         Until then results go to a checkpoint beside ``path``, so an interruption leaves the old table whole.
+        ``with_pairs`` says whether the job reads the reference alignments.
         """
-        self._checkpoint = path.with_suffix(f".{self.fingerprint[:8]}.unfinished")
+        self._job = self._fingerprint(with_pairs)
+        self._checkpoint = path.with_suffix(f".{self._job[:8]}.unfinished")
         self._reuse([path, self._checkpoint])
         try:
             yield
@@ -157,6 +143,18 @@ class Trials:
             )
         return indexes[data.pairs], measure_references(data)["lddt_query"]
 
+    def _fingerprint(self, with_pairs: bool) -> str:
+        """Of all that a setting's results depend on."""
+        method, dataset = self.method, self.dataset
+        scoring = self.method_with(Settings((1.0,) * len(method.channels), 100, 1)).ranking_settings()
+        realign = method.realign and (method.realign.settings, method.realign.chosen_by.fingerprint)
+        stages = repr([method.combiner.fingerprint, method.prefilter, realign])
+        structures = Model({"sequence": dataset.chains.sequence, **dataset.chains.atoms}).fingerprint
+        references = dataset.alignments["cigar"].to_pylist() if with_pairs else None
+        return digest(
+            scoring, stages, structures, dataset.labels.tolist(), dataset.splits.tolist(), references
+        )
+
     def _has(self, settings: Settings, result: str) -> bool:
         return result in self.results.setdefault(settings, self._earlier.get(settings, {}))
 
@@ -180,9 +178,7 @@ class Trials:
             (*s.weights, s.gap_open, s.gap_extend, *map(found.get, RESULTS)) for s, found in results.items()
         ]
         columns = [pa.array(column, pa.float64()) for column in zip(*rows, strict=True)]
-        return pa.table(
-            columns, [*weights, "gap_open", "gap_extend", *RESULTS], metadata={"job": self.fingerprint}
-        )
+        return pa.table(columns, [*weights, "gap_open", "gap_extend", *RESULTS], metadata={"job": self._job})
 
     def _reuse(self, paths: Iterable[Path]) -> None:
         for path in filter(Path.is_file, paths):
@@ -190,7 +186,7 @@ class Trials:
                 table = pq.read_table(path)
             except (pa.ArrowException, OSError) as error:
                 raise InputError(f"{path}: damaged, or not a table of trials; delete it ({error})") from error
-            if (table.schema.metadata or {}).get(b"job") == self.fingerprint.encode():
+            if (table.schema.metadata or {}).get(b"job") == self._job.encode():
                 for row in table.to_pylist():
                     found = {name: value for name in RESULTS if (value := row.pop(name)) is not None}
                     *weights, gap_open, gap_extend = row.values()

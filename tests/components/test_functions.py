@@ -117,3 +117,14 @@ def test_in_an_installed_plugin_the_hook_alone_registers(install, imported_first
     assert [(e.package, e.error) for e in ak.plugins() if e.name == "flat"] == [
         ("decorated (decorated)", None)
     ]
+
+
+def test_a_matrix_that_was_fitted_before_an_edit_is_pointed_out(caplog):
+    run_cells(NOTEBOOK)
+    model = ak.train("far")
+    run_cells(NOTEBOOK)
+    ak.get_alphabet(model)
+    assert not caplog.text
+    run_cells(NOTEBOOK.replace("5.0", "9.0"))
+    ak.get_alphabet(model)
+    assert "another version of its function" in caplog.text

@@ -1,0 +1,10 @@
+"""Names for outputs that the user did not name."""
+
+from itertools import count
+from pathlib import Path
+
+
+def unused_name(stem: str, suffix: str = "") -> Path:
+    """``stem``, or else ``stem-2`` and so on, so that an earlier result is never replaced unasked."""
+    paths = (Path(f"{stem}{f'-{number}' if number > 1 else ''}{suffix}") for number in count(1))
+    return next(path for path in paths if not path.exists())
