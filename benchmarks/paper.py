@@ -79,9 +79,8 @@ class Study:
 
     def difference(self, first: str, second: str, chosen: Array | slice = slice(None)) -> Interval:
         folds = self.data.folds[self.data.queries("test")]
-        return paired_interval(
-            *(self.row(name)[chosen, SUPERFAMILY] for name in (first, second)), folds[chosen]
-        )
+        higher, lower = (self.row(name)[chosen, SUPERFAMILY] for name in (first, second))
+        return paired_interval(higher, lower, folds[chosen])
 
 
 def above(subject: str, interval: Interval) -> Claim:
@@ -139,7 +138,7 @@ def information_claims(data: ak.Dataset) -> Iterator[Claim]:
         subject = (
             f"{leader} tells more of {about} than {other}: {bits[0].mean():.3f} and {bits[1].mean():.3f} bits"
         )
-        yield above(subject, paired_interval(*bits, data.folds[data.indexes("test")]))
+        yield above(subject, paired_interval(bits[0], bits[1], data.folds[data.indexes("test")]))
 
 
 def whole_superfamily(method: ak.Method, data: ak.Dataset, queries: Array) -> Array:
@@ -200,7 +199,7 @@ def combiner_claims(study: Study) -> Iterator[Claim]:
         values, folds = within("test", best)
         results.append(values)
         described.append(f"{name} (gaps {best.gap_open:g}, {best.gap_extend:g}: {values.mean():.3f})")
-    yield above(" above ".join(described), paired_interval(*results, folds))
+    yield above(" above ".join(described), paired_interval(results[0], results[1], folds))
 
 
 def main() -> None:

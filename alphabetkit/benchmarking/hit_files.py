@@ -8,6 +8,7 @@ from typing import TypeAlias
 import numpy as np
 import pyarrow as pa
 
+from alphabetkit.datasets.names import NameIndex
 from alphabetkit.errors import InputError, suggest
 from alphabetkit.reading.tables import first_rows, read_table
 from alphabetkit.reading.text import blaming
@@ -28,7 +29,7 @@ def is_significance(heading: str) -> bool:
 
 
 def read_hits(
-    source: str | os.PathLike[str] | pa.Table, column: Column | None, name: str
+    source: str | os.PathLike[str] | pa.Table, column: Column | None, name: str, known: NameIndex
 ) -> tuple[pa.Table, str]:
     """The columns ``query``, ``target`` and, if one is asked for, ``key``; and that one's heading, if it is known."""
     if isinstance(column, str) and column.isdecimal():
@@ -42,7 +43,7 @@ def read_hits(
 
         with blaming(source):
             return _from_arrow(pq.read_table(source), column, name)
-    return _from_text(source, column)
+    return _from_text(source, column, known)
 
 
 def _from_arrow(table: pa.Table, column: Column | None, name: str) -> tuple[pa.Table, str]:
@@ -65,7 +66,7 @@ def _from_arrow(table: pa.Table, column: Column | None, name: str) -> tuple[pa.T
     return pa.table(picked | {"key": keys}), heading
 
 
-def _from_text(path: str | os.PathLike[str], column: Column | None) -> tuple[pa.Table, str]:
+def _from_text(path: str | os.PathLike[str], column: Column | None, known: NameIndex) -> tuple[pa.Table, str]:
     if column is None:
         return read_table(path, _HEADINGS).columns, ""
     rows = first_rows(path)
@@ -73,13 +74,13 @@ def _from_text(path: str | os.PathLike[str], column: Column | None) -> tuple[pa.
         raise InputError(f"{path}: expected hits, and it is empty")
     width = max(map(len, rows[-5:]))
     # A header is the row before the first hit. Without one, twelve columns are Foldseek's.
-    above = list(takewhile(lambda cells: not _is_hit(cells), rows))
+    above = list(takewhile(lambda cells: not _is_hit(cells, known), rows))
     headings = [cell.strip("# ").casefold() for cell in above[-1]] if above else []
     if len(headings) < width:
         headings = list(COLUMNS) if width == len(COLUMNS) else [""] * width
     if isinstance(column, str) and column.casefold() not in headings:
-        known = suggest(column, headings) if any(headings) else "It has no header: give the column's number."
-        raise InputError(f"{path} has no column '{column}'. {known}")
+        hint = suggest(column, headings) if any(headings) else "It has no header: give the column's number."
+        raise InputError(f"{path} has no column '{column}'. {hint}")
     place = headings.index(column.casefold()) if isinstance(column, str) else column - 1
     if place >= width:
         raise InputError(f"{path}: expected {column} columns or more, got {width}")
@@ -87,7 +88,7 @@ def _from_text(path: str | os.PathLike[str], column: Column | None) -> tuple[pa.
     table = read_table(
         path,
         {**_HEADINGS, "key": (heading,) if heading else ()},
-        is_data=lambda row: bool(_NUMBER.fullmatch(row["key"])),
+        is_data=lambda row: _is_hit(list(row.values()), known),
         positions={"query": 0, "target": 1, "key": place},
     )
     keys = table.numbers("key")
@@ -96,5 +97,6 @@ def _from_text(path: str | os.PathLike[str], column: Column | None) -> tuple[pa.
     return table.columns.select(list(_HEADINGS)).append_column("key", pa.array(keys)), heading
 
 
-def _is_hit(cells: list[str]) -> bool:
-    return sum(map(bool, cells)) >= 3 and any(map(_NUMBER.fullmatch, cells))
+def _is_hit(cells: list[str], known: NameIndex) -> bool:
+    has_number = sum(map(bool, cells)) >= 3 and any(map(_NUMBER.fullmatch, cells))
+    return has_number or (len(cells) >= 2 and all(name in known for name in cells[:2]))

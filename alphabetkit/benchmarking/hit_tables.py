@@ -38,7 +38,7 @@ class HitTable:
 
 def table_rankings(hits: HitTable, dataset: Dataset, searched: Array) -> tuple[Iterator[Ranking], list[str]]:
     """A ranking for each of the ``searched`` chains, and notes on the names that did not match."""
-    table, heading = read_hits(hits.source, hits.column, hits.name)
+    table, heading = read_hits(hits.source, hits.column, hits.name, dataset.name_index)
     (queries, unknown_queries), (targets, unknown_targets) = (
         _indexes(table[side], dataset) for side in ("query", "target")
     )

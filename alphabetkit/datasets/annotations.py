@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import TypeAlias
 
 import numpy as np
@@ -12,30 +13,19 @@ from alphabetkit.arrays import Array
 from alphabetkit.datasets.names import MISSING, NameIndex, some
 from alphabetkit.datasets.splits import SPLITS, split_name
 from alphabetkit.errors import InputError
-from alphabetkit.reading.tables import read_table
-from alphabetkit.reading.text import read_text
+from alphabetkit.reading.tables import first_rows, read_table
 
 Annotations: TypeAlias = str | os.PathLike[str] | Mapping[str, str]
 
-_NAME_HEADINGS = (
-    "domain",
-    "id",
-    "sid",
-    "domain id",
-    "domain name",
-    "entry",
-    "structure",
-    "file",
-    "protein",
-    "pdb",
-)
-_LABEL_HEADINGS = ("labels", "sccs", "scop", "scope", "classification", "family")
-_SPLIT_HEADINGS = ("splits", "set", "subset", "partition")
+_HEADINGS = {
+    "name": ("domain", "id", "sid", "domain id", "entry", "structure", "file", "protein", "pdb"),
+    "label": ("labels", "sccs", "scop", "scope", "classification", "family"),
+    "split": ("splits", "set", "subset", "partition"),
+}
 _NO_VALUE = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null"}
 _LABEL = re.compile(r"[^.\s]+(\.[^.\s]+){3,}")
 _CATH_SUPERFAMILY = re.compile(r"[1-46]\.[1-9]\d?[05]\.\d+\.\d+")
-_DIR_CLA = re.compile(r"^\S+\s+\w{4}\s+\S+\s+[a-l](\.\d+){3}\s+\d+\s+cl=", re.MULTILINE)
-_CATH_LIST = re.compile(r"^\w{7}([ \t]+\d+){10}[ \t]+[\d.]+\s*$", re.MULTILINE)
+_CATH_ROW = re.compile(r"\w{7}( \d+){10} [\d.]+")
 _CATH_LEVELS = ("class", "architecture", "topology", "superfamily", "s35")
 
 
@@ -77,12 +67,7 @@ def match_splits(source: Annotations, names: list[str]) -> Matched:
     if isinstance(source, Mapping):
         rows = list(source.items())
     else:
-        table = read_table(
-            source,
-            {"name": _NAME_HEADINGS, "split": _SPLIT_HEADINGS},
-            is_data=lambda row: split_name(row["split"]) in SPLITS or index.find(row["name"]) != MISSING,
-        )
-        rows = list(zip(table["name"], table["split"], strict=True))
+        rows = _read_rows(source, index, "split", lambda cell: split_name(cell) in SPLITS)
     return _match(
         _origin(source, "splits"), [(name, split_name(split)) for name, split in rows], names, index
     )
@@ -93,20 +78,30 @@ def _origin(source: Annotations, what: str) -> str:
 
 
 def _label_rows(path: str | os.PathLike[str], index: NameIndex) -> list[tuple[str, str]]:
-    head = read_text(path)[: 2**16]
-    if _CATH_LIST.search(head):
+    if any(_CATH_ROW.fullmatch(" ".join(cells).strip()) for cells in first_rows(path)):
         table = read_table(
             path, dict.fromkeys(("name", *_CATH_LEVELS), ()), is_data=lambda row: row["s35"].isdigit()
         )
         labels = [".".join(parts) for parts in zip(*(table[level] for level in _CATH_LEVELS), strict=True)]
         return list(zip(table["name"], labels, strict=True))
+    return _read_rows(path, index, "label", lambda cell: bool(_LABEL.fullmatch(cell)))
+
+
+def _read_rows(
+    path: str | os.PathLike[str], index: NameIndex, what: str, is_value: Callable[[str], bool]
+) -> list[tuple[str, str]]:
+    """Names and values. Where no header says which columns hold them, as in dir.cla, their cells do."""
+    columns = list(zip_longest(*([cell.strip() for cell in row] for row in first_rows(path)), fillvalue=""))
+    places = range(len(columns))
+    name = max(places, key=lambda k: sum(map(index.__contains__, columns[k])), default=0)
+    value = max((k for k in places if k != name), key=lambda k: sum(map(is_value, columns[k])), default=1)
     table = read_table(
         path,
-        {"name": _NAME_HEADINGS, "label": _LABEL_HEADINGS},
-        is_data=lambda row: bool(_LABEL.fullmatch(row["label"])) or index.find(row["name"]) != MISSING,
-        positions={"name": 0, "label": 3 if _DIR_CLA.search(head) else 1},
+        {column: _HEADINGS[column] for column in ("name", what)},
+        is_data=lambda row: is_value(row[what]) or row["name"] in index,
+        positions={"name": name, what: value},
     )
-    return list(zip(table["name"], table["label"], strict=True))
+    return list(zip(table["name"], table[what], strict=True))
 
 
 def _match(origin: str, rows: list[tuple[str, str]], names: list[str], index: NameIndex) -> Matched:

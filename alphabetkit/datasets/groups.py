@@ -48,12 +48,12 @@ class Groups:
 
     @cached_property
     def is_query(self) -> Array:
-        return (np.diff(self.sizes, prepend=1) > 0).all(axis=1)
+        return np.diff(self.sizes, prepend=1).min(axis=1) > 0
 
     def kinship(self, first: Array | int, second: Array) -> Array:
         """3 for chains of one family, 2 of one superfamily, 1 of one fold, and otherwise 0."""
         shared = [ids[first] == ids[second] for ids in (self.families, self.superfamilies, self.folds)]
-        return np.sum(shared, axis=0, dtype=np.int8)
+        return np.add.reduce(shared, dtype=np.int8)
 
 
 def shortened(labels: Array, up: int) -> Array:

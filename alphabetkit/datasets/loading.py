@@ -14,7 +14,7 @@ from alphabetkit.datasets import folder as layout
 from alphabetkit.datasets.alignments import read_alignments
 from alphabetkit.datasets.annotations import Annotations, match_labels, match_splits
 from alphabetkit.datasets.labelled import Dataset as Dataset
-from alphabetkit.datasets.names import MISSING, NameIndex, some
+from alphabetkit.datasets.names import NameIndex, some
 from alphabetkit.datasets.splits import SPLITS, dealt_splits, splits_by_fold, straddling
 from alphabetkit.errors import InputError
 from alphabetkit.storage.database import Database
@@ -104,6 +104,6 @@ def _alignments(files: layout.Files, database: Database) -> pa.Table:
         )
     table, index = read_alignments(files.alignments), NameIndex(database.chains.names)
     named = {name for side in ("query", "target") for name in table[side].to_pylist()}
-    if unknown := sorted(name for name in named if index.find(name) == MISSING):
+    if unknown := sorted(name for name in named if name not in index):
         _log.warning("%s: alignments of absent structures are not used: %s", files.alignments, some(unknown))
     return table

@@ -28,6 +28,9 @@ class NameIndex:
             for name, index in self._exact.items()
         }
 
+    def __contains__(self, name: str) -> bool:
+        return self.find(name) != MISSING
+
     def is_exact(self, name: str) -> bool:
         return name in self._exact
 

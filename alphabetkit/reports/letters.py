@@ -2,6 +2,7 @@
 
 import math
 import os
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -79,7 +80,7 @@ def cooccurrence(
 
     figure = Figure((WIDTH, 4.3), layout="constrained")
     limit = float(np.percentile(np.abs(odds), 98)) or 1
-    views = (
+    views: tuple[tuple[Array, str, dict[str, Any]], ...] = (
         (odds, "ln(observed / expected)", {"cmap": "RdBu_r", "vmin": -limit, "vmax": limit}),
         (given, "P(row | column)", {"cmap": "cividis", "vmin": 0}),
     )

@@ -99,6 +99,8 @@ def test_unknown_names_and_silent_queries_are_told(tmp_path, data, caplog):
         (ROWS, "bits", "no header"),
         ([HEADER, *ROWS], "scor", "Did you mean 'score'"),
         ([*ROWS, ("p0", "p5", "nan")], 3, "line 11.*nan"),
+        ([("p0", "p5", "n/a"), *ROWS], 3, "line 1: expected a number"),
+        ([("which", "what", "score"), ("p0", "p5", "n/a"), *ROWS], 3, "line 2: expected a number"),
         ([*ROWS, ("p0",)], None, "line 11"),
         ([("x", "y", 1)], None, "it names x, y"),
         ([("p4", "p5", 1)], None, "try the split 'all'"),

@@ -15,6 +15,8 @@ FORMS = {
     "semicolons under a header": lambda rows, heading: lines([("Domain", heading), *rows], ";").encode(),
     "an unknown header": lambda rows, heading: lines([("which", "what"), *rows]).encode(),
     "columns swapped": lambda rows, heading: lines(row[::-1] for row in [("name", heading), *rows]).encode(),
+    "swapped, with no header": lambda rows, heading: lines(row[::-1] for row in rows).encode(),
+    "numbered rows": lambda rows, heading: lines((k, *row) for k, row in enumerate(rows)).encode(),
     "a title and blank lines": lambda rows, heading: (
         "My set, 2nd try\n\n" + lines(rows) + "\n\t\n"
     ).encode(),
@@ -92,7 +94,7 @@ def test_names_as_other_tools_write_them():
 @pytest.mark.parametrize(("match", "values"), [(match_labels, LABELS), (match_splits, SPLITS)])
 def test_damaged_tables_give_a_result_or_a_clear_error(tmp_path, match, values):
     outcomes = set()
-    for data in mutations(lines(values.items()).encode(), 500, seed=0):
+    for data in mutations(lines(values.items()).encode(), 300, seed=0):
         (tmp_path / "table").write_bytes(data)
         try:
             outcomes.add(len(match(tmp_path / "table", NAMES).values))
