@@ -7,6 +7,7 @@ points to the Cβ, at the top. Rings are shells, drawn evenly spaced.
 import string
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from matplotlib.cm import ScalarMappable
@@ -108,13 +109,13 @@ def draw_neighbourhoods(
     )
     bars = []
     for label, (x, y), classes in zip(labels or letter_names(len(vectors)), corners, totals, strict=True):
-        caption = f"{label}: {classes.sum():.0f}" + (" neighbours" if by_class else "")
+        caption = f"{label} ({classes.sum():.0f}{' neighbours' if by_class else ''})"
         axes.text(x, y - 0.65, caption, fontsize=8.5, parse_math=False)
         edges = x + (drawn - 0.3) * np.cumsum([0, *classes]) / max(classes.sum(), 1e-9)
         bars += [[(a, y - 3), (b, y - 3), (b, y - 3.2), (a, y - 3.2)] for a, b in pairwise(edges)]
     axes.add_collection(PolyCollection(bars, facecolors=_COLOURS, lw=0))
     axes.text(_GUTTER, -1, title, fontsize=12, weight="bold", parse_math=False)
-    _add_keys(figure, height, darkest)
+    _add_keys(figure, _GUTTER / width, height, darkest)
     return figure
 
 
@@ -134,13 +135,18 @@ def _pair_of_discs(shells: int, azimuths: int, polars: int, points: int = 0) -> 
     return np.array(wedges)
 
 
-def _add_keys(figure: Figure, height: float, darkest: float) -> None:
+def _add_keys(figure: Figure, left: float, height: float, darkest: float) -> None:
     patches = [Patch(color=colour, label=name) for name, colour in zip(CLASSES, _COLOURS, strict=True)]
-    top = 1 - 1.1 / height
-    figure.legend(
-        handles=patches, loc="upper left", bbox_to_anchor=(0.01, top), ncols=4, frameon=False, fontsize=8.5
-    )
+    place: dict[str, Any] = {
+        "loc": "upper left",
+        "bbox_to_anchor": (left, 1 - 1.5 / height),
+        "borderaxespad": 0,
+        "borderpad": 0,
+    }
+    figure.legend(handles=patches, ncols=4, frameon=False, fontsize=8.5, **place)
     shades = ScalarMappable(Normalize(0, darkest), LinearSegmentedColormap.from_list("", ["white", _GREY]))
-    strip = figure.add_axes((0.03, 1.5 / height, 0.25, 0.3 / height))
+    strip = figure.add_axes((left, 1.5 / height, 0.25, 0.3 / height))
     figure.colorbar(shades, strip, orientation="horizontal").ax.tick_params(labelsize=8)
-    figure.text(0.3, 1.5 / height, "mean neighbours in a cell; a panel's number is their total", fontsize=8.5)
+    figure.text(
+        left + 0.27, 1.5 / height, "mean neighbours in a cell; their total is in brackets", fontsize=8.5
+    )

@@ -12,7 +12,7 @@ def test_a_letter_is_the_mean_of_its_residues(chains):
     means, dense = geometry.letter_neighbourhoods(chains, track, 4), geometry.bin_neighbours(chains).n_hot()
     np.testing.assert_allclose(means[4 + 2], dense[track[:, 1] == 2].mean(axis=0), atol=1e-6)
     assert not means[3].any()
-    assert "1.C: " in "".join(
+    assert "1.C (" in "".join(
         text.get_text() for text in geometry.draw_letters(chains, track, 4).axes[0].texts
     )
 

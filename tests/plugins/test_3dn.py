@@ -5,6 +5,7 @@ import alphabetkit as ak
 import plain_geometry as plain
 from alphabetkit import fitting, geometry
 from alphabetkit_3dn import optimising
+from alphabetkit_3dn.lists import pack_lists, unpack_lists
 from alphabetkit_3dn.moves import count_moves
 
 SMALL = {"sample": 600, "letters": 5, "shells": 2, "azimuths": 4, "polars": 3, "radius": 12}
@@ -100,3 +101,13 @@ def test_optimising_raises_the_information_with_any_threads(data):
     )
     assert one.fingerprint == two.fingerprint
     assert one.record["matrices"][0]["mutual_information"] > start.record["matrices"][0]["mutual_information"]
+
+
+@pytest.mark.parametrize(
+    "grid", [geometry.PAPER_GRID, geometry.Grid(30, 1, 2, 1), geometry.Grid(8, 8, 16, 8)]
+)
+def test_packed_lists_keep_every_neighbour(builtin, grid):
+    found = geometry.bin_neighbours(builtin.chains.take([builtin.chains.lengths.argmax()]), grid)
+    offsets, bins = unpack_lists(pack_lists(found), grid)
+    assert np.array_equal(offsets, found.offsets)
+    assert np.array_equal(*(each[np.lexsort((each, found.owners))] for each in (bins, found.bins)))
