@@ -48,14 +48,14 @@ def _emit_portable(builder: Any, operands: list[Any]) -> Any:
 
 
 def _add_distances(typing: Any, sums: Any, x: Any, y: Any) -> Any:
-    """``sums`` plus, in each lane, the sum of ``|x - y|`` over its eight bytes."""
+    """``sums`` plus, in each lane, the sum of ``|x - y|`` over its eight bytes. x and y may be of any type."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         operands = [builder.bitcast(arg, _BYTES.llvm) for arg in args[1:]]
         x86 = _x86_instruction(context)
         return builder.add(args[0], _emit_x86(builder, *x86, operands) if x86 else _emit_portable(builder, operands))
 
-    return _WORDS(_WORDS, _WORDS, _WORDS), emit
+    return _WORDS(_WORDS, x, y), emit
 
 
 def _as_floats(typing: Any, low: Any, high: Any) -> Any:

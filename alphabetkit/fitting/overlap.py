@@ -7,6 +7,7 @@ The few pairs whose total is too small to drown the rounding are redone with bot
 """
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,6 +20,7 @@ from alphabetkit.compute.jit import compiled, inlined
 TOP_LEVEL = 255 * 256
 # Rounding errors add up as √columns. From a total of this many times that, they were under 0.01 on real vectors.
 _SAFE_TOTAL = 200
+_FRESH = np.repeat(np.array([0, 255], np.uint8), simd.BYTES)
 
 
 def pack_vectors(vectors: ArrayLike, top: float) -> Array:
@@ -32,21 +34,26 @@ def pack_levels(levels: Array, columns: int | None = None) -> Array:
     Each row is uint8: the high bytes, then the low ones.
     """
     columns = columns or levels.shape[1]
-    packed = np.empty((len(levels), 2 * (columns + -columns % 8)), np.uint8)
+    packed = np.empty((len(levels), 2 * max(columns + -columns % 8, simd.BYTES)), np.uint8)
     _pack(frozen(levels, np.uint16), min(columns, levels.shape[1]), _dither(packed.shape[1] // 2), packed)
     return packed
 
 
 def jaccard(first: Array, second: Array) -> Array:
     """``(len(first), len(second))`` float32 similarities of packed vectors. Two empty ones have similarity 1."""
-    if first.shape[1:] != second.shape[1:] or first.dtype != np.uint8 or first.shape[1] % 16:
+    if (
+        first.shape[1:] != second.shape[1:]
+        or first.dtype != np.uint8
+        or first.shape[1] % 16
+        or first.shape[1] < 128
+    ):
         raise ValueError(
             f"expected packed vectors of one width, got the shapes {first.shape} and {second.shape}"
         )
     first, second = frozen(first), frozen(second, np.uint8)
     columns, cells = first.shape[1] // 2, len(first) * len(second)
     out = np.empty(cells + 16, np.float32)
-    scratch = simd.aligned_empty(2 * columns, np.uint64), np.empty(len(first) + 16, np.float32)
+    scratch = simd.aligned_empty(2 * columns, np.uint64), np.empty(len(first) + 32, np.float32)
     constants = _SAFE_TOTAL * columns**0.5, int(_dither(columns).sum())
     _compare(first, second, first.view(np.uint64), second.view(np.uint64), *constants, *scratch, out)
     return out[:cells].reshape(len(first), len(second))
@@ -71,13 +78,25 @@ def _pack(levels: Array, columns: int, dither: Array, packed: Array) -> None:
 
 
 @inlined
-def _precise(first: Array, second: Array, dither_total: int) -> float:
-    width, least, most = len(first) // 2, np.int32(0), np.int32(0)
-    first_low, second_low = first[width:], second[width:]
-    for k in range(width):
-        a, b = np.uint16(first[k] << 8 | first_low[k]), np.uint16(second[k] << 8 | second_low[k])
-        least, most = np.int32(least + min(a, b)), np.int32(most + max(a, b))
-    return (least - dither_total) / (most - dither_total) if most > dither_total else 1.0
+def _low_sums(first: Array, i: int, second: Array, j: int, zero: Any) -> tuple[float, float]:
+    """For two rows, the sums of the low bytes of each column's lesser and greater entry."""
+    width = first.shape[1] // 2
+    least = most = zero
+    for start in range(0, width, simd.BYTES):
+        # The last vector steps back to end with the row, and leaves out the columns that it repeats.
+        k = min(start, width - simd.BYTES)
+        ours, theirs, counted = (
+            2 * width * i + k,
+            2 * width * j + k,
+            simd.load(_FRESH, simd.BYTES + k - start),
+        )
+        a, b = simd.load(first, ours), simd.load(second, theirs)
+        a_low = simd.minimum(simd.load(first, ours + width), counted)
+        b_low = simd.minimum(simd.load(second, theirs + width), counted)
+        below = (a < b) | ((a == b) & (a_low < b_low))
+        least = add_distances(least, simd.select(below, a_low, b_low), zero)
+        most = add_distances(most, simd.select(below, b_low, a_low), zero)
+    return simd.total(as_floats(least, zero)), simd.total(as_floats(most, zero))
 
 
 @compiled
@@ -92,7 +111,10 @@ def _compare(
     totals: Array,
     out: Array,
 ) -> None:
-    """16 rows of ``second`` at a time, one in each lane, against 4 of ``first``."""
+    """16 rows of ``second`` at a time, one in each lane, against 4 of ``first``.
+
+    ``totals`` holds the high bytes' sums for ``first``, then those of the tile, then a row of distances.
+    """
     n, m, words = len(first), len(second), first_words.shape[1] // 2
     zero = simd.splat(tile, 0)
     for i in range(n):
@@ -129,6 +151,11 @@ def _compare(
                 both, distance = tile_totals + simd.splat(out, totals[row]), distances[row - i]
                 simd.store(out, row * m + j, (both - distance) / (both + distance))
                 if totals[row] + smallest < safe_total:
+                    simd.store(totals, n + 16, distance)
                     for lane in range(min(16, m - j)):
-                        if totals[row] + totals[n + lane] < safe_total:
-                            out[row * m + j + lane] = _precise(first[row], second[j + lane], dither_total)
+                        sums, apart = np.float64(totals[row]) + totals[n + lane], totals[n + 16 + lane]
+                        if sums < safe_total:
+                            low_least, low_most = _low_sums(first, row, second, j + lane, zero)
+                            least = 128 * (sums - apart) + low_least - dither_total
+                            most = 128 * (sums + apart) + low_most - dither_total
+                            out[row * m + j + lane] = least / most if most > 0 else 1
