@@ -8,12 +8,11 @@ from io import BufferedReader, BytesIO
 from pathlib import Path
 from typing import IO
 
-from xopen import xopen
-
 from alphabetkit.errors import AlphabetkitError, InputError
 
 MAX_FILE_BYTES = 2**30
 _CHUNK = 2**16
+_COMPRESSIONS = {b"\x1f\x8b": "gz", b"BZh": "bz2", b"\xfd7zXZ": "xz", b"(\xb5/\xfd": "zst"}
 
 
 @contextmanager
@@ -31,15 +30,16 @@ def blaming(origin: object, what: str = "damaged or cut off") -> Iterator[None]:
 @contextmanager
 def decompressing(source: str | os.PathLike[str] | bytes) -> Iterator[IO[bytes]]:
     """The contents of a file, or of bytes, whether plain or gzip, bzip2, xz or Zstandard."""
-    # xopen gets a stream without a name, or it would trust the suffix over the content.
-    with (
-        BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb", buffering=0) as file,
-        BufferedReader(file)
-        if isinstance(source, bytes)
-        else open(file.fileno(), "rb", closefd=False) as raw,
-        xopen(raw, "rb", threads=0) as stream,
-    ):
-        yield stream
+    with BufferedReader(BytesIO(source)) if isinstance(source, bytes) else Path(source).open("rb") as file:
+        head = file.peek(8)
+        compression = next((name for magic, name in _COMPRESSIONS.items() if head.startswith(magic)), None)
+        if compression is None:  # importing xopen takes longer than reading a query
+            yield file
+            return
+        from xopen import xopen
+
+        with xopen(file, "rb", threads=0, format=compression) as stream:
+            yield stream
 
 
 def read_limited(stream: IO[bytes], origin: object, head: bytes = b"") -> bytes:
