@@ -10,7 +10,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from alphabetkit.compute.simd import Vector, call_llvm, shuffle
+from alphabetkit.compute.simd import Vector, address, call_llvm, shuffle
 
 _WORDS, _BYTES = Vector(types.uint64), Vector(types.uint8)
 
@@ -85,6 +85,19 @@ def _column(typing: Any, words: Any, row: Any, column: Any) -> Any:
     return _WORDS(words, types.intp, types.intp), emit
 
 
+def _prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Ask for the cache line at a flat index, which may lie outside the array, to be read into the second cache."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        pointer, word = address(context, builder, array, args[0], args[1], ir.IntType(8)), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer.type, word, word, word])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [pointer, word(0), word(2), word(1)])
+
+    return types.void(array, types.intp), emit
+
+
+prefetch: Any = intrinsic(_prefetch)
 column: Any = intrinsic(_column)
 add_distances: Any = intrinsic(_add_distances)
 as_floats: Any = intrinsic(_as_floats)

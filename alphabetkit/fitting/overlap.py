@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from alphabetkit.arrays import Array, frozen
 from alphabetkit.compute import simd
-from alphabetkit.compute.byte_distances import add_distances, as_floats, column
+from alphabetkit.compute.byte_distances import add_distances, as_floats, column, prefetch
 from alphabetkit.compute.jit import compiled, inlined
 
 TOP_LEVEL = 255 * 256
@@ -135,7 +135,12 @@ def _compare(
         smallest = totals[n]
         for lane in range(16):
             smallest = min(smallest, totals[n + lane])
+        # Memory is slow, so the next tile is asked for a little at a time, while this one is worked on.
+        ahead, share = (j - 16) * first.shape[1], 16 * first.shape[1] // simd.BYTES * 4 // max(n, 64) + 1
         for i in range(0, n, 4):
+            for _ in range(share):
+                prefetch(second, ahead)
+                ahead += simd.BYTES
             i1, i2, i3 = min(i + 1, n - 1), min(i + 2, n - 1), min(i + 3, n - 1)
             a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = zero
             for k in range(words):
