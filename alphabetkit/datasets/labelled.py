@@ -103,9 +103,9 @@ class Dataset:
             left_out=(*self.left_out, *np.delete(np.array(self.chains.names), indexes).tolist()),
         )
 
-    def training_set(self, *splits: str, min_tm: float = 0.6) -> TrainingSet:
+    def training_set(self, *splits: str, min_tm: float = 0.6, homologs_only: bool = False) -> TrainingSet:
         """The chains of these splits (by default ``train``), and their alignments inside a fold that reach
-        ``min_tm`` over either chain."""
+        ``min_tm`` over either chain. ``homologs_only`` keeps those inside a superfamily."""
         splits = splits or ("train",)
         indexes = self.indexes(*splits)
         if leaking := straddling(self.labels, np.isin(np.arange(len(self)), indexes)):
@@ -122,7 +122,8 @@ class Dataset:
         ]
         close = np.maximum(table["qtmscore"].to_numpy(), table["ttmscore"].to_numpy()) >= min_tm
         rows = np.flatnonzero(close & (pairs >= 0).all(axis=1))
-        rows = rows[folds[pairs[rows, 0]] == folds[pairs[rows, 1]]]
+        groups = self.superfamilies[indexes] if homologs_only else folds
+        rows = rows[groups[pairs[rows, 0]] == groups[pairs[rows, 1]]]
         if not len(rows):
             raise InputError(
                 f"{self.name}: no reference alignment in '{', '.join(splits)}' has a TM-score of {min_tm} or more"

@@ -21,3 +21,4 @@ from .sampling import sample_indexes as sample_indexes
 from .statistics import karlin_altschul as karlin_altschul
 from .support import import_extra as import_extra
 from .support import progress as progress
+from .ranking import ranking_loss as ranking_loss

@@ -70,7 +70,8 @@ def train(
             if inspect.getattr_static(component, "size") is None
             else fitting.fit_alphabet
         )
-        model = fit(component, data.training_set(), **options).model
+        pairs = data.training_set(min_tm=component.min_tm, homologs_only=component.homologs_only)
+        model = fit(component, pairs, **options).model
     model = replace(model, record={"dataset": data.name, **model.record})
     if output is not None:
         model.save(output)
