@@ -84,6 +84,8 @@ class Alphabet(Component):
         symbols: A character for each letter in FASTA, or None for the default ones.
         needs: What ``encode`` reads: ``sequence``, ``ca``, or ``backbone`` for N, Cα, C, O and Cβ.
         parallel: Whether several threads may call ``encode`` at once.
+        min_tm, homologs_only: The reference alignments that ``train`` gives it: those that reach this TM-score,
+            inside a superfamily or, by default, a fold.
     """
 
     kind = "alphabet"
@@ -92,6 +94,8 @@ class Alphabet(Component):
     symbols: str | None = None
     needs: tuple[Need, ...] = ("backbone",)
     parallel: bool = False
+    min_tm: float = 0.6
+    homologs_only: bool = False
 
     def encode(self, chains: Chains) -> Array:
         """The track: integers ``(residues,)``, or ``(residues, parts)``, or vectors ``(residues, d)``."""
@@ -205,7 +209,10 @@ class Ranker(Component):
         raise NotImplementedError
 
     def fit(self, measures: Mapping[str, Array], levels: Array, weights: Array, *, seed: int = 0) -> Model:
-        """Optional. ``levels`` is 0 for a hit in another fold, 1 in the same fold, 2 superfamily, 3 family."""
+        """Optional. ``levels`` is 0 for a hit in another fold, 1 in the same fold, 2 superfamily, 3 family.
+
+        A ``fit`` that takes ``queries`` also gets each hit's query. Further keyword arguments are its settings.
+        """
         return Model()
 
 

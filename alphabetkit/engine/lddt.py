@@ -11,10 +11,13 @@ from alphabetkit.engine.points import LANES, Paired, gather, load_points, padded
 
 RADIUS = 15.0
 
-# What ``distance_sums`` gives for each side. A contact is two aligned residues within RADIUS on that side; it is
-# kept by the share of the thresholds 0.5, 1, 2 and 4 Å that its change of length stays under.
-CONTACTS, KEPT, KEPT_BY_RESIDUE = range(3)
-SUMS = 3
+FAR = 12  # residues along the query; past it, a contact is not one that any helix or turn would have
+
+# The columns of ``distance_sums``. A contact is two aligned residues within RADIUS in the query, or for the TARGET_
+# ones in the target. It is kept by the share of the thresholds 0.5, 1, 2 and 4 Å that its change stays under.
+CONTACTS, KEPT, BY_RESIDUE, TARGET_CONTACTS, TARGET_KEPT, TARGET_BY_RESIDUE, FAR_CONTACTS, FAR_KEPT = range(8)
+SUMS = 8
+SCRATCH_ROWS = 9
 
 
 class Neighbours(NamedTuple):
@@ -71,35 +74,48 @@ def _share_kept(ours: Any, theirs: Any, like: Array) -> Any:
 
 @compiled
 def distance_sums(
-    paired: Paired, query_counts: Array, target_counts: Array, points: Array, sums: Array
+    paired: Paired, query_counts: Array, target_counts: Array, everything: bool, points: Array, sums: Array
 ) -> None:
-    """Add to ``sums[alignment, side, :]``, the query being side 0. ``points`` is scratch of 9 rows."""
+    """Fill a row of ``sums`` for each alignment: only CONTACTS and KEPT, unless ``everything`` is wanted."""
     zero, one, limit = simd.splat(points, 0), simd.splat(points, 1), simd.splat(points, RADIUS**2)
+    pairs, unit = paired.pairs, np.float32(1)
     for index in range(len(paired.spans)):
         count, first = gather(paired, index, points, np.nan), paired.spans[index, 0]
         for k in range(count):
-            i, j = paired.pairs[first + k, 0], paired.pairs[first + k, 1]
-            points[6, k] = np.float32(1) / max(query_counts[paired.query_starts[index] + i], np.float32(1))
-            points[7, k] = np.float32(1) / max(target_counts[paired.target_starts[index] + j], np.float32(1))
-            points[8, k] = k
+            row = np.uint64(first + k)
+            points[8, k] = pairs[row, 0]
+            if everything:
+                points[6, k] = unit / max(
+                    query_counts[np.uint64(paired.query_starts[index] + pairs[row, 0])], unit
+                )
+                points[7, k] = unit / max(
+                    target_counts[np.uint64(paired.target_starts[index] + pairs[row, 1])], unit
+                )
+        contacts = kept = by_residue = t_contacts = t_kept = t_by_residue = far_contacts = far_kept = zero
         for block in range(0, count, LANES):
             ours, theirs = load_points(points, 0, block), load_points(points, 3, block)
-            our_weights, their_weights, order = load_points(points, 6, block)
-            q_contacts = q_kept = q_weighted = t_contacts = t_kept = t_weighted = zero
+            our_weights, their_weights, positions = load_points(points, 6, block)
+            far_positions = positions - simd.splat(points, FAR - 1)
             for k in range(min(block + LANES, count)):
                 q = squared_distances(ours, points, points[0, k], points[1, k], points[2, k])
                 t = squared_distances(theirs, points, points[3, k], points[4, k], points[5, k])
-                kept, later = _share_kept(q, t, points), order > simd.splat(points, points[8, k])
-                near = (q < limit) & later
-                weights = our_weights + simd.splat(points, points[6, k])
-                q_contacts = simd.select(near, q_contacts + one, q_contacts)
-                q_kept = simd.select(near, q_kept + kept, q_kept)
-                q_weighted = simd.select(near, simd.multiply_add(kept, weights, q_weighted), q_weighted)
-                near = (t < limit) & later
-                weights = their_weights + simd.splat(points, points[7, k])
-                t_contacts = simd.select(near, t_contacts + one, t_contacts)
-                t_kept = simd.select(near, t_kept + kept, t_kept)
-                t_weighted = simd.select(near, simd.multiply_add(kept, weights, t_weighted), t_weighted)
-            totals = q_contacts, q_kept, q_weighted, t_contacts, t_kept, t_weighted
-            for k in range(2 * SUMS):
-                sums[index, k // SUMS, k % SUMS] += simd.total(totals[k])
+                share, position = _share_kept(q, t, points), simd.splat(points, points[8, k])
+                near = (q < limit) & (positions > position)
+                contacts, kept = (
+                    simd.select(near, contacts + one, contacts),
+                    simd.select(near, kept + share, kept),
+                )
+                if everything:
+                    weights = our_weights + simd.splat(points, points[6, k])
+                    by_residue = simd.select(near, by_residue + share * weights, by_residue)
+                    near = (t < limit) & (positions > position)
+                    weights = their_weights + simd.splat(points, points[7, k])
+                    t_contacts = simd.select(near, t_contacts + one, t_contacts)
+                    t_kept = simd.select(near, t_kept + share, t_kept)
+                    t_by_residue = simd.select(near, t_by_residue + share * weights, t_by_residue)
+                    near = (q + t < limit + limit) & (far_positions > position)
+                    far_contacts = simd.select(near, far_contacts + one, far_contacts)
+                    far_kept = simd.select(near, far_kept + share, far_kept)
+        totals = contacts, kept, by_residue, t_contacts, t_kept, t_by_residue, far_contacts, far_kept
+        for k in range(SUMS):
+            sums[index, k] = simd.total(totals[k])

@@ -1,6 +1,6 @@
 """The measures of alignments by name, each computed when it is first read."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -42,6 +42,7 @@ class Measures(Mapping[str, Array]):
         self.chains = queries.chains, targets.chains
         self.indexes = alignments.queries, alignments.targets
         self._known: dict[str, Array] = {}
+        self._sums, self._wants_every_sum = np.empty((0, 0)), False
         self._superposed: dict[str, tuple[Array, Array]] = {}
 
     def __getitem__(self, name: str) -> Array:
@@ -57,7 +58,8 @@ class Measures(Mapping[str, Array]):
     def __len__(self) -> int:
         return len(MEASURES)
 
-    def pick(self, names: Iterable[str]) -> dict[str, Array]:
+    def pick(self, names: Sequence[str]) -> dict[str, Array]:
+        self._wants_every_sum = not _OF_EVERY_SUM.keys().isdisjoint(names)
         return {name: self[name] for name in names}
 
     def take(self, chosen: Array) -> "Measures":
@@ -98,18 +100,28 @@ class Measures(Mapping[str, Array]):
         )
 
     @cached_property
-    def neighbours(self) -> list[lddt.Neighbours]:
-        sides = []
-        for database, chains, indexes in zip(self.databases, self.chains, self.indexes, strict=True):
-            sides.append(derived(database, "neighbours", None, lambda chains=chains: _uncounted(chains)))  # type: ignore[misc]
-            lddt.count_neighbours(chains.ca, chains.offsets, indexes, sides[-1])
-        return sides
+    def channel_sums(self) -> Array:
+        aligner, scores = self.aligner, self.aligner.matrices
+        sums = np.zeros((2, len(self.alignments), len(scores.matrices)))
+        paths = self.alignments.spans, self.alignments.pairs, self.starts(QUERY), self.starts(TARGET)
+        channel_sums(*paths, aligner.query_letters, scores.letters, *scores.flat, sums)
+        return np.add.reduceat(sums, aligner.first_matrices, axis=2) * scores.step
 
-    @cached_property
-    def distance_sums(self) -> Array:
-        sums = np.zeros((len(self.alignments), 2, lddt.SUMS))
-        lddt.distance_sums(self.paired, *(side.counts for side in self.neighbours), self._points(9), sums)
-        return sums
+    def neighbours(self, side: int) -> lddt.Neighbours:
+        chains = self.chains[side]
+        known = derived(self.databases[side], "neighbours", None, lambda: _uncounted(chains))
+        lddt.count_neighbours(chains.ca, chains.offsets, self.indexes[side], known)
+        return known
+
+    def distance_sum(self, column: int) -> Array:
+        """A column of ``distance_sums``. The paper's lDDT alone takes a lighter pass."""
+        if self._sums.shape[1] <= column:
+            everything = column > lddt.KEPT or self._wants_every_sum
+            counts = self.neighbours(QUERY).counts, self.neighbours(TARGET if everything else QUERY).counts
+            sums = np.empty((len(self.alignments), lddt.SUMS))
+            lddt.distance_sums(self.paired, *counts, everything, self._points(lddt.SCRATCH_ROWS), sums)
+            self._sums = sums if everything else sums[:, : lddt.KEPT + 1]
+        return self._sums[:, column]
 
     def superposed(self, length: str) -> tuple[Array, Array]:
         """The ``sums`` and ``motions`` of ``superpose``, for the TM-score normalised by the measure ``length``."""
@@ -145,7 +157,8 @@ def _share(part: Array, whole: Array) -> Array:
 
 
 def _whole_lddt(m: Measures, side: int) -> Array:
-    return _share(m.distance_sums[:, side, lddt.KEPT], m.neighbours[side].pairs[m.indexes[side]])
+    kept = m.distance_sum(lddt.KEPT if side == QUERY else lddt.TARGET_KEPT)
+    return _share(kept, m.neighbours(side).pairs[m.indexes[side]])
 
 
 def _tm_score(m: Measures, length: str) -> Array:
@@ -165,22 +178,6 @@ def _reverse_score(m: Measures) -> Array:
     return scores * m.aligner.matrices.step
 
 
-def _channel_scores(m: Measures) -> Array:
-    aligner, scores = m.aligner, m.aligner.matrices
-    sums = np.zeros((len(m.alignments), len(scores.matrices)))
-    letters = aligner.query_letters, scores.letters
-    channel_sums(
-        m.alignments.spans,
-        m.alignments.pairs,
-        m.starts(QUERY),
-        m.starts(TARGET),
-        *letters,
-        *scores.flat,
-        sums,
-    )
-    return np.add.reduceat(sums, aligner.first_matrices, axis=1) * scores.step
-
-
 _OF_PATHS: dict[str, Callable[[Measures], Array]] = {
     "score": lambda m: m.alignments.scores,
     "realigned_score": lambda m: m.alignments.scores if m.realigned_scores is None else m.realigned_scores,
@@ -197,16 +194,22 @@ _OF_PATHS: dict[str, Callable[[Measures], Array]] = {
 }
 _OF_MATRICES: dict[str, Callable[[Measures], Array]] = {
     "reverse_score": _reverse_score,
-    "channel_scores": _channel_scores,
+    "channel_scores": lambda m: m.channel_sums[0],
+    "channel_self_scores": lambda m: m.channel_sums[1],
+}
+_OF_EVERY_SUM: dict[str, Callable[[Measures], Array]] = {
+    "target_contacts": lambda m: m.distance_sum(lddt.TARGET_CONTACTS),
+    "far_contacts": lambda m: m.distance_sum(lddt.FAR_CONTACTS),
+    "lddt_target": lambda m: _whole_lddt(m, TARGET),
+    "lddt_far": lambda m: _share(m.distance_sum(lddt.FAR_KEPT), m["far_contacts"]),
+    "lddt": lambda m: _share(m.distance_sum(lddt.BY_RESIDUE), m["aligned"]),
+    "lddt_reverse": lambda m: _share(m.distance_sum(lddt.TARGET_BY_RESIDUE), m["aligned"]),
 }
 _OF_COORDINATES: dict[str, Callable[[Measures], Array]] = {
-    "contacts": lambda m: m.distance_sums[:, QUERY, lddt.CONTACTS],
-    "target_contacts": lambda m: m.distance_sums[:, TARGET, lddt.CONTACTS],
+    **_OF_EVERY_SUM,
+    "contacts": lambda m: m.distance_sum(lddt.CONTACTS),
     "lddt_query": lambda m: _whole_lddt(m, QUERY),
-    "lddt_target": lambda m: _whole_lddt(m, TARGET),
-    "lddt_aligned": lambda m: _share(m.distance_sums[:, QUERY, lddt.KEPT], m["contacts"]),
-    "lddt": lambda m: _share(m.distance_sums[:, QUERY, lddt.KEPT_BY_RESIDUE], m["aligned"]),
-    "lddt_reverse": lambda m: _share(m.distance_sums[:, TARGET, lddt.KEPT_BY_RESIDUE], m["aligned"]),
+    "lddt_aligned": lambda m: _share(m.distance_sum(lddt.KEPT), m["contacts"]),
     "qtmscore": lambda m: _tm_score(m, "query_length"),
     "ttmscore": lambda m: _tm_score(m, "target_length"),
     "alntmscore": lambda m: _tm_score(m, "shorter_span"),

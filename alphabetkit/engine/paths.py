@@ -1,5 +1,7 @@
 """What can be counted along an alignment's path."""
 
+import numpy as np
+
 from alphabetkit.arrays import Array
 from alphabetkit.compute.jit import compiled
 
@@ -44,11 +46,17 @@ def channel_sums(
     layout: Array,
     sums: Array,
 ) -> None:
-    """Each matrix's scores summed over the aligned pairs. ``layout[m]`` is its start in ``cells``, and its size."""
+    """Sum each matrix over the aligned pairs into ``sums[0]``, and into ``sums[1]`` the mean of what the two sides'
+    letters score against themselves. ``layout[m]`` is the matrix's start in ``cells``, and its size."""
     for index in range(len(spans)):
-        ours, theirs = query_letters[query_starts[index] :], target_letters[target_starts[index] :]
         for matrix in range(len(layout)):
-            start, size, total = layout[matrix, 0], layout[matrix, 1], 0
+            start, size, total, own = layout[matrix, 0], layout[matrix, 1], 0, 0
             for k in range(max(spans[index, 0], 0), spans[index, 1]):
-                total += cells[start + ours[pairs[k, 0], matrix] * size + theirs[pairs[k, 1], matrix]]
-            sums[index, matrix] = total
+                ours = query_letters[np.uint64(query_starts[index] + pairs[k, 0]), matrix]
+                theirs = target_letters[np.uint64(target_starts[index] + pairs[k, 1]), matrix]
+                total += cells[np.uint64(start + ours * size + theirs)]
+                own += (
+                    cells[np.uint64(start + ours * (size + 1))]
+                    + cells[np.uint64(start + theirs * (size + 1))]
+                )
+            sums[0, index, matrix], sums[1, index, matrix] = total, own / 2

@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from alphabetkit.arrays import Array
 from alphabetkit.compute import simd
 from alphabetkit.compute.jit import inlined
@@ -34,11 +36,17 @@ def gather(paired: Paired, index: int, points: Array, padding: float) -> int:
     first, count = paired.spans[index, 0], paired.spans[index, 1] - paired.spans[index, 0]
     pairs, query_ca, target_ca = paired.pairs, paired.query_ca, paired.target_ca
     query, target = paired.query_starts[index], paired.target_starts[index]
-    for axis in range(3 if count else 0):
-        ours, theirs = query_ca[query + pairs[first, 0], axis], target_ca[target + pairs[first, 1], axis]
+    for side, ca, start in ((0, query_ca, query), (1, target_ca, target)):
+        origin = start + pairs[first, side] if count else 0
+        x, y, z = ca[origin, 0], ca[origin, 1], ca[origin, 2]
+        xs, ys, zs = 3 * side, 3 * side + 1, 3 * side + 2
         for k in range(count):
-            points[axis, k] = query_ca[query + pairs[first + k, 0], axis] - ours
-            points[3 + axis, k] = target_ca[target + pairs[first + k, 1], axis] - theirs
+            residue = np.uint64(start + pairs[np.uint64(first + k), side])
+            points[xs, k], points[ys, k], points[zs, k] = (
+                ca[residue, 0] - x,
+                ca[residue, 1] - y,
+                ca[residue, 2] - z,
+            )
     for row in range(6):
         simd.store(points, row * points.shape[1] + count, simd.splat(points, padding))
     return count

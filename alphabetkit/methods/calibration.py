@@ -27,6 +27,11 @@ class Calibration:
         """The share of pairs from different folds that reach each key."""
         return np.exp2(-self.bits(keys))
 
+    def evalues(self, keys: Array, residues: int) -> Array:
+        """P × the database's size, counted in chains of the calibration set's mean length: a long chain is
+        several chances of a false hit."""
+        return self.pvalues(keys) * (residues / self.model["length"])
+
     def probabilities(self, keys: Array) -> Array:
         """The share of hits with each key that were in the query's superfamily, in the calibration set."""
         intercept, slope = self.model["homology"]

@@ -25,8 +25,12 @@ class Reported:
     keys: Array
     calibration: Calibration | None
 
-    def calibrated(self, meaning: Callable[[Calibration, Array], Array]) -> Array:
-        return meaning(self.calibration, self.keys) if self.calibration else np.full(len(self.keys), np.nan)
+    def calibrated(self, meaning: Callable[..., Array], *more: int) -> Array:
+        return (
+            meaning(self.calibration, self.keys, *more)
+            if self.calibration
+            else np.full(len(self.keys), np.nan)
+        )
 
     @cached_property
     def alnlen(self) -> Array:
@@ -141,7 +145,7 @@ COLUMNS = {
     "bits": Column(DECIMAL, lambda hits: hits.calibration.bits(hits.keys) if hits.calibration else hits.keys),
     "pvalue": Column(SCIENTIFIC, lambda hits: hits.calibrated(Calibration.pvalues)),
     "evalue": Column(
-        SCIENTIFIC, lambda hits: hits.calibrated(Calibration.pvalues) * len(hits.measures.chains[TARGET])
+        SCIENTIFIC, lambda hits: hits.calibrated(Calibration.evalues, hits.measures.chains[TARGET].residues)
     ),
     "prob": Column(DECIMAL, lambda hits: hits.calibrated(Calibration.probabilities)),
     "lddt": _measure("lddt"),

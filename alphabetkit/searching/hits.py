@@ -1,6 +1,6 @@
 """Alignments with their rank keys, and the one order that hits are ever put in."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from alphabetkit.arrays import Array
 from alphabetkit.components.interfaces import Ranker
 from alphabetkit.engine.alignments import Alignments
+from alphabetkit.engine.measures import Measures
 from alphabetkit.errors import AlphabetkitError, PluginError
 
 
@@ -42,11 +43,12 @@ def places(groups: Array) -> Array:
     return np.arange(len(groups)) - np.searchsorted(groups, groups)
 
 
-def rank_keys(ranker: Ranker, measures: Mapping[str, Array], count: int) -> Array:
+def rank_keys(ranker: Ranker, measures: Measures) -> Array:
     """Call a ranker with just the measures that it declares, and hold it to its contract."""
+    count = len(measures.alignments)
     if not count:
         return np.empty(0)
-    declared = {name: measures[name] for name in ranker.measures}
+    declared = measures.pick(ranker.measures)
     try:
         keys = np.asarray(ranker.rank(declared), np.float64)
     except AlphabetkitError:

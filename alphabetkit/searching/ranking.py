@@ -132,7 +132,7 @@ class Search:
 
         def align(group: Array, targets: Array) -> Ranked:
             measures = stages.measured(np.repeat(group, len(targets)), np.tile(targets, len(group)))
-            keys = rank_keys(ranker, measures, len(measures.alignments))
+            keys = rank_keys(ranker, measures)
             return Ranked(measures.alignments, keys).take(np.arange(len(keys)))
 
         def best(parts: list[Ranked]) -> Ranked:

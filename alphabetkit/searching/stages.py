@@ -33,7 +33,11 @@ class Stages:
 
     def evalues(self, keys: Array) -> Array:
         calibration = self.method.calibration
-        return calibration.pvalues(keys) * len(self.by_length) if calibration else np.full(len(keys), np.nan)
+        return (
+            calibration.evalues(keys, self.aligner.targets.chains.residues)
+            if calibration
+            else np.full(len(keys), np.nan)
+        )
 
     def first_round(self, declared: int) -> int:
         """How many candidates a stage starts with. With no E-value to say when hits run out, ``max_hits`` does."""
@@ -46,14 +50,14 @@ class Stages:
         )
 
     def ranked(self, measures: Measures) -> Ranked:
-        return Ranked(measures.alignments, rank_keys(self.method.ranker, measures, len(measures.alignments)))
+        return Ranked(measures.alignments, rank_keys(self.method.ranker, measures))
 
     def finished(self, initial: Measures) -> Ranked:
         """Rank alignments that are grouped by query, after realigning the best of them if the method does."""
         if not self.method.realign:
             return self.ranked(initial)
         chooser, settings = self.method.realign.chosen_by, self.method.realign.settings
-        chosen = Ranked(initial.alignments, rank_keys(chooser, initial, len(initial.alignments)))
+        chosen = Ranked(initial.alignments, rank_keys(chooser, initial))
         rows = chosen.best_rows(self.tie_order, len(self.by_length))
         owners = initial.alignments.queries[rows]
         place = places(owners)

@@ -4,13 +4,14 @@ The neighbourhood is sampled at fixed probes in the residue's frame. Each neighb
 probes near it, through a smooth bump, which does the work of 3Dn's blurring with no table to fit.
 """
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from alphabetkit import Chains, geometry
 from alphabetkit.arrays import Array, frozen
-from alphabetkit.compute import compiled, inlined, simd
+from alphabetkit.compute import compiled, dense_layer, inlined, simd
 from alphabetkit.geometry import vectors
 
 SEPARATION = 3  # nearer along the chain, a residue is part of the backbone's shape instead
@@ -18,15 +19,14 @@ ATTRIBUTES = 12
 REACH, TORSION_REACH = 5, 2  # residues on either side whose Cα, and whose torsions, are features
 _SHAPE = 3 * 2 * REACH + 4 * (2 * TORSION_REACH + 1)
 _LANES = 16
+_SHELLS = ((8, 0.36, 0.4), (16, 0.58, 0.44), (24, 0.82, 0.48))  # probes; their distance and width, in radii
+LAYERS = 3
 
 
-def make_probes(
-    radius: float,
-    shells: tuple[tuple[int, float, float], ...] = ((8, 0.36, 0.4), (16, 0.58, 0.44), (24, 0.82, 0.48)),
-) -> Array:
-    """``(4, probes)``: x, y, z and 1 / width², spread over shells of (count, radius, width) on golden spirals."""
+def make_probes(radius: float) -> Array:
+    """``(4, probes)``: x, y, z and 1 / width², spread over each shell on a golden spiral."""
     columns = []
-    for count, distance, width in shells:
+    for count, distance, width in _SHELLS:
         k = np.arange(count)
         z, turn = 1 - (2 * k + 1) / count, k * np.pi * (3 - np.sqrt(5))
         xyz = np.stack([np.sqrt(1 - z**2) * np.cos(turn), np.sqrt(1 - z**2) * np.sin(turn), z])
@@ -45,6 +45,13 @@ def residue_features(chains: Chains, probes: Array, radius: float) -> Array:
     records = np.empty((int(neighbours.counts.max(initial=0)), 3 + ATTRIBUTES), np.float32)
     lists = neighbours.offsets, neighbours.rows
     _describe_neighbours(chains.ca, axes, course, *lists, frozen(probes), radius, records, features)
+    return features
+
+
+def embed(network: Mapping[str, Array], features: Array) -> Array:
+    """Each residue as a point. The parts' letters are clusters in equal shares of its coordinates."""
+    for k in range(LAYERS):
+        features = dense_layer(features, network[f"weights{k}"], network[f"bias{k}"], relu=k < LAYERS - 1)
     return features
 
 

@@ -2,8 +2,9 @@
 
 from alphabetkit import Ranker, hookimpl
 from alphabetkit_rankers.formulas import Coverage, Foldseek, Lddt, Score
+from alphabetkit_rankers.network import Network
 
 
 @hookimpl
 def register_rankers() -> list[Ranker]:
-    return [Score(), Lddt(), Coverage(), Foldseek()]
+    return [Score(), Lddt(), Coverage(), Foldseek(), Network()]

@@ -1,0 +1,43 @@
+"""The hits that matter for learning to rank: a query's relatives, and the false hits that score best."""
+
+import numpy as np
+
+from alphabetkit.arrays import Array
+from alphabetkit.components.catalog import get_ranker
+from alphabetkit.errors import InputError
+from alphabetkit.methods.method import Method
+from alphabetkit.searching.ranking import ranked_hits
+from alphabetkit.storage.database import Database
+
+_QUERIES_PER_FOLD = 40
+_DEPTH = 300
+
+
+def hard_pairs(
+    method: Method, database: Database, folds: Array, false_hits: int, seed: int, threads: int | None
+) -> tuple[Array, Array]:
+    """Queries and targets, grouped by query: of its best hits by score, all in its fold and the first few others."""
+    sizes = np.bincount(folds)[folds]
+    chosen = (sizes > 1) & (np.random.default_rng(seed).random(len(folds)) * sizes < _QUERIES_PER_FOLD)
+    by_score = Method(
+        method.name,
+        method.channels,
+        method.gap_open,
+        method.gap_extend,
+        get_ranker("score"),
+        method.combiner,
+        method.grid,
+        method.prefilter.model_copy(update={"candidates": _DEPTH}) if method.prefilter else None,
+    )
+    pairs = [np.empty((0, 2), np.int64)]
+    for hits in ranked_hits(
+        by_score, database, database, chosen=np.flatnonzero(chosen), max_hits=_DEPTH, threads=threads
+    ):
+        targets = hits.targets[hits.targets != hits.query]
+        false = folds[targets] != folds[hits.query]
+        targets = targets[~false | (np.cumsum(false) <= false_hits)]
+        pairs.append(np.column_stack([np.full(len(targets), hits.query), targets]))
+    queries, targets = np.concatenate(pairs).T.copy()
+    if len(np.unique(folds[queries] == folds[targets])) < 2:
+        raise InputError("fitting on hits needs training folds that give both true and false hits")
+    return queries, targets

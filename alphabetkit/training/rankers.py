@@ -1,0 +1,89 @@
+"""Fitting a ranker on a method's hits among a dataset's training folds."""
+
+import inspect
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from alphabetkit.arrays import Array, runs
+from alphabetkit.components.interfaces import Ranker
+from alphabetkit.compute.threads import ordered_map
+from alphabetkit.datasets.labelled import Dataset
+from alphabetkit.engine.aligner import Aligner
+from alphabetkit.engine.measures import Measures, check_measures
+from alphabetkit.engine.realignment import Realigner
+from alphabetkit.errors import InputError, PluginError
+from alphabetkit.methods.method import FITTED_FOR, Method
+from alphabetkit.models import Model
+from alphabetkit.progress import progress
+from alphabetkit.training.examples import hard_pairs
+
+_FALSE_HITS = 60
+_LEVEL_WEIGHTS = np.array([1, 1, 1, 0.3])  # a query's family is mostly found anyway
+
+
+def fit_ranker(
+    ranker: Ranker,
+    method: Method,
+    dataset: Dataset,
+    *,
+    seed: int = 0,
+    threads: int | None = None,
+    **settings: Any,
+) -> Model:
+    """The model that the ranker's ``fit`` makes, marked with the method's channels, gaps and realignment."""
+    subject = f"the ranker '{ranker.name}'"
+    if not ranker.can_fit:
+        raise InputError(f"{subject} has no fit, so there is nothing to train")
+    parameters = inspect.signature(ranker.fit).parameters
+    for key in settings.keys() - parameters.keys():
+        raise InputError(f"{subject} has no setting '{key}'")
+    if not len(dataset.indexes("train")):
+        raise InputError(f"{dataset.name} has no training split")
+    data = dataset.subset(dataset.indexes("train"))
+    aligner = Aligner(method, data.database, data.database, threads)
+    check_measures(ranker.measures, subject, aligner)
+    realigner = Realigner(aligner, method.realign.settings) if method.realign else None
+    queries, targets = hard_pairs(method, data.database, data.folds, _FALSE_HITS, seed, threads)
+
+    def measure(own: slice) -> dict[str, Array]:
+        measures = Measures(aligner.align(queries[own], targets[own]), data.database, data.database, aligner)
+        return (realigner.realign(measures) if realigner else measures).pick(ranker.measures)
+
+    parts, tasks = [], runs(queries // 8)
+    with progress("Measuring hits", len(tasks)) as advance:
+        for part in ordered_map(measure, tasks, threads):
+            parts.append(part)
+            advance(1)
+    measures = {name: np.concatenate([part[name] for part in parts]) for name in ranker.measures}
+    levels = np.concatenate(
+        [data.groups.kinship(int(queries[own.start]), targets[own]) for own in runs(queries)]
+    )
+    offered = {key: value for key, value in {"seed": seed, "queries": queries}.items() if key in parameters}
+    model = ranker.fit(measures, levels, _weights(data, queries, levels), **offered, **settings)
+    if not isinstance(model, Model):
+        raise PluginError(f"the fit of {subject}: expected a Model, got {type(model).__name__}")
+    record = {
+        "chains": len(data),
+        "queries": len(runs(queries)),
+        "hits": len(queries),
+        "seed": seed,
+        "settings": settings,
+    }
+    fitted_for = {**model.settings, FITTED_FOR: method.alignment_settings()}
+    return replace(
+        model, kind=ranker.kind, name=ranker.name, settings=fitted_for, record={**model.record, **record}
+    )
+
+
+def _weights(data: Dataset, queries: Array, levels: Array) -> Array:
+    """Near the metric's own weights, with large folds held back. The true hits' sum to 1, and so do the false."""
+    family, superfamily, fold = data.groups.sizes[queries].T
+    peers = np.choose(levels, [1, fold - superfamily + 1, superfamily - family + 1, family - 1])
+    folds = data.folds
+    weights = (
+        _LEVEL_WEIGHTS[levels] * peers**-0.7 * np.bincount(folds[np.unique(queries)])[folds[queries]] ** -0.8
+    )
+    true = (levels > 0).astype(int)
+    return weights / np.bincount(true, weights)[true]

@@ -1,0 +1,124 @@
+"""A small fitted ranker."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from alphabetkit import InputError, Model, Ranker, compute, fitting
+from alphabetkit.arrays import Array
+
+# How much the fit cares that keys compare across queries, beside ordering each query's own hits.
+_ACROSS_QUERIES = 0.3
+_FALSE_ODDS = 16
+_ITERATIONS = 250
+
+
+class Network(Ranker):
+    """A small network over measures of the aligned residues alone, fitted for one method by ``train``.
+
+    It sees no chain's length, so a domain ranks the same inside a longer chain. Its inputs are held to the range
+    that it was fitted on; past the strongest false hits, a term in score × lDDT keeps the key rising.
+    """
+
+    name = "network"
+    measures = (
+        *("score", "realigned_score", "initial_aligned", "initial_gaps", "aligned", "gaps", "identities"),
+        *("query_span", "target_span", "channel_scores", "initial_channel_scores", "channel_self_scores"),
+        *("contacts", "target_contacts", "far_contacts", "lddt", "lddt_reverse", "lddt_aligned", "lddt_far"),
+    )
+
+    def rank(self, measures: Mapping[str, Array]) -> Array:
+        model = self.model
+        inputs = (_features(measures).clip(model["low"], model["high"]) - model["mean"]) / model["spread"]
+        hidden = compute.dense_layer(inputs, model["weights"], model["bias"], relu=True)
+        keys = compute.dense_layer(
+            np.hstack([hidden, inputs]), model["output"][:-1, None], model["output"][-1:]
+        )
+        return keys[:, 0] + 10 * np.maximum(_evidence(measures) / model["strong"] - 1, 0)
+
+    def fit(
+        self,
+        measures: Mapping[str, Array],
+        levels: Array,
+        weights: Array,
+        *,
+        queries: Array | None = None,
+        seed: int = 0,
+        units: int = 16,
+        penalty: float = 0.002,
+    ) -> Model:
+        from scipy.optimize import minimize
+        from scipy.special import expit
+
+        if not (
+            isinstance(units, int) and 1 <= units <= 256 and isinstance(penalty, int | float) and penalty >= 0
+        ):
+            raise InputError(
+                f"expected 1 to 256 units and a penalty of 0 or more, got {units!r} and {penalty!r}"
+            )
+        owners = np.zeros(len(levels), int) if queries is None else queries
+        features, true = _features(measures), levels > 0
+        low, high = np.quantile(features, [0.0002, 0.9998], axis=0)
+        features = features.clip(low, high)
+        mean, spread = features.mean(axis=0), features.std(axis=0) + 1e-3
+        inputs = np.column_stack([(features - mean) / spread, np.ones(len(true))]).astype(np.float32)
+        signs, pooled = np.where(true, -1, 1), _ACROSS_QUERIES * weights * np.where(true, 1, _FALSE_ODDS)
+        first_layer = inputs.shape[1] * units
+        penalised = (
+            np.arange(first_layer + units + inputs.shape[1]) < first_layer + units
+        )  # not the linear part
+
+        def objective(vector: Array) -> tuple[float, Array]:
+            layer, outer, linear = np.split(vector.astype(np.float32), [first_layer, first_layer + units])
+            hidden = np.maximum(inputs @ layer.reshape(-1, units), 0)
+            keys = (hidden @ outer + inputs @ linear).astype(np.float64)
+            loss, slopes = fitting.ranking_loss(keys, owners, true, weights)
+            loss += pooled @ np.logaddexp(0, signs * keys) + penalty * (penalised * vector**2).sum()
+            slopes = (slopes + pooled * signs * expit(signs * keys)).astype(np.float32)
+            into_layer = inputs.T @ (slopes[:, None] * (hidden > 0)) * outer
+            return loss, np.concatenate(
+                [into_layer.ravel(), slopes @ hidden, slopes @ inputs]
+            ) + 2 * penalty * penalised * vector
+
+        start = np.random.default_rng(seed).normal(0, 0.1, len(penalised)) * penalised
+        best = minimize(objective, start, jac=True, method="L-BFGS-B", options={"maxiter": _ITERATIONS}).x
+        layer = best[:first_layer].reshape(-1, units)
+        strong = max(np.quantile(_evidence(measures)[~true], 0.999), 1e-3)
+        scaling = {"low": low, "high": high, "mean": mean, "spread": spread, "strong": strong}
+        return Model({**scaling, "weights": layer[:-1], "bias": layer[-1], "output": best[first_layer:]})
+
+
+def _evidence(measures: Mapping[str, Array]) -> Array:
+    return measures["score"] * measures["lddt_aligned"]
+
+
+def _features(m: Mapping[str, Array]) -> Array:
+    """``(hits, features)``. Those of the two sides come as the lesser and the greater, whichever is the query."""
+    aligned, initial = np.maximum(m["aligned"], 1), np.maximum(m["initial_aligned"], 1)
+    filled = [aligned / np.maximum(m[span], 1) for span in ("query_span", "target_span")]
+    amounts = [m["score"], m["realigned_score"], aligned, initial, m["far_contacts"] * m["lddt_far"]]
+    densities = [(m["contacts"] + m["target_contacts"]) / aligned, m["far_contacts"] / aligned]
+    shares = [
+        m["score"] / initial,
+        m["realigned_score"] / aligned,
+        m["gaps"] / aligned,
+        m["initial_gaps"] / initial,
+    ]
+    return np.column_stack(
+        [
+            *np.log1p(amounts + densities),
+            *shares,
+            *(
+                pick(*sides)
+                for sides in (filled, (m["lddt"], m["lddt_reverse"]))
+                for pick in (np.minimum, np.maximum)
+            ),
+            m["lddt_aligned"],
+            m["lddt_far"],
+            m["identities"] / aligned,
+            m["channel_scores"] / aligned[:, None],
+            m["channel_scores"] / np.sqrt(aligned)[:, None],
+            m["initial_channel_scores"] / initial[:, None],
+            m["channel_self_scores"] / aligned[:, None],
+        ]
+    )
