@@ -45,8 +45,8 @@ def dataset(
         inputs: Structures, as ``open_database`` takes them.
         output: The folder to write it to.
         labels: A file, or a mapping from names to labels like ``a.1.1.2``. Without them, groups are computed.
-        splits: Likewise. A computed fold goes whole to the split that most of it is listed in. Without them,
-            folds are dealt at random.
+        splits: Likewise. A computed fold that is listed in several goes whole to train, or else to validation.
+            Without them, folds are dealt at random.
         thresholds: For computed groups, the TM-scores that join a family, a superfamily and a fold.
         neighbours: For computed groups, how many of the likeliest others each structure is aligned with.
     """

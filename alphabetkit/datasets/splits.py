@@ -1,6 +1,6 @@
 """Splits. A fold is never divided, so that nothing fitted on one split has seen a relative of another."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 
 import numpy as np
 
@@ -36,13 +36,15 @@ def dealt_splits(labels: Array, seed: int) -> Array:
 
 
 def splits_by_fold(labels: Array, listed: Array) -> Array:
-    """For each structure, the split that most of its fold is ``listed`` in, or ``UNASSIGNED``."""
+    """For each structure, the split that its fold is ``listed`` in, or ``UNASSIGNED``.
+
+    Of several, train goes before validation and that before any other: a fold that something was fitted or
+    tuned on cannot test it.
+    """
     folds = fold_labels(labels).tolist()
-    votes: dict[str, Counter[str]] = defaultdict(Counter)
-    for fold, split in zip(folds, listed.tolist(), strict=True):
-        if split:
-            votes[fold][split] += 1
-    return np.array([votes[fold].most_common(1)[0][0] if fold in votes else UNASSIGNED for fold in folds])
+    rows = [(fold, split) for fold, split in zip(folds, listed.tolist(), strict=True) if split]
+    chosen = dict(sorted(rows, key=lambda row: (row[1] == "train", row[1] == "validation", row[1])))
+    return np.array([chosen.get(fold, UNASSIGNED) for fold in folds])
 
 
 def straddling(labels: Array, sides: Array) -> list[str]:

@@ -36,10 +36,10 @@ def test_computed_groups_are_written_and_read_back(tmp_path, families):
 
 
 def test_a_computed_fold_is_never_divided_by_given_splits(families, caplog):
-    splits = dict(zip(families.names, ["test", "train", "train", "train", "val", "val"], strict=True))
+    splits = dict(zip(families.names, ["test", "train", "test", "test", "val", "test"], strict=True))
     made = ak.dataset(families, splits=splits, thresholds=(0.7, 0.65, 0.6))
-    assert made.splits.tolist() == ["test", "test", "train", "train", "validation", "validation"]
-    assert families.names[1] in caplog.text
+    assert made.splits.tolist() == ["train", "train", "test", "test", "validation", "validation"]
+    assert families.names[0] in caplog.text
 
 
 def test_the_command_keeps_given_labels_and_aligns_only_inside_their_folds(tmp_path, families):
