@@ -16,9 +16,9 @@ from .overlap import TOP_LEVEL as TOP_LEVEL
 from .overlap import jaccard as jaccard
 from .overlap import pack_levels as pack_levels
 from .overlap import pack_vectors as pack_vectors
+from .ranking import ranking_loss as ranking_loss
 from .sampling import aligned_only as aligned_only
 from .sampling import sample_indexes as sample_indexes
 from .statistics import karlin_altschul as karlin_altschul
 from .support import import_extra as import_extra
 from .support import progress as progress
-from .ranking import ranking_loss as ranking_loss

@@ -6,7 +6,7 @@ from alphabetkit.arrays import Array
 from alphabetkit.compute.network import nearest_centre
 from alphabetkit.compute.threads import ordered_map
 from alphabetkit.errors import InputError
-from alphabetkit.fitting.sampling import sample_indexes
+from alphabetkit.fitting.sampling import sample_indexes, sample_vectors
 
 _SEEDING_ROUNDS = 64
 
@@ -33,7 +33,7 @@ def kmeans(
     if not 1 <= count <= len(points):
         raise InputError(f"expected 1 to {len(points)} clusters for {len(points)} points, got {count}")
     random = np.random.default_rng(seed)
-    points = points[sample_indexes(len(points), max(sample, count), random)].astype(np.float32)
+    points = sample_vectors(points, max(sample, count), random).astype(np.float32)
     mean = points.mean(axis=0, dtype=np.float64).astype(np.float32)
     points -= mean  # distances come from dot products, which lose digits far from the origin
     centres = _spread_centres(

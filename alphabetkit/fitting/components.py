@@ -64,11 +64,12 @@ def _run_fit(
     settings = checked_settings(component.fit, given, subject)
     require_alignments(data)
     parameters = inspect.signature(component.fit).parameters
-    offered: dict[str, Any] = {
-        key: value for key, value in {"seed": seed, "threads": threads}.items() if key in parameters
-    }
+    if "seed" in parameters or any(p.kind is p.VAR_KEYWORD for p in parameters.values()):
+        settings["seed"] = seed
+    if "threads" in parameters:
+        settings["threads"] = threads
     try:
-        model = component.fit(data, **offered, **settings)
+        model = component.fit(data, **settings)
     except (AlphabetkitError, MemoryError):
         raise
     except Exception as error:

@@ -11,7 +11,7 @@ from alphabetkit.compute.network import dense_layer
 from alphabetkit.compute.threads import ordered_map
 from alphabetkit.errors import InputError, import_extra, suggest
 from alphabetkit.fitting.overlap import jaccard, pack_vectors
-from alphabetkit.fitting.sampling import sample_indexes
+from alphabetkit.fitting.sampling import sample_vectors
 from alphabetkit.progress import progress
 
 Similarity = Callable[[Array, Array], Array]
@@ -41,7 +41,7 @@ def find_landmarks(
     # What is wrong or missing is said before the long work.
     _check_count(count, min(len(vectors), sample))
     _libraries(algorithm)
-    vectors = vectors[sample_indexes(len(vectors), sample, seed)]
+    vectors = sample_vectors(vectors, sample, seed)
     edges, weights = similarity_graph(
         *_prepared(vectors, similarity), neighbours, floor=floor, threads=threads
     )

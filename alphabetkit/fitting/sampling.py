@@ -14,6 +14,16 @@ def sample_indexes(total: int, most: int, seed: int | np.random.Generator = 0) -
     return np.sort(np.random.default_rng(seed).choice(total, min(total, most), replace=False))
 
 
+def sample_vectors(vectors: Array, most: int, seed: int | np.random.Generator) -> Array:
+    """A copy of up to ``most`` rows, which must be finite."""
+    sample = vectors[sample_indexes(len(vectors), most, seed)]
+    if sample.ndim != 2 or not np.isfinite(sample).all():
+        raise InputError(
+            f"expected (rows, d) vectors with no NaN or infinity; these have the shape {vectors.shape}"
+        )
+    return sample
+
+
 def require_alignments(data: TrainingSet) -> None:
     if not len(data.columns):
         raise InputError("the training split has no reference alignments to fit on")

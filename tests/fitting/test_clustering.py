@@ -52,3 +52,9 @@ def test_the_graph_joins_each_to_its_most_similar():
     places = np.array([0, 1, 3, 7, 20.0])
     edges, weights = fitting.similarity_graph(places, lambda a, b: 10 - abs(a[:, None] - b), 1)
     assert edges.tolist() == [[0, 1], [1, 2], [2, 3]] and weights.tolist() == [9, 8, 6]
+
+
+@pytest.mark.parametrize("cluster", [fitting.kmeans, fitting.find_landmarks])
+def test_undefined_values_are_refused(cluster):
+    with pytest.raises(ak.InputError, match="NaN"):
+        cluster(np.where(np.eye(30), np.nan, 1), 2)
