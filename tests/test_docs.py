@@ -39,9 +39,8 @@ def program_of(page):
         if named := FILE_NAME.match(code):
             steps.append(f"_pathlib.Path({named[1]!r}).write_text({code!r}, 'utf-8')")
         if language == "python":
-            placed = (
-                "\n" * text.count("\n", 0, block.start(2)) + code
-            )  # so that tracebacks give the page's lines
+            # Blank lines in front make tracebacks give the page's line numbers.
+            placed = "\n" * text.count("\n", 0, block.start(2)) + code
             steps.append(f"exec(compile({placed!r}, {str(page)!r}, 'exec'))")
         elif language == "sh":
             steps.append(f"_subprocess.run(['sh', '-ec', {code!r}], check=True)")

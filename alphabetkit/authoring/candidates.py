@@ -2,17 +2,18 @@
 
 import os
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from alphabetkit.authoring.scripts import is_script, run_script
 from alphabetkit.components.catalog import find
 from alphabetkit.components.interfaces import Alphabet, Scorer
+from alphabetkit.components.vectors import EMBEDDING, from_model
 from alphabetkit.datasets.labelled import Dataset
 from alphabetkit.errors import InputError
-from alphabetkit.fitting import fit_alphabet, fit_embedding, fit_scorer
 from alphabetkit.methods.loading import get_scorer
 from alphabetkit.storage.imported import import_track
 from alphabetkit.storage.opening import named_letters
+from alphabetkit.training.refitting import train
 
 Candidate: TypeAlias = str | os.PathLike[str] | Alphabet | Scorer
 
@@ -48,14 +49,22 @@ def fitted_scorer(
     threads: int | None,
 ) -> Scorer:
     """Whatever has no parameters yet gets them from the training split."""
-    if letters is not None or parts != 1 or (isinstance(found, Alphabet) and found.size is None):
-        embedding = found.alphabet if isinstance(found, Scorer) else found
-        found = fit_embedding(
-            embedding, data.training_set(), letters=letters, parts=parts, seed=seed, threads=threads
-        )
-    elif isinstance(found, Scorer):
-        if found.can_fit and not found.has_model:
-            found = fit_scorer(found, data.training_set(), seed=seed, threads=threads)
-    elif not (found.has_model and "matrix" in found.model.arrays):
-        found = fit_alphabet(found, data.training_set(), seed=seed, threads=threads)
-    return get_scorer(found)
+    clustering: dict[str, Any] = (
+        {} if letters is None and parts == 1 else {"letters": letters, "parts": parts}
+    )
+    if clustering:
+        found = found.alphabet if isinstance(found, Scorer) else found
+        if found.size is not None:
+            raise InputError(f"the alphabet '{found.name}' gives letters already; only vectors are clustered")
+    elif _is_ready(found):
+        return get_scorer(found)
+    model = train(found, data, seed=seed, threads=threads, **clustering)
+    if isinstance(found, Alphabet) and EMBEDDING in model.settings:
+        return get_scorer(from_model(model, found))
+    return get_scorer(found.using(model))
+
+
+def _is_ready(found: Alphabet | Scorer) -> bool:
+    if isinstance(found, Scorer):
+        return found.has_model or not found.can_fit
+    return found.has_model and "matrix" in found.model.arrays

@@ -106,9 +106,8 @@ def evaluate(
         if not len(data.queries(split)):
             raise InputError(f"{data.name}: evaluating needs queries in the {split} split, and it has none")
     scorer = fitted_scorer(found, data, letters=letters, parts=parts, seed=seed, threads=threads)
-    channels = {
-        "+".join(c.scorer.name for c in base.channels): [c.scorer for c in base.channels] for base in bases
-    }
+    kept = [[channel.scorer for channel in base.channels] for base in bases]
+    channels = {"+".join(each.name for each in scorers): scorers for scorers in kept}
     name = scorer.name
     while any(name in base.split("+") for base in channels):
         name += "-new"
@@ -129,32 +128,26 @@ def evaluate(
 
 
 def _untuned(name: str, scorers: Sequence[Scorer]) -> Method:
-    prefilter = (
-        Prefilter.model_validate({}) if any(isinstance(scorer, MatrixScorer) for scorer in scorers) else None
-    )
+    can_scan = any(isinstance(scorer, MatrixScorer) for scorer in scorers)
+    prefilter = Prefilter.model_validate({}) if can_scan else None
     return Method(name, tuple(map(Channel, scorers)), 10, 1, get_ranker(PLAIN_RANKER), prefilter=prefilter)
 
 
 def _tune_all(
     methods: Sequence[Method], data: Dataset, budget: int, threads: int | None
 ) -> tuple[list[Method], pa.Table]:
-    for method in methods:
+    for method in methods:  # before taking the subset, which then inherits the tracks
         for alphabet in method.alphabets:
-            data.database.track(
-                alphabet, threads=threads
-            )  # before the subset, which then inherits the tracks
+            data.database.track(alphabet, threads=threads)
     visible, tuned, tables = without_test(data), [], []
     for method in methods:
         targets = visible
         if not method.prefilter:
-            _log.info(
-                "'%s' alone scores every pair densely, which is slow; letters are far quicker", method.name
-            )
+            _log.info("'%s' alone scores every pair densely; letters are far quicker", method.name)
             targets = visible.subset(visible.indexes("validation"))
         trials = Trials(method, targets, threads)
-        tuned.append(
-            replace(trials.method_with(local_search(trials, budget)), description=f"Tuned on {data.name}.")
-        )
+        best = trials.method_with(local_search(trials, budget))
+        tuned.append(replace(best, description=f"Tuned. Data: {data.name}."))
         table = trials.table().drop_columns(["lddt", "spearman"])
         tables.append(table.add_column(0, "method", pa.repeat(method.name, len(table))))
     return tuned, pa.concat_tables(tables, promote_options="default")

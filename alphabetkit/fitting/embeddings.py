@@ -80,9 +80,8 @@ def _principal_axes(vectors: Array, dimensions: int) -> dict[str, Array]:
     scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 0)
     standard = (vectors - mean) * scale
     axes = np.linalg.eigh(standard.T @ standard).eigenvectors[:, ::-1][:, :dimensions]
-    axes *= np.sign(
-        axes[np.abs(axes).argmax(axis=0), np.arange(axes.shape[1])]
-    )  # LAPACK's signs are arbitrary
+    largest = axes[np.abs(axes).argmax(axis=0), np.arange(axes.shape[1])]
+    axes *= np.sign(largest)  # LAPACK's signs are arbitrary
     return {"mean": mean.astype(np.float32), "axes": (axes * scale[:, None]).astype(np.float32)}
 
 

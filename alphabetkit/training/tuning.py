@@ -107,7 +107,7 @@ def tune(
             found = grid_search(tried)
         best = max(given, found, key=tried.sensitivity)
         tuned = replace(
-            tried.method_with(best), name=f"{start.name}-tuned", description=f"Tuned on {data.name}."
+            tried.method_with(best), name=f"{start.name}-tuned", description=f"Tuned. Data: {data.name}."
         )
         if output is not None:
             save_method(tuned, output)
