@@ -127,7 +127,4 @@ def _tunable(method: Method, ranker: str | Ranker | None) -> Method:
         )
         return get_ranker(PLAIN_RANKER)
 
-    realign = method.realign and replace(method.realign, chosen_by=portable(method.realign.chosen_by))
-    return replace(
-        method, ranker=portable(get_ranker(ranker or method.ranker)), realign=realign, calibration=None
-    )
+    return replace(method, ranker=portable(get_ranker(ranker or method.ranker)), calibration=None)

@@ -147,7 +147,7 @@ class Trials:
         """Of all that a setting's results depend on."""
         method, dataset = self.method, self.dataset
         scoring = self.method_with(Settings((1.0,) * len(method.channels), 100, 1)).ranking_settings()
-        realign = method.realign and (method.realign.settings, method.realign.chosen_by.fingerprint)
+        realign = method.realign and method.realign.model_dump()
         stages = repr([method.combiner.fingerprint, method.prefilter, realign])
         structures = Model({"sequence": dataset.chains.sequence, **dataset.chains.atoms}).fingerprint
         references = dataset.alignments["cigar"].to_pylist() if with_pairs else None
