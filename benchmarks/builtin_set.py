@@ -11,6 +11,7 @@ import argparse
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
+from statistics import mode
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,6 @@ import pyarrow.parquet as pq
 
 import alphabetkit as ak
 from alphabetkit.arrays import Array
-from alphabetkit.datasets.defaults import THRESHOLDS
 from alphabetkit.datasets.tmalign import tm_align
 
 Row = dict[str, Any]
@@ -26,6 +26,8 @@ LENGTHS = range(55, 171)
 FOLDS = {"test": 19, "validation": 5, "train": 13}
 PER_FOLD, POOL, FROM_FAMILY = 8, 20, 5
 SWAPS = 3000
+# Below the defaults: among so few targets, nearly every method finds a superfamily joined at 0.65.
+THRESHOLDS = (0.75, 0.6, 0.52)
 
 
 def worth(tmscores: Array) -> float:
@@ -33,7 +35,7 @@ def worth(tmscores: Array) -> float:
     same = [np.linalg.matrix_power(tmscores >= threshold, PER_FOLD) for threshold in THRESHOLDS]
     sizes = np.column_stack([members.sum(axis=1) for members in same])
     queries = np.flatnonzero((np.diff(sizes, prepend=1) > 0).all(axis=1))
-    return sum(1.5 - tmscores[query, same[1][query] & ~same[0][query]].mean() for query in queries)
+    return sum(1 - tmscores[query, same[1][query] & ~same[0][query]].mean() for query in queries)
 
 
 def best_of_fold(rows: list[Row]) -> tuple[float, list[Row]]:
@@ -90,8 +92,14 @@ def main() -> None:
     arguments = parser.parse_args()
     rows = choose(arguments.domains)
     # The SCOPe set's own splits keep the test folds away from what the shipped parameters were fitted on.
+    # Where a computed fold joins several of them, only its commonest stays.
+    folds = ak.dataset(as_chains(rows), thresholds=THRESHOLDS).folds.tolist()
+    members = defaultdict(list)
+    for row, fold in zip(rows, folds, strict=True):
+        members[fold].append(row["split"])
+    rows = [row for row, fold in zip(rows, folds, strict=True) if row["split"] == mode(members[fold])]
     splits = {row["entry"]: row["split"] for row in rows}
-    print(ak.dataset(as_chains(rows), arguments.output, splits=splits))
+    print(ak.dataset(as_chains(rows), arguments.output, splits=splits, thresholds=THRESHOLDS))
 
 
 if __name__ == "__main__":
