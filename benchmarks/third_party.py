@@ -2,8 +2,8 @@
 
     python benchmarks/third_party.py [DATASET] [--queries N] [--threads N]
 
-Both are plain Python: Cα distances along the chain, clustered. Tracks are encoded before the clock starts, as they
-are in a database. Each time is the best of three.
+All are plain Python functions: 3Di's own letters, and Cα distances along the chain in 20 and 4,096 clusters. Tracks
+are encoded before the clock starts, as they are in a database. Each time is CPU time, the better of two runs.
 """
 
 import argparse
@@ -30,10 +30,15 @@ def spans(chain: ak.Chain) -> np.ndarray:
     return np.linalg.norm(chain.ca[others] - chain.ca[:, None], axis=2)
 
 
+@ak.alphabet(size=20)
+def copy(chain: ak.Chain) -> np.ndarray:
+    return ak.get_alphabet("3di").encode(ak.Chains.of([chain]))
+
+
 def seconds(method: ak.Method, queries: ak.Database, targets: ak.Database, threads: int | None) -> float:
-    started = time.perf_counter()
+    started = time.process_time()
     ak.search(queries, targets, method=method, max_hits=300, threads=threads)
-    return time.perf_counter() - started
+    return time.process_time() - started
 
 
 def main() -> None:
@@ -45,7 +50,7 @@ def main() -> None:
     parser.add_argument("--threads", type=int)
     options = parser.parse_args()
     data = ak.load_dataset(options.dataset)
-    scorers = {"3di": ak.get_scorer("3di")}
+    scorers = {"3di": ak.get_scorer("3di"), "copy": ak.get_scorer("copy", training=data.training_set)}
     for size in (20, 4096):
         scorers[f"{size} letters"] = ak.get_scorer(fit_embedding(spans, data.training_set(), letters=size))
     for scorer in scorers.values():
@@ -56,7 +61,7 @@ def main() -> None:
         base = ak.load_method({"gap_open": 10, "gap_extend": 1, "channel": [{"scorer": "3di"}], **keys})
         methods = [replace(base, channels=(Channel(scorer),)) for scorer in scorers.values()]
         runs = [
-            [seconds(method, queries, data.database, options.threads) for method in methods] for _ in range(3)
+            [seconds(method, queries, data.database, options.threads) for method in methods] for _ in range(2)
         ]
         best = np.min(runs, axis=0)
         cells = (
