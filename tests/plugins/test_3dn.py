@@ -93,10 +93,11 @@ def test_the_gradient_equals_that_of_jax(data):
     assert np.linalg.norm(found - expected) < 0.2 * np.linalg.norm(expected)  # the similarities are quantised
 
 
-def test_optimising_raises_the_information_with_any_threads(data):
+def test_optimising_raises_the_information_with_any_threads(builtin):
+    data = builtin.training_set()
     start = fitting.fit_alphabet(ak.get_alphabet("3dn"), data, **SMALL).model
     one, two = (
-        fitting.fit_alphabet(ak.get_alphabet("3dn-mi"), data, threads=n, steps=30, **SMALL).model
+        fitting.fit_alphabet(ak.get_alphabet("3dn-mi"), data, threads=n, steps=60, **SMALL).model
         for n in (1, 2)
     )
     assert one.fingerprint == two.fingerprint
