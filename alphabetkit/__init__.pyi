@@ -31,6 +31,7 @@ from .errors import MethodError as MethodError
 from .errors import PluginError as PluginError
 from .methods.loading import get_scorer as get_scorer
 from .methods.loading import load_method as load_method
+from .methods.method import Channel as Channel
 from .methods.method import Method as Method
 from .methods.saving import save_method as save_method
 from .models import Model as Model

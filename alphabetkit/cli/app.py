@@ -1,5 +1,7 @@
 """The ``alphabetkit`` program: its commands, and how errors reach the user."""
 
+import atexit
+import gc
 import importlib
 import logging
 import os
@@ -38,6 +40,8 @@ def build_app(commands: tuple[str, ...] = COMMANDS) -> typer.Typer:
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # importing makes many objects and no garbage
+    atexit.register(gc.freeze)
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("alphabetkit: %(message)s"))
     logging.getLogger("alphabetkit").addHandler(handler)

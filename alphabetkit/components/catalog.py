@@ -82,8 +82,9 @@ def find(reference: str | os.PathLike[str] | Model, *kinds: str) -> Any:
         if EMBEDDING in reference.settings:
             return from_model(reference, find(reference.settings[EMBEDDING], "alphabet"))
         return find(reference.name, reference.kind).using(reference)
+    name = str(reference) if str(reference) in names(*kinds) else str(reference).lower()  # people write 3Di
     for kind in kinds:
-        match _named(kind, str(reference)):
+        match _named(kind, name):
             case [entry]:
                 return entry.component
             case [_, *_] as twins:

@@ -3,25 +3,37 @@
 import hashlib
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from numba import njit
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import is_jitted
 
 Kernel = Callable[..., Any]
+
+
+class _QuickCache(FunctionCache):
+    """Loads machine code without first importing all of numba's compiler, which takes a third of a short search."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
 
 def compiled(function: Kernel) -> Kernel:
     """Compile on first use, releasing the GIL. Division by zero gives inf or NaN, as in NumPy."""
     # numba watches only the function's own file, but names its cache after __qualname__.
     function.__qualname__ += "_" + _sources_digest(function.__module__)
-    try:
-        return njit(nogil=True, error_model="numpy", cache=True)(function)
-    except RuntimeError:  # no folder is writable, so each process compiles
-        return njit(nogil=True, error_model="numpy")(function)
+    kernel: Any = njit(nogil=True, error_model="numpy")(function)
+    with suppress(RuntimeError):  # no folder is writable, so each process compiles
+        kernel._cache = _QuickCache(function)
+    return kernel
 
 
 def inlined(function: Kernel) -> Kernel:

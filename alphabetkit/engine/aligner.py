@@ -47,7 +47,7 @@ class Aligner:
             key = [scorer.alphabet.fingerprint for scorer in scorers.values()]
             self.query_letters = derived(queries, "letters", key, lambda: _stack(self.query_tracks, scorers))
             letters = derived(targets, "letters", key, lambda: _stack(self.target_tracks, scorers))
-            self.weighted = [method.channels[k].weight * m for k, s in scorers.items() for m in s.matrices]
+            self.weighted = [(method.channels[k].weight, m) for k, s in scorers.items() for m in s.matrices]
             self.matrices = MatrixScores(
                 self.weighted, method.gap_open, method.gap_extend, method.grid, letters
             )

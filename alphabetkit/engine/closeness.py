@@ -51,10 +51,10 @@ def fill_closeness(
         low, high = load_points(moved, 0, first), load_points(moved, 0, first + LANES)
         for row in range(len(query_ca)):
             x, y, z, place = query_ca[row, 0], query_ca[row, 1], query_ca[row, 2], row * STRIP * lanes + first
-            simd.store_rounded(
-                profile, place, top / (square + squared_distances(low, moved, x, y, z)) - offset
+            a, b = (
+                square + squared_distances(low, moved, x, y, z),
+                square + squared_distances(high, moved, x, y, z),
             )
-            place += LANES
-            simd.store_rounded(
-                profile, place, top / (square + squared_distances(high, moved, x, y, z)) - offset
-            )
+            shared = top / (a * b)  # division is the slow step, so one serves two vectors
+            simd.store_rounded(profile, place, shared * b - offset)
+            simd.store_rounded(profile, place + LANES, shared * a - offset)

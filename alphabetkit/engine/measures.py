@@ -62,12 +62,6 @@ class Measures(Mapping[str, Array]):
         self._wants_every_sum = not _OF_EVERY_SUM.keys().isdisjoint(names)
         return {name: self[name] for name in names}
 
-    def take(self, chosen: Array) -> "Measures":
-        """Some of the alignments, with what is already known of them."""
-        taken = Measures(self.alignments.take(chosen), *self.databases, self._aligner)
-        taken._known = {name: values[chosen] for name, values in self._known.items()}
-        return taken
-
     def starts(self, side: int) -> Array:
         return self.chains[side].offsets[self.indexes[side]]
 

@@ -9,15 +9,15 @@ from alphabetkit.engine.closeness import Closeness
 from alphabetkit.engine.lanes import trace_paths
 from alphabetkit.engine.measures import Measures
 from alphabetkit.engine.tables import MatrixScores
-from alphabetkit.methods.schema import REALIGN_GRID, RealignTable
+from alphabetkit.methods.schema import REALIGN_GRID, Realign
 
 _STEPS = 5
 
 
 class Realigner:
-    def __init__(self, aligner: Aligner, settings: RealignTable) -> None:
+    def __init__(self, aligner: Aligner, settings: Realign) -> None:
         self.aligner, self.settings = aligner, settings
-        matrices = [settings.letter_weight * matrix for matrix in aligner.weighted]
+        matrices = [(settings.letter_weight * weight, matrix) for weight, matrix in aligner.weighted]
         self.scores = MatrixScores(
             matrices,
             settings.gap_open,

@@ -39,33 +39,44 @@ class GridScores:
 
 
 class MatrixScores(GridScores):
-    """A sum of weighted substitution matrices, against targets with these ``(residues, matrices)`` letters.
+    """A weighted sum of substitution matrices, against targets with these ``(residues, matrices)`` letters.
 
     ``other`` is the most that anything else will add to a cell, on the same grid.
     """
 
     def __init__(
         self,
-        matrices: Sequence[Array],
+        weighted: Sequence[tuple[float, Array]],
         gap_open: float,
         gap_extend: float,
         grid: float,
         letters: Array,
         other: float = 0,
     ) -> None:
-        steps = [np.clip(np.rint(m / grid), -2 * MAX_CELL, 2 * MAX_CELL).astype(np.int32) for m in matrices]
+        values, indexes = zip(*(_distinct(matrix) for _, matrix in weighted), strict=True)
+        steps = [
+            np.clip(np.rint(weight * own / grid), -2 * MAX_CELL, 2 * MAX_CELL).astype(np.int64)
+            for (weight, _), own in zip(weighted, values, strict=True)
+        ]
         costs = [round(gap_open / grid), round(gap_extend / grid)]
         # Dividing by what all the numbers share changes no result, and lets more methods run in narrow lanes.
-        present = [np.flatnonzero(np.bincount(np.abs(matrix).ravel())) for matrix in steps]
-        common = 1 if other else int(np.gcd.reduce(np.concatenate([costs, *present])))
-        largest = max(sum(max(int(m.max()), 0) for m in steps), sum(max(-int(m.min()), 0) for m in steps))
+        common = 1 if other else int(np.gcd.reduce(np.concatenate([costs, *steps])))
+        largest = max(
+            sum(int(own.max(initial=0)) for own in steps), -sum(int(own.min(initial=0)) for own in steps)
+        )
         super().__init__(
             grid * common, costs[0] // common, costs[1] // common, largest // common + round(other / grid)
         )
-        self.matrices = [(matrix // common).astype(self.widths[0]) for matrix in steps]
+        self.matrices = [
+            (own // common).astype(self.widths[0])[index] for own, index in zip(steps, indexes, strict=True)
+        ]
         self.letters = letters
-        self.symmetric = all(np.array_equal(matrix, matrix.T) for matrix in self.matrices)
+        self.is_pruned = max(map(len, self.matrices)) > _PRUNED_SIZE
         self._whole: dict[Any, tuple[Array, Array]] = {}
+
+    @property
+    def symmetric(self) -> bool:
+        return all(np.array_equal(matrix, matrix.T) for matrix in self.matrices)
 
     @cached_property
     def flat(self) -> tuple[Array, Array]:
@@ -75,16 +86,16 @@ class MatrixScores(GridScores):
         return cells, np.column_stack([starts, [len(matrix) for matrix in self.matrices]])
 
     def lookup(self, query_letters: Array, width: Any) -> Lookup:
-        rows, matrices = query_letters.astype(np.int32), self.matrices
-        if max(map(len, matrices)) > _PRUNED_SIZE:
-            matrices = []
-            for channel, matrix in enumerate(self.matrices):
-                used, rows[:, channel] = np.unique(rows[:, channel], return_inverse=True)
-                matrices.append(matrix[used])
-            table, channels = _pack(matrices, width)
+        rows = query_letters.astype(np.int32)
+        if self.is_pruned:
+            used = []
+            for channel in range(len(self.matrices)):
+                letters, rows[:, channel] = np.unique(rows[:, channel], return_inverse=True)
+                used.append(letters)
+            table, channels = _pack(self.matrices, used, width)
         else:
             if width not in self._whole:
-                self._whole[width] = _pack(matrices, width)
+                self._whole[width] = _pack(self.matrices, [np.arange(len(m)) for m in self.matrices], width)
             table, channels = self._whole[width]
         rows += channels[:, 2]
         return Lookup(table, channels, rows, self.letters, self.gap_open, self.gap_extend)
@@ -101,23 +112,45 @@ class DenseScores(GridScores):
         super().__init__(grid, round(gap_open / grid), round(gap_extend / grid), max(largest, 128))
 
     def lookup(self, query_letters: Array, width: Any) -> Lookup:
-        table, channels = _pack([self.steps], width)
-        rows = np.arange(len(self.steps), dtype=np.int32)[:, None].copy()
-        return Lookup(table, channels, rows, _NO_LETTERS, self.gap_open, self.gap_extend)
+        rows = np.arange(len(self.steps), dtype=np.int32)
+        table, channels = _pack([self.steps], [rows], width)
+        return Lookup(table, channels, rows.reshape(-1, 1), _NO_LETTERS, self.gap_open, self.gap_extend)
 
 
-def _pack(matrices: Sequence[Array], width: Any) -> tuple[Array, Array]:
-    """The ``table`` and ``channels`` of a Lookup, from matrices whose rows are the query's letters."""
+def _distinct(matrix: Array) -> tuple[Array, Array]:
+    """Values, and indexes into them that give the matrix. Of a large matrix of bytes, only the range is scaled."""
+    if matrix.dtype == np.int8:
+        low, high = min(int(matrix.min()), 0), max(int(matrix.max()), 0)
+        return np.roll(np.arange(low, high + 1.0), low), matrix  # a negative score indexes from the end
+    return matrix.ravel().astype(np.float64), np.arange(matrix.size).reshape(matrix.shape)
+
+
+def _pack(matrices: Sequence[Array], used: Sequence[Array], width: Any) -> tuple[Array, Array]:
+    """The ``table`` and ``channels`` of a Lookup, from the rows of each matrix that the query's letters use."""
     tile = TILE_BYTES // np.dtype(width).itemsize
-    widths = [len(matrix) + -len(matrix) % tile for matrix in matrices]
+    widths = [len(letters) + -len(letters) % tile for letters in used]
     starts = max(widths) + offsets_of(
         [w * matrix.shape[1] for w, matrix in zip(widths, matrices, strict=True)]
     )
     table = np.zeros(starts[-1], width)
     table[: starts[0]] = np.iinfo(width).min
-    for k, matrix in enumerate(matrices):
-        table[starts[k] : starts[k + 1]].reshape(-1, widths[k])[:, : len(matrix)] = matrix.T
+    for k, (matrix, letters) in enumerate(zip(matrices, used, strict=True)):
+        rows = table[starts[k] : starts[k + 1]].reshape(-1, widths[k])
+        if matrix.size > _PRUNED_SIZE**2:
+            _transpose(matrix, letters.astype(np.int64), rows)
+        else:
+            rows[:, : len(letters)] = matrix[letters].T
     return table, np.column_stack([starts[:-1], widths, offsets_of(widths)[:-1]])
+
+
+@compiled
+def _transpose(matrix: Array, rows: Array, columns: Array) -> None:
+    """In blocks, which is several times as fast as NumPy on a large matrix."""
+    for first in range(0, matrix.shape[1], 64):
+        for k in range(len(rows)):
+            row = np.uint64(rows[k])
+            for j in range(max(first, 0), min(first + 64, matrix.shape[1])):
+                columns[j, k] = matrix[row, j]
 
 
 @compiled

@@ -1,4 +1,4 @@
-"""What a rank key means: its P-value, its bits, and the chance that the hit is a homolog."""
+"""What a rank key means: its P-value, its E-value, and the chance that the hit is a homolog."""
 
 from dataclasses import dataclass
 
@@ -10,29 +10,40 @@ from alphabetkit.models import Model
 
 @dataclass(frozen=True)
 class Calibration:
-    """``model["bits"]`` is −log₂ P at each of the rising ``model["keys"]``.
+    """Turns keys into bits, which are −log₂ P. They rise strictly with a query's keys.
 
-    Between them it is linear. Above the last it keeps rising at ``model["slope"]``; below the first it decays
-    towards 0. So it rises strictly with the key, and an E-value never contradicts the order of hits.
+    A key is first set against its query's baseline, the keys that the query reaches by chance. ``model["bits"]``
+    is then the value at each of the rising ``model["knots"]``, and linear between them. Above the last it keeps
+    rising at ``model["slope"]``; below the first it decays towards 0.
     """
 
     model: Model
 
-    def bits(self, keys: Array) -> Array:
-        knots, bits = self.model["keys"], self.model["bits"]
-        below = 1 + np.maximum(knots[0] - keys, 0) / (knots[-1] - knots[0])
-        return np.interp(keys, knots, bits) / below + self.model["slope"] * np.maximum(keys - knots[-1], 0)
+    @property
+    def uses_baselines(self) -> bool:
+        return bool(self.model["baseline_weight"] > 0)
 
-    def pvalues(self, keys: Array) -> Array:
-        """The share of pairs from different folds that reach each key."""
-        return np.exp2(-self.bits(keys))
+    def scaled(self, keys: Array) -> Array:
+        """Keys that are amounts, like scores, compare as ratios; for the others ``unit`` is 0."""
+        unit = self.model["unit"]
+        return np.arcsinh(keys / unit) if unit > 0 else keys
 
-    def evalues(self, keys: Array, residues: int) -> Array:
-        """P × the database's size, counted in chains of the calibration set's mean length: a long chain is
-        several chances of a false hit."""
-        return self.pvalues(keys) * (residues / self.model["length"])
+    def adjusted(self, keys: Array, baselines: Array) -> Array:
+        baselines = np.clip(baselines, *self.model["baseline_range"])
+        return self.scaled(keys) - self.model["baseline_weight"] * self.scaled(baselines)
 
-    def probabilities(self, keys: Array) -> Array:
-        """The share of hits with each key that were in the query's superfamily, in the calibration set."""
+    def bits(self, keys: Array, baselines: Array) -> Array:
+        values, knots = self.adjusted(keys, baselines), self.model["knots"]
+        below = 1 + np.maximum(knots[0] - values, 0) / (knots[-1] - knots[0])
+        above = self.model["slope"] * np.maximum(values - knots[-1], 0)
+        return np.interp(values, knots, self.model["bits"]) / below + above
+
+    def evalues(self, bits: Array, residues: int) -> Array:
+        """P × the database's size, counted in chains of the calibration set's mean length, because a long chain
+        is several chances of a false hit."""
+        return np.exp2(-bits) * (residues / self.model["length"])
+
+    def probabilities(self, bits: Array) -> Array:
+        """The share of such hits that were in the query's superfamily, in the calibration set."""
         intercept, slope = self.model["homology"]
-        return 1 / (1 + np.exp(-np.clip(intercept + slope * self.bits(keys), -50, 50)))
+        return 1 / (1 + np.exp(-np.clip(intercept + slope * bits, -50, 50)))

@@ -12,7 +12,7 @@ from alphabetkit.components import catalog
 from alphabetkit.components.interfaces import Alphabet, MatrixScorer, Scorer
 from alphabetkit.errors import AlphabetkitError, MethodError, suggest
 from alphabetkit.methods.calibration import Calibration
-from alphabetkit.methods.method import Channel, Method, Realign
+from alphabetkit.methods.method import Channel, Method
 from alphabetkit.methods.schema import validate
 from alphabetkit.models import Model
 from alphabetkit.reading.text import read_text
@@ -82,7 +82,7 @@ def build_method(table: Mapping[str, Any], name: str, folder: Path, training: Tr
         )
         for k, channel in enumerate(checked.channel, 1)
     )
-    realign, calibration = checked.realign, checked.calibration
+    calibration = checked.calibration
     return Method(
         name,
         channels,
@@ -92,9 +92,7 @@ def build_method(table: Mapping[str, Any], name: str, folder: Path, training: Tr
         found("combiner", catalog.get_combiner, checked.combiner),
         checked.grid,
         checked.prefilter,
-        Realign(realign, found("realign.chosen_by", catalog.get_ranker, realign.chosen_by))
-        if realign
-        else None,
+        checked.realign,
         found("calibration", _load_calibration, calibration) if calibration else None,
         checked.description,
     )
@@ -114,7 +112,7 @@ def get_scorer(
     if found.has_model and "matrix" in found.model.arrays:
         return MatrixScorer(found, found.model["matrix"])
     if isinstance(found, ImportedAlphabet) and training is None:  # the built-in set has no such letters
-        _log.info("'%s' has no matrix, so equal letters are scored; 'alphabetkit train' fits one", found.name)
+        _log.info("'%s' is not fitted, so only likeness is scored; 'alphabetkit train' fits it", found.name)
         return found.identity_scorer()
     return _fitted(found, found.fingerprint, training)
 

@@ -7,7 +7,7 @@ from typing import Any
 from alphabetkit.components.interfaces import Alphabet, Combiner, MatrixScorer, Ranker, Scorer, WeightedSum
 from alphabetkit.errors import MethodError
 from alphabetkit.methods.calibration import Calibration
-from alphabetkit.methods.schema import DEFAULT_GRID, REALIGN_GRID, Prefilter, RealignTable
+from alphabetkit.methods.schema import DEFAULT_GRID, REALIGN_GRID, Prefilter, Realign
 from alphabetkit.models import Model
 
 FITTED_FOR = "fitted_for"
@@ -20,12 +20,6 @@ class Channel:
     scorer: Scorer
     weight: float = 1.0
     reference: str | None = None
-
-
-@dataclass(frozen=True)
-class Realign:
-    settings: RealignTable
-    chosen_by: Ranker
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,16 +42,13 @@ class Method:
         _check_gaps(self.name, self.gap_open, self.gap_extend, self.grid)
         _check_gaps(f"{self.name}: prefilter", *self.scan_settings)
         if self.realign:
-            settings = self.realign.settings
-            _check_gaps(f"{self.name}: realign", settings.gap_open, settings.gap_extend, REALIGN_GRID)
+            _check_gaps(f"{self.name}: realign", self.realign.gap_open, self.realign.gap_extend, REALIGN_GRID)
         has_matrix = any(isinstance(channel.scorer, MatrixScorer) for channel in self.channels)
         for stage in ("prefilter", "realign"):
             if getattr(self, stage) and not has_matrix:
                 raise MethodError(f"{self.name}: {stage}: expected a channel with a substitution matrix")
         if self.ranker.has_model:
             self._check_fit("ranker", self.ranker.model, self.alignment_settings())
-        if self.realign and self.realign.chosen_by.has_model:
-            self._check_fit("realign.chosen_by", self.realign.chosen_by.model, self._scoring_settings())
         if self.calibration:
             self._check_fit("calibration", self.calibration.model, self.ranking_settings())
 
@@ -101,24 +92,18 @@ class Method:
 
     def alignment_settings(self) -> dict[str, Any]:
         """All that decides the measures that the ranker sees. A fitted ranker records it."""
-        if not self.realign:
-            return self._scoring_settings()
-        realign = self.realign.settings.model_dump(exclude={"candidates", "chosen_by"})
-        return self._scoring_settings() | {"realign": realign}
-
-    def ranking_settings(self) -> dict[str, Any]:
-        """All that decides a pair's key. A calibration records it."""
-        return self.alignment_settings() | {"ranker": [self.ranker.name, self.ranker.fingerprint]}
-
-    def _scoring_settings(self) -> dict[str, Any]:
         return {
             "channels": [[c.scorer.name, c.weight, c.scorer.fingerprint] for c in self.channels],
             "combiner": self.combiner.name,
             "gap_open": self.gap_open,
             "gap_extend": self.gap_extend,
             "grid": self.grid,
-            "realign": None,
+            "realign": self.realign and self.realign.model_dump(),
         }
+
+    def ranking_settings(self) -> dict[str, Any]:
+        """All that decides a pair's key. A calibration records it."""
+        return self.alignment_settings() | {"ranker": [self.ranker.name, self.ranker.fingerprint]}
 
     def _check_fit(self, key: str, model: Model, settings: dict[str, Any]) -> None:
         for setting, fitted in model.settings.get(FITTED_FOR, {}).items():

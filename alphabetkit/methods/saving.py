@@ -47,9 +47,7 @@ def save_method(method: Method, path: str | os.PathLike[str]) -> None:
     if method.prefilter:
         table["prefilter"] = method.prefilter.model_dump(exclude_none=True)
     if method.realign:
-        table["realign"] = method.realign.settings.model_dump() | {
-            "chosen_by": reference(method.realign.chosen_by)
-        }
+        table["realign"] = method.realign.model_dump()
     with replacing(path) as stream:
         tomli_w.dump(table, stream)
 

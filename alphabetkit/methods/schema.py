@@ -54,19 +54,17 @@ class Prefilter(Table):
     gap_extend: Cost | None = None
 
 
-class RealignTable(Gaps):
-    """Align the best candidates again, on geometry."""
+class Realign(Gaps):
+    """Align each candidate again, on geometry."""
 
-    gap_open: Cost = 2.0
-    gap_extend: Cost = 0.1
-    candidates: Count = 100
-    chosen_by: str = "score"
+    gap_open: Cost = 1.5
+    gap_extend: Cost = 0.05
     rounds: int = Field(1, ge=1, le=10)
-    seeding: int = Field(2, ge=0, le=5)
-    letter_weight: float = Field(0.25, ge=0, le=1)
+    seeding: int = Field(1, ge=0, le=5)
+    letter_weight: float = Field(0.35, ge=0, le=1)
     gain: float = Field(3.0, gt=0, le=100)
-    distance: float = Field(4.0, ge=0.1, le=100)
-    offset: float = Field(0.5, ge=0, le=100)
+    distance: float = Field(3.5, ge=0.1, le=100)
+    offset: float = Field(0.3, ge=0, le=100)
 
 
 class MethodTable(Gaps):
@@ -77,7 +75,7 @@ class MethodTable(Gaps):
     calibration: str | None = None
     channel: list[ChannelTable] = Field(min_length=1)
     prefilter: Prefilter | None = None
-    realign: RealignTable | None = None
+    realign: Realign | None = None
 
 
 def validate(table: Mapping[str, Any], source: str) -> MethodTable:

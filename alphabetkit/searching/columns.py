@@ -11,6 +11,8 @@ from alphabetkit.arrays import Array
 from alphabetkit.engine.measures import QUERY, TARGET, Measures
 from alphabetkit.errors import InputError, suggest
 from alphabetkit.methods.calibration import Calibration
+from alphabetkit.searching.hits import Ranked
+from alphabetkit.searching.ranking import Search
 
 Values: TypeAlias = Array | list[str]
 
@@ -21,16 +23,20 @@ TEXT, INTEGER, DECIMAL, SCIENTIFIC = "%s", "%d", "%.3f", "%.3E"
 class Reported:
     """The hits that will be written, with all that their columns are made from."""
 
-    measures: Measures
-    keys: Array
-    calibration: Calibration | None
+    search: Search
+    ranked: Ranked
 
-    def calibrated(self, meaning: Callable[..., Array], *more: int) -> Array:
-        return (
-            meaning(self.calibration, self.keys, *more)
-            if self.calibration
-            else np.full(len(self.keys), np.nan)
-        )
+    @cached_property
+    def measures(self) -> Measures:
+        return self.search.measures(self.ranked)
+
+    @cached_property
+    def bits(self) -> Array:
+        return self.search.bits(self.ranked)
+
+    def calibrated(self, meaning: Callable[[Calibration], Array]) -> Array:
+        calibration = self.search.method.calibration
+        return meaning(calibration) if calibration else np.full(len(self.bits), np.nan)
 
     @cached_property
     def alnlen(self) -> Array:
@@ -58,7 +64,7 @@ class Reported:
 
     @cached_property
     def layouts(self) -> list[Array]:
-        return [layout(self.measures.alignments.path(k)) for k in range(len(self.keys))]
+        return [layout(self.measures.alignments.path(k)) for k in range(len(self.ranked.keys))]
 
     def gapped(self, side: int) -> list[str]:
         sequence, starts = self.measures.chains[side].sequence, self.measures.starts(side)
@@ -141,13 +147,11 @@ COLUMNS = {
     "gapopen": _measure("gaps", INTEGER),
     "cigar": Column(TEXT, lambda hits: [cigar(columns) for columns in hits.layouts]),
     "score": _measure("score"),
-    "key": Column("%.6g", lambda hits: hits.keys),
-    "bits": Column(DECIMAL, lambda hits: hits.calibration.bits(hits.keys) if hits.calibration else hits.keys),
-    "pvalue": Column(SCIENTIFIC, lambda hits: hits.calibrated(Calibration.pvalues)),
-    "evalue": Column(
-        SCIENTIFIC, lambda hits: hits.calibrated(Calibration.evalues, hits.measures.chains[TARGET].residues)
-    ),
-    "prob": Column(DECIMAL, lambda hits: hits.calibrated(Calibration.probabilities)),
+    "key": Column("%.6g", lambda hits: hits.ranked.keys),
+    "bits": Column(DECIMAL, lambda hits: hits.bits),
+    "pvalue": Column(SCIENTIFIC, lambda hits: hits.calibrated(lambda _: np.exp2(-hits.bits))),
+    "evalue": Column(SCIENTIFIC, lambda hits: hits.search.evalues(hits.ranked)),
+    "prob": Column(DECIMAL, lambda hits: hits.calibrated(lambda fit: fit.probabilities(hits.bits))),
     "lddt": _measure("lddt"),
     "alntmscore": _measure("alntmscore"),
     "rmsd": _measure("rmsd"),

@@ -35,12 +35,8 @@ class Ranked:
         rows = np.flatnonzero((self.alignments.scores > 0) & allowed)
         queries = self.alignments.queries[rows]
         order = np.lexsort((tie_order[self.alignments.targets[rows]], -self.keys[rows], queries))
-        return rows[order][places(queries[order]) < most]
-
-
-def places(groups: Array) -> Array:
-    """Each element's place, from 0, among its equals in a sorted array."""
-    return np.arange(len(groups)) - np.searchsorted(groups, groups)
+        rows, queries = rows[order], queries[order]
+        return rows[np.arange(len(rows)) - np.searchsorted(queries, queries) < most]
 
 
 def rank_keys(ranker: Ranker, measures: Measures) -> Array:

@@ -108,9 +108,7 @@ def align(
     if not len(ranked.keys):
         raise InputError(f"nothing aligns: under {search.method.name} no pair of residues scores above 0")
     best = ranked.take(ranked.keys.argmax(axis=0, keepdims=True))
-    alignment = _explained(
-        Reported(search.measures(best), best.keys, search.method.calibration), search.aligner
-    )
+    alignment = _explained(Reported(search, best), search.aligner)
     if len(queries) * len(targets) > 1:
         _log.info("this is the best of %d pairs of chains", len(queries) * len(targets))
     if superposed is not None and alignment.motion is not None:

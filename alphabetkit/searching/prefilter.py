@@ -11,7 +11,7 @@ from alphabetkit.engine.aligner import Aligner
 from alphabetkit.engine.tables import MatrixScores, capacity
 
 _TILE_ROWS = 3072  # query residues that share a profile; their edges must stay in the second-level cache
-_TILE_TARGETS = 4096
+_TILE_TARGETS = 8192
 _BLOCK = 64
 _PLACE_BITS = 31
 _LAST = (1 << _PLACE_BITS) - 1

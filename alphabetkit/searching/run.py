@@ -117,7 +117,4 @@ def _pieces(
 ) -> Iterator[Piece]:
     for name in names:
         check_measures(COLUMNS[name].measures, f"the column '{name}'", running.aligner)
-    calibration = running.method.calibration
-    return running.run(
-        lambda _, ranked: convert(names, Reported(running.measures(ranked), ranked.keys, calibration))
-    )
+    return running.run(lambda _, ranked: convert(names, Reported(running, ranked)))

@@ -13,7 +13,7 @@ _ROW_GROUP_BYTES = 1 << 25
 
 def as_text(names: Sequence[str], hits: Reported) -> bytes:
     styles = [COLUMNS[name].style for name in names]
-    if not hits.calibration:  # the scientific style would write NAN
+    if not hits.search.method.calibration:  # the scientific style would write NAN
         styles = [DECIMAL if style == SCIENTIFIC else style for style in styles]
     line, columns = "\t".join(styles) + "\n", (COLUMNS[name].values(hits) for name in names)
     rows = zip(

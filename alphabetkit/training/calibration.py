@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from alphabetkit.arrays import Array
+from alphabetkit.arrays import Array, runs
 from alphabetkit.atomic import refuse_overwriting
 from alphabetkit.datasets.loading import Dataset, load_dataset
+from alphabetkit.engine.aligner import Aligner
 from alphabetkit.errors import InputError
 from alphabetkit.fitting.sampling import sample_indexes
 from alphabetkit.methods.calibration import Calibration
@@ -15,7 +16,8 @@ from alphabetkit.methods.loading import MethodSource, load_method
 from alphabetkit.methods.method import FITTED_FOR, Method
 from alphabetkit.methods.saving import save_method
 from alphabetkit.models import Model
-from alphabetkit.searching.ranking import ranked_hits
+from alphabetkit.searching.decoys import decoys
+from alphabetkit.searching.ranking import baselines, ranked_hits
 from alphabetkit.storage.imported import register_imported
 
 # Chains searched against each other: where every pair is aligned, and where a prefilter picks a few.
@@ -24,6 +26,8 @@ _STAGED_DEPTH = 100
 _FEWEST = 20  # false hits above the last knot
 _KNOTS_PER_BIT = 2
 _TAIL_BITS = 6
+_BEST_FALSE = 12
+_TOO_FEW = "too few different keys among pairs from different folds to calibrate on; use a larger dataset"
 
 
 @dataclass(frozen=True)
@@ -32,15 +36,15 @@ class _Sample:
 
     keys: Array
     levels: Array
+    queries: Array
+    baselines: Array  # for each chain
     false_pairs: int
 
-    def keys_at(self, bits: Array) -> Array:
-        """The key that a share 2^−bits of the false pairs reach, or −inf where this sample cannot tell."""
-        false, ranks = (
-            np.sort(self.keys[self.levels == 0])[::-1],
-            (self.false_pairs * np.exp2(-bits)).astype(int),
-        )
-        return np.where((ranks >= _FEWEST) & (ranks < len(false)), false.take(ranks, mode="clip"), -np.inf)
+    def values_at(self, bits: Array, calibration: Calibration) -> Array:
+        """The adjusted key that a share 2^−bits of the false pairs reach, or −inf where this sample cannot tell."""
+        false = np.sort(calibration.adjusted(self.keys, self.baselines[self.queries])[self.levels == 0])[::-1]
+        ranks = (self.false_pairs * np.exp2(-bits)).astype(int)
+        return np.append(false, -np.inf)[np.where(ranks >= _FEWEST, np.minimum(ranks, len(false)), -1)]
 
 
 def calibrate(
@@ -77,7 +81,8 @@ def calibrate(
         samples = [sample(_STAGED_CHAINS, _STAGED_DEPTH), sample(_STAGED_IN_FULL, None)]
     else:
         samples = [sample(_CHAINS if plain.sums_matrices else _DENSE_CHAINS, None)]
-    arrays = _fit_curve(samples) | {"length": data.chains.lengths[usable].mean()}
+    arrays = _fit_baseline(samples) | {"length": data.chains.lengths[usable].mean()}
+    arrays |= _fit_curve(Calibration(Model(arrays)), samples)
     arrays["homology"] = _fit_homology(Calibration(Model(arrays)), samples[0])
     record = {"dataset": data.name, "false_pairs": samples[0].false_pairs, "seed": seed}
     model = Model(arrays, {FITTED_FOR: plain.ranking_settings()}, "calibration", "calibration", record)
@@ -88,29 +93,57 @@ def calibrate(
 
 
 def _search(method: Method, data: Dataset, max_hits: int | None, threads: int | None) -> _Sample:
-    keys, levels = [], []
-    for hits in ranked_hits(method, data.database, data.database, max_hits=max_hits, threads=threads):
+    database, columns = data.database, []
+    for hits in ranked_hits(method, database, database, max_hits=max_hits, threads=threads):
         others = hits.targets != hits.query
-        keys.append(hits.keys[others])
-        levels.append(data.groups.kinship(hits.query, hits.targets[others]).astype(np.int8))
-    false_pairs = len(data) ** 2 - int((np.bincount(data.folds) ** 2).sum())
-    return _Sample(np.concatenate(keys), np.concatenate(levels), false_pairs)
+        levels = data.groups.kinship(hits.query, hits.targets[others]).astype(np.int8)
+        columns.append((hits.keys[others], levels, np.full(len(levels), hits.query, np.int32)))
+    has_decoys = _can_encode_decoys(method, threads)
+    chance = baselines(method, database, np.arange(len(data)), threads) if has_decoys else np.zeros(len(data))
+    keys, levels, queries = map(np.concatenate, zip(*columns, strict=True))
+    return _Sample(keys, levels, queries, chance, len(data) ** 2 - int((np.bincount(data.folds) ** 2).sum()))
 
 
-def _fit_curve(samples: list[_Sample]) -> dict[str, Array]:
-    bits = np.concatenate([[0.02, 0.1, 0.25], np.arange(1, 40 * _KNOTS_PER_BIT) / _KNOTS_PER_BIT])
-    keys = np.max(
-        [sample.keys_at(bits) for sample in samples if (sample.levels == 0).any()] or [bits * -np.inf], axis=0
+def _can_encode_decoys(method: Method, threads: int | None) -> bool:
+    """Letters that were computed elsewhere do not exist for them, and then one curve must serve every query."""
+    try:
+        Aligner(method, decoys(), decoys(), threads)
+    except InputError:
+        return False
+    return True
+
+
+def _fit_baseline(samples: list[_Sample]) -> dict[str, Array]:
+    """How far a query's best false hits follow its baseline."""
+    sample = samples[0]
+    false = sample.levels == 0
+    known = sample.baselines[np.isfinite(sample.baselines)]
+    if not (false.any() and len(known)):
+        raise InputError(_TOO_FEW)
+    unit = np.median(sample.keys[false]) / 20 if min(each.keys.min() for each in samples) >= 0 else 0
+    arrays = {"unit": np.float64(unit), "baseline_range": np.quantile(known, [0.005, 0.995])}
+    scaled, keys, owners = Calibration(Model(arrays)).scaled, sample.keys[false], sample.queries[false]
+    own = runs(owners)
+    best = np.array([scaled(keys[rows][:_BEST_FALSE]).mean() for rows in own])
+    chance = scaled(
+        np.clip(sample.baselines[owners[[rows.start for rows in own]]], *arrays["baseline_range"])
     )
-    # Where many pairs share a key, its P-value is the share that reach it: the first knot with that key.
-    rising = keys > np.maximum.accumulate(np.append(-np.inf, keys[:-1]))
-    keys, bits = keys[rising], bits[rising]
-    if len(keys) < 4:
-        raise InputError(
-            "too few different keys among pairs from different folds to calibrate on; use a larger dataset"
-        )
+    chance -= chance.mean()
+    return arrays | {
+        "baseline_weight": np.clip(chance @ best / max(chance @ chance, 1e-12), 0, 1.5) * (np.ptp(known) > 0)
+    }
+
+
+def _fit_curve(calibration: Calibration, samples: list[_Sample]) -> dict[str, Array]:
+    bits = np.concatenate([[0.02, 0.1, 0.25], np.arange(1, 40 * _KNOTS_PER_BIT) / _KNOTS_PER_BIT])
+    knots = np.max([sample.values_at(bits, calibration) for sample in samples], axis=0)
+    # Where many pairs share a value, its P-value is the share that reach it: the first knot with that value.
+    rising = knots > np.maximum.accumulate(np.append(-np.inf, knots[:-1]))
+    knots, bits = knots[rising], bits[rising]
+    if len(knots) < 4:
+        raise InputError(_TOO_FEW)
     first = min(int(np.searchsorted(bits, bits[-1] - _TAIL_BITS)), len(bits) - 2)
-    return {"keys": keys, "bits": bits, "slope": (bits[-1] - bits[first]) / (keys[-1] - keys[first])}
+    return {"knots": knots, "bits": bits, "slope": (bits[-1] - bits[first]) / (knots[-1] - knots[first])}
 
 
 def _fit_homology(calibration: Calibration, sample: _Sample) -> Array:
@@ -118,8 +151,10 @@ def _fit_homology(calibration: Calibration, sample: _Sample) -> Array:
     from scipy.optimize import minimize
 
     chosen = sample_indexes(len(sample.keys), 200_000)
-    bits, signs = calibration.bits(sample.keys[chosen]), np.where(sample.levels[chosen] >= 2, -1, 1)
-    bounds = [(-50, 50), (0, 10)]
-    return minimize(
-        lambda line: np.logaddexp(0, signs * (line[0] + line[1] * bits)).mean(), [-8, 0.5], bounds=bounds
-    ).x
+    bits = calibration.bits(sample.keys[chosen], sample.baselines[sample.queries[chosen]])
+    signs = np.where(sample.levels[chosen] >= 2, -1, 1)
+
+    def loss(line: Array) -> float:
+        return np.logaddexp(0, signs * (line[0] + line[1] * bits)).mean()
+
+    return minimize(loss, [-8, 0.5], bounds=[(-50, 50), (0, 10)]).x

@@ -11,12 +11,12 @@ from alphabetkit.components.interfaces import Ranker
 from alphabetkit.compute.threads import ordered_map
 from alphabetkit.datasets.labelled import Dataset
 from alphabetkit.engine.aligner import Aligner
-from alphabetkit.engine.measures import Measures, check_measures
-from alphabetkit.engine.realignment import Realigner
+from alphabetkit.engine.measures import check_measures
 from alphabetkit.errors import InputError, PluginError
 from alphabetkit.methods.method import FITTED_FOR, Method
 from alphabetkit.models import Model
 from alphabetkit.progress import progress
+from alphabetkit.searching.stages import Stages
 from alphabetkit.training.examples import hard_pairs
 
 _FALSE_HITS = 60
@@ -42,14 +42,12 @@ def fit_ranker(
     if not len(dataset.indexes("train")):
         raise InputError(f"{dataset.name} has no training split")
     data = dataset.subset(dataset.indexes("train"))
-    aligner = Aligner(method, data.database, data.database, threads)
-    check_measures(ranker.measures, subject, aligner)
-    realigner = Realigner(aligner, method.realign.settings) if method.realign else None
+    stages = Stages(Aligner(method, data.database, data.database, threads))
+    check_measures(ranker.measures, subject, stages.aligner)
     queries, targets = hard_pairs(method, data.database, data.folds, _FALSE_HITS, seed, threads)
 
     def measure(own: slice) -> dict[str, Array]:
-        measures = Measures(aligner.align(queries[own], targets[own]), data.database, data.database, aligner)
-        return (realigner.realign(measures) if realigner else measures).pick(ranker.measures)
+        return stages.measured(queries[own], targets[own]).pick(ranker.measures)
 
     parts, tasks = [], runs(queries // 8)
     with progress("Measuring hits", len(tasks)) as advance:

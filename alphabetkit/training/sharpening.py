@@ -28,8 +28,9 @@ def sharpen_matrices(
     scorer: MatrixScorer,
     data: TrainingSet,
     *,
-    gap_open: float = 5.0,
-    gap_extend: float = 0.3,
+    weight: float = 1.0,
+    gap_open: float = 10.0,
+    gap_extend: float = 1.0,
     penalty: float = 1.5e-4,
     seed: int = 0,
     threads: int | None = None,
@@ -37,14 +38,14 @@ def sharpen_matrices(
     """New ``(parts, size, size)`` matrices, under which chains' relatives outscore their best false hits.
 
     Args:
-        gap_open, gap_extend: For the mean of the matrices, with which the training chains are searched.
+        weight, gap_open, gap_extend: The method with which the training chains are searched.
         penalty: On the squared changes; a larger one keeps the matrices closer to the given ones.
     """
     from scipy.optimize import minimize
     from scipy.sparse import csr_array
 
     parts, size, _ = scorer.matrices.shape
-    weight, database, folds = 1.2 / parts, Database(data.chains), data.folds
+    database, folds = Database(data.chains), data.folds
     coarse = Prefilter(grid=1.0, gap_extend=max(gap_extend, 1.0), gap_open=max(gap_open, 1.0))
     method = Method(
         "sharpening", (Channel(scorer, weight),), gap_open, gap_extend, get_ranker("score"), prefilter=coarse

@@ -60,8 +60,9 @@ class ThreeDx(ak.Alphabet):
         model = fit_letters(data, parts or self.default_parts, letters, radius, steps, seed, threads)
         if not sharpen:
             return model
+        scorer = ak.MatrixScorer(self.using(model), model["matrix"])
         matrix = ak.sharpen_matrices(
-            ak.MatrixScorer(self.using(model), model["matrix"]), data, seed=seed, threads=threads
+            scorer, data, weight=0.2, gap_open=5, gap_extend=0.3, seed=seed, threads=threads
         )
         return ak.Model({**model.arrays, "matrix": matrix}, model.settings)
 

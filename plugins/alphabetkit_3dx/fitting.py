@@ -26,7 +26,12 @@ def fit_letters(
         raise ak.InputError(
             f"expected parts that divide {DIMENSIONS}, 2 to 256 letters, a radius of 8 to 30 Å and 1 or more steps"
         )
-    data, random, probes = fitting.aligned_only(data), np.random.default_rng(seed), make_probes(radius)
+    # Each number of parts gets its own network, so that two such alphabets add to each other.
+    data, random, probes = (
+        fitting.aligned_only(data),
+        np.random.default_rng([seed, parts]),
+        make_probes(radius),
+    )
     draw = _column_sampler(data, random)
     pieces = (data.chains.take(batch) for batch in batches(data.chains.lengths, 4096))
     described = compute.ordered_map(

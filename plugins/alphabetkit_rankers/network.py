@@ -8,7 +8,7 @@ from alphabetkit import InputError, Model, Ranker, compute, fitting
 from alphabetkit.arrays import Array
 
 # How much the fit cares that keys compare across queries, beside ordering each query's own hits.
-_ACROSS_QUERIES = 0.3
+_ACROSS_QUERIES = 0.03
 _FALSE_ODDS = 16
 _ITERATIONS = 250
 

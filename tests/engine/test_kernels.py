@@ -38,7 +38,9 @@ class Problem:
         self.lengths = np.array([len(target) for target in self.targets])
         self.starts = offsets_of(self.lengths)[:-1]
         letters = frozen(np.concatenate(self.targets))
-        self.scores = MatrixScores(self.matrices, self.gap_open, self.gap_extend, 1, letters)
+        self.scores = MatrixScores(
+            [(1, m) for m in self.matrices], self.gap_open, self.gap_extend, 1, letters
+        )
 
     def cells(self, query, target):
         return sum(matrix[np.ix_(query[:, k], target[:, k])] for k, matrix in enumerate(self.matrices))
@@ -74,7 +76,7 @@ def test_scores_and_paths_equal_the_plain_aligners(seed, strength):
 @pytest.mark.parametrize("score", [254, 255, 256, 65_534, 65_535, 65_536, 200_001])
 def test_scores_on_either_side_of_8_and_16_bits(score):
     letters = frozen(np.array([0] * (score // 127) + [1], np.uint16)[:, None])
-    scores = MatrixScores([np.array([[127, -1], [-1, score % 127]])], 3, 1, 1, letters)
+    scores = MatrixScores([(1, np.array([[127, -1], [-1, score % 127]], np.int8))], 3, 1, 1, letters)
     assert scores.widths[0] is np.int8
     whole = np.array([0]), np.array([len(letters)])
     assert lanes.scan_scores(scores, letters, offsets_of(whole[1]), *whole)[0, 0] == score

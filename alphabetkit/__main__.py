@@ -1,0 +1,3 @@
+from alphabetkit.cli.app import main
+
+main()

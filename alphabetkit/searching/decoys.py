@@ -1,0 +1,31 @@
+"""A fixed panel of structures, no two of one fold, that shows how well a query matches proteins by chance.
+
+Stored calibrations depend on the panel, so it must never change.
+"""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from alphabetkit.chains import Chains
+from alphabetkit.models import Model
+from alphabetkit.storage.database import Database
+
+PANEL = Path(__file__).with_name("decoys.npz")
+ATOMS = ("n", "ca", "c", "o")
+UNITS = 100  # steps of the stored coordinates in 1 Å
+
+# A query's baseline is the mean of its best keys in the panel, less the first two, which may be true relatives.
+BASELINE_HITS = slice(2, 8)
+CANDIDATES = 32
+
+
+@cache
+def decoys() -> Database:
+    stored = Model.load(PANEL)
+    xyz = (
+        stored["steps"].cumsum(axis=1, dtype=np.int32).astype(np.float32).T.reshape(-1, len(ATOMS), 3) / UNITS
+    )
+    atoms = {name: xyz[:, k] for k, name in enumerate(ATOMS)}
+    return Database(Chains(stored.settings["names"], stored["offsets"], stored["sequence"], atoms))

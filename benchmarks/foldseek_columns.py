@@ -1,0 +1,55 @@
+"""Compare our columns with Foldseek's, on the pairs that both align in the same way.
+
+python benchmarks/foldseek_columns.py STRUCTURES [--queries N]
+"""
+
+import argparse
+import shutil
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from processes import timed
+
+KEY = ["query", "target", "qstart", "tstart", "cigar"]
+TEXT = ["qaln", "taln", "qseq", "tseq"]
+NUMBERS = "fident pident nident alnlen mismatch gapopen qend tend qlen tlen qcov tcov lddt rmsd qtmscore ttmscore alntmscore u t"
+COLUMNS = [*KEY, *TEXT, *NUMBERS.split()]
+
+
+def read(path: Path) -> dict[tuple[str, ...], dict[str, str]]:
+    rows = (line.split("\t") for line in path.read_text().splitlines())
+    return {tuple(row[: len(KEY)]): dict(zip(COLUMNS, row, strict=True)) for row in rows if row[0] != row[1]}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("structures", type=Path)
+    parser.add_argument("--queries", type=int, default=400)
+    options = parser.parse_args()
+    files, shared = sorted(options.structures.iterdir()), ["--format-output", ",".join(COLUMNS)]
+    with tempfile.TemporaryDirectory() as name:
+        queries, ours, theirs = (Path(name, part) for part in ("queries", "ours", "theirs"))
+        queries.mkdir()
+        for file in files[:: max(len(files) // options.queries, 1)]:
+            shutil.copy(file, queries)
+        sides = queries, options.structures
+        timed("alphabetkit", "search", *sides, "-o", ours, "--method", "3di+aa", "--max-hits", 40, *shared)
+        timed("foldseek", "easy-search", *sides, theirs, Path(name, "tmp"), "--max-seqs", 40, *shared)
+        first, second = read(ours), read(theirs)
+    same = [(first[key], second[key]) for key in first.keys() & second.keys()]
+    print(f"{len(same)} pairs of different chains have the same alignment")
+    for column in TEXT:
+        print(f"{column:11} differs in {sum(a[column] != b[column] for a, b in same)}")
+    for column in NUMBERS.split():
+        gaps = [
+            np.abs(np.subtract(*(np.array(row[column].split(","), float) for row in pair))).max()
+            for pair in same
+        ]
+        print(f"{column:11} median difference {np.median(gaps):.4f}, largest {max(gaps):.4f}")
+
+
+if __name__ == "__main__":
+    main()
