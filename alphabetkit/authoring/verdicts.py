@@ -12,9 +12,7 @@ from alphabetkit.datasets.groups import LEVELS
 from alphabetkit.methods.method import Method
 from alphabetkit.training.tuning_search import channel_spreads
 
-SMALLEST_GAIN = (
-    0.01  # refitting a matrix, or rounding a weight, moves sensitivity by up to about half of this
-)
+SMALLEST_GAIN = 0.01  # tuning alone moves sensitivity by about half of this, even for random letters
 FEWEST_FOLDS = 4  # with fewer, resampling folds gives nothing like a 95% interval
 
 
@@ -52,6 +50,8 @@ class Verdict:
             return f"{subject} adds to {self.baseline}: {figures}"
         if gain.mean >= SMALLEST_GAIN and not _is_clear(control):
             figures += f" Against the same settings without it, the gain is {control:+.3f}."
+        if gain.low > 0 and control.low > 0:
+            return f"{subject} adds nothing substantial (under {SMALLEST_GAIN}) to {self.baseline}: {figures}"
         limit = (
             "" if min(gain.high, control.high) < SMALLEST_GAIN else f" that these {self.folds} folds can show"
         )
