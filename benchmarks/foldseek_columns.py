@@ -13,7 +13,8 @@ from processes import timed
 
 KEY = ["query", "target", "qstart", "tstart", "cigar"]
 TEXT = ["qaln", "taln", "qseq", "tseq"]
-NUMBERS = "fident pident nident alnlen mismatch gapopen qend tend qlen tlen qcov tcov lddt rmsd qtmscore ttmscore alntmscore u t"
+NUMBERS = "fident pident nident alnlen mismatch gapopen qend tend qlen tlen qcov tcov"
+NUMBERS += " lddt rmsd qtmscore ttmscore alntmscore u t"
 COLUMNS = [*KEY, *TEXT, *NUMBERS.split()]
 
 

@@ -64,7 +64,9 @@ def bins(chain, radius=15, shells=5, azimuths=10, polars=5, separation=6):
 
 
 def jaccard(first, second):
-    return np.array([np.minimum(row, second).sum(axis=1) / np.maximum(row, second).sum(axis=1) for row in first])
+    return np.array(
+        [np.minimum(row, second).sum(axis=1) / np.maximum(row, second).sum(axis=1) for row in first]
+    )
 
 
 def with_atoms(chains, atoms):

@@ -159,7 +159,7 @@ class MatrixScorer(Scorer):
     def score(self, first: Array, second: Array) -> Array:
         first, second = (track.reshape(len(track), self.alphabet.parts) for track in (first, second))
         parts = [matrix[first[:, k]].take(second[:, k], axis=1) for k, matrix in enumerate(self.matrices)]
-        return np.sum(parts, axis=0, dtype=np.float32)
+        return np.asarray(np.sum(parts, axis=0, dtype=np.float32))
 
     @cached_property
     def fingerprint(self) -> str:

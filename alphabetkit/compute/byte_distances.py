@@ -34,7 +34,7 @@ def _emit_x86(builder: Any, name: str, width: int, operands: list[Any]) -> Any:
     ]
     while len(pieces) > 1:
         order = [*range(2 * pieces[0].type.count)]
-        pieces = [shuffle(builder, *pieces[k : k + 2], order) for k in range(0, len(pieces), 2)]
+        pieces = [shuffle(builder, pieces[k], pieces[k + 1], order) for k in range(0, len(pieces), 2)]
     return pieces[0]
 
 
@@ -53,7 +53,9 @@ def _add_distances(typing: Any, sums: Any, x: Any, y: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         operands = [builder.bitcast(arg, _BYTES.llvm) for arg in args[1:]]
         x86 = _x86_instruction(context)
-        return builder.add(args[0], _emit_x86(builder, *x86, operands) if x86 else _emit_portable(builder, operands))
+        return builder.add(
+            args[0], _emit_x86(builder, *x86, operands) if x86 else _emit_portable(builder, operands)
+        )
 
     return _WORDS(_WORDS, x, y), emit
 
@@ -62,7 +64,7 @@ def _as_floats(typing: Any, low: Any, high: Any) -> Any:
     """Two vectors of sums below 2³¹ as one of float32."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        joined = builder.trunc(shuffle(builder, *args, [*range(16)]), Vector(types.int32).llvm)
+        joined = builder.trunc(shuffle(builder, args[0], args[1], [*range(16)]), Vector(types.int32).llvm)
         return builder.sitofp(joined, Vector(types.float32).llvm)
 
     return Vector(types.float32)(_WORDS, _WORDS), emit
@@ -78,7 +80,9 @@ def _column(typing: Any, words: Any, row: Any, column: Any) -> Any:
         for lane in range(_WORDS.lanes):
             index = builder.add(args[1], height.type(lane))
             index = builder.select(builder.icmp_signed("<", index, last), index, last)
-            word = builder.load(builder.gep(array.data, [builder.add(builder.mul(index, width), args[2])]), align=1)
+            word = builder.load(
+                builder.gep(array.data, [builder.add(builder.mul(index, width), args[2])]), align=1
+            )
             vector = builder.insert_element(vector, word, ir.IntType(32)(lane))
         return vector
 

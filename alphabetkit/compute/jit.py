@@ -38,9 +38,8 @@ def compiled(function: Kernel) -> Kernel:
 
 def inlined(function: Kernel) -> Kernel:
     """For small helpers that are only called from compiled code, and melt into their callers."""
-    return njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)(
-        function
-    )
+    no_wrappers: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}  # quicker to compile
+    return njit(error_model="numpy", forceinline=True, **no_wrappers)(function)
 
 
 @cache

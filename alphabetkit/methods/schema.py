@@ -42,14 +42,14 @@ class Gaps(Table):
 
 class ChannelTable(Table):
     scorer: str
-    weight: float = Field(1.0, gt=0)
+    weight: float = Field(default=1.0, gt=0)
 
 
 class Prefilter(Table):
     """Score every pair, and align only the best. The grid and gap costs default to the method's."""
 
     candidates: Count = 300
-    grid: float | None = Field(None, ge=1e-4, le=100)
+    grid: float | None = Field(default=None, ge=1e-4, le=100)
     gap_open: Cost | None = None
     gap_extend: Cost | None = None
 
@@ -59,17 +59,17 @@ class Realign(Gaps):
 
     gap_open: Cost = 1.5
     gap_extend: Cost = 0.05
-    rounds: int = Field(1, ge=1, le=10)
-    seeding: int = Field(1, ge=0, le=5)
-    letter_weight: float = Field(0.35, ge=0, le=1)
-    gain: float = Field(3.0, gt=0, le=100)
-    distance: float = Field(3.5, ge=0.1, le=100)
-    offset: float = Field(0.3, ge=0, le=100)
+    rounds: int = Field(default=1, ge=1, le=10)
+    seeding: int = Field(default=1, ge=0, le=5)
+    letter_weight: float = Field(default=0.35, ge=0, le=1)
+    gain: float = Field(default=3.0, gt=0, le=100)
+    distance: float = Field(default=3.5, ge=0.1, le=100)
+    offset: float = Field(default=0.3, ge=0, le=100)
 
 
 class MethodTable(Gaps):
     description: str = ""
-    grid: float = Field(DEFAULT_GRID, ge=1e-4, le=100)
+    grid: float = Field(default=DEFAULT_GRID, ge=1e-4, le=100)
     combiner: str = "weighted-sum"
     ranker: str = "score"
     calibration: str | None = None

@@ -173,7 +173,8 @@ class Search:
         for wave in self._waves(
             queries, _GROUP_RESIDUES if self.method.sums_matrices else _DENSE_GROUP_RESIDUES, 2
         ):
-            results, tasks = ordered_map(align, product(wave, chunks), self.threads), []
+            results = ordered_map(align, product(wave, chunks), self.threads)
+            tasks: list[Task] = []
             for group in wave:
                 kept: list[Ranked] = []
                 for ranked in islice(results, len(chunks)):

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -121,7 +122,7 @@ def _fit_baseline(samples: list[_Sample]) -> dict[str, Array]:
     if not (false.any() and len(known)):
         raise InputError(_TOO_FEW)
     unit = np.median(sample.keys[false]) / 20 if min(each.keys.min() for each in samples) >= 0 else 0
-    arrays = {"unit": np.float64(unit), "baseline_range": np.quantile(known, [0.005, 0.995])}
+    arrays: dict[str, Any] = {"unit": np.float64(unit), "baseline_range": np.quantile(known, [0.005, 0.995])}
     scaled, keys, owners = Calibration(Model(arrays)).scaled, sample.keys[false], sample.queries[false]
     own = runs(owners)
     best = np.array([scaled(keys[rows][:_BEST_FALSE]).mean() for rows in own])

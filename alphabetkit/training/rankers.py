@@ -58,7 +58,9 @@ def fit_ranker(
     levels = np.concatenate(
         [data.groups.kinship(int(queries[own.start]), targets[own]) for own in runs(queries)]
     )
-    offered = {key: value for key, value in {"seed": seed, "queries": queries}.items() if key in parameters}
+    offered: dict[str, Any] = {
+        key: value for key, value in {"seed": seed, "queries": queries}.items() if key in parameters
+    }
     model = ranker.fit(measures, levels, _weights(data, queries, levels), **offered, **settings)
     if not isinstance(model, Model):
         raise PluginError(f"the fit of {subject}: expected a Model, got {type(model).__name__}")
