@@ -52,7 +52,7 @@ def halves(data: ak.Dataset) -> list[ak.Dataset]:
     return [replace(data, splits=np.where(half == held, "validation", "train")) for held in (0, 1)]
 
 
-def fitted(table: dict, data: ak.Dataset, folder: Path) -> ak.Method:
+def fitted(table: dict, data: ak.Dataset, folder: Path, settings: dict) -> ak.Method:
     def model(scorer: str) -> str:
         path = folder / f"{scorer}.npz"
         if scorer in FITTED and not path.exists():
@@ -62,7 +62,9 @@ def fitted(table: dict, data: ak.Dataset, folder: Path) -> ak.Method:
     channels = [{**channel, "scorer": model(channel["scorer"])} for channel in table["channel"]]
     method = ak.load_method({**table, "channel": channels, "calibration": None})
     if method.ranker.can_fit:
-        method = replace(method, ranker=ak.get_ranker(ak.train(method.ranker, data, method=method)))
+        method = replace(
+            method, ranker=ak.get_ranker(ak.train(method.ranker, data, method=method, **settings))
+        )
     return ak.calibrate(method, data.subset(data.indexes("train"))) if "calibration" in table else method
 
 
@@ -85,7 +87,8 @@ def main() -> None:
             path = options.folder / str(k) / f"{name}.npy"
             if not path.exists():
                 path.parent.mkdir(parents=True, exist_ok=True)
-                method = fitted(table, data, path.parent)
+                settings = ak.load_method(name).ranker.model.record["settings"] if name in registry() else {}
+                method = fitted(table, data, path.parent, settings)
                 limit = {} if method.calibration else {"max_hits": CANDIDATES}
                 np.save(path, query_sensitivity(method, data, data.queries("validation"), **limit))
             results.append(np.load(path))

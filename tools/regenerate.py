@@ -16,13 +16,16 @@ from alphabetkit.methods.loading import FITTED_FOLDER, build_method, registry
 from alphabetkit.reading.backbone import SHIPPED_BACKBONE
 from alphabetkit.reading.backbone_fitting import fit_backbone
 
+RANKER_SETTINGS = {"sensitive": {"across_queries": 0.03}}
+
 
 def refit_method(name: str, data: ak.Dataset) -> None:
     table = dict(registry()[name])
     calibration = table.pop("calibration")
     if is_model_path(table["ranker"]):
         unfitted = build_method(table | {"ranker": "network"}, name, FITTED_FOLDER)
-        ak.train("network", data, method=unfitted, output=FITTED_FOLDER / table["ranker"])
+        path = FITTED_FOLDER / table["ranker"]
+        ak.train("network", data, method=unfitted, output=path, **RANKER_SETTINGS.get(name, {}))
     ak.calibrate(build_method(table, name, FITTED_FOLDER), data).calibration.model.save(
         FITTED_FOLDER / calibration
     )

@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 import alphabetkit as ak
+from alphabetkit.cli.default_outputs import unused_name
 from alphabetkit.cli.options import DatasetName, Seed, Threads
 
 
@@ -11,11 +12,18 @@ def calibrate(
     method: Annotated[str, typer.Argument(help="A method's name, or a TOML file.")],
     dataset: DatasetName = None,
     output: Annotated[
-        Path, typer.Option("--output", "-o", help="The calibrated method. Its models are written beside it.")
-    ] = Path("calibrated.toml"),
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            help="The calibrated method, with its models beside it.",
+            show_default="calibrated.toml",
+        ),
+    ] = None,
     seed: Seed = 0,
     threads: Threads = None,
 ) -> None:
     """Fit a method's P-values and E-values on pairs from different folds."""
+    output = output or unused_name("calibrated", ".toml")
     ak.calibrate(method, dataset, output=output, seed=seed, threads=threads)
     typer.echo(f"Wrote {output}; search with --method {output}", err=True)

@@ -22,7 +22,7 @@ from alphabetkit.searching.ranking import baselines, ranked_hits
 from alphabetkit.storage.imported import register_imported
 
 # Chains searched against each other: where every pair is aligned, and where a prefilter picks a few.
-_CHAINS, _DENSE_CHAINS, _STAGED_CHAINS, _STAGED_IN_FULL = 1200, 500, 6000, 300
+_CHAINS, _DENSE_CHAINS, _STAGED_CHAINS, _STAGED_IN_FULL = 1200, 500, 3000, 250
 _STAGED_DEPTH = 100
 _FEWEST = 20  # false hits above the last knot
 _KNOTS_PER_BIT = 2

@@ -14,9 +14,10 @@ _DEPTH = 300
 
 
 def hard_pairs(
-    method: Method, database: Database, folds: Array, false_hits: int, seed: int, threads: int | None
+    method: Method, database: Database, folds: Array, false_places: Array, seed: int, threads: int | None
 ) -> tuple[Array, Array]:
-    """Queries and targets, grouped by query: of its best hits by score, all in its fold and the first few others."""
+    """Queries and targets, grouped by query: of its best hits by score, all in its fold, and the others at these
+    places, from 1."""
     sizes = np.bincount(folds)[folds]
     chosen = (sizes > 1) & (np.random.default_rng(seed).random(len(folds)) * sizes < _QUERIES_PER_FOLD)
     by_score = Method(
@@ -35,7 +36,7 @@ def hard_pairs(
     ):
         targets = hits.targets[hits.targets != hits.query]
         false = folds[targets] != folds[hits.query]
-        targets = targets[~false | (np.cumsum(false) <= false_hits)]
+        targets = targets[~false | np.isin(np.cumsum(false), false_places)]
         pairs.append(np.column_stack([np.full(len(targets), hits.query), targets]))
     queries, targets = np.concatenate(pairs).T.copy()
     if len(np.unique(folds[queries] == folds[targets])) < 2:

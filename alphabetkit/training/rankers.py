@@ -19,7 +19,8 @@ from alphabetkit.progress import progress
 from alphabetkit.searching.stages import Stages
 from alphabetkit.training.examples import hard_pairs
 
-_FALSE_HITS = 60
+# Mostly the best false hits, but enough of the weaker ones that a ranker has met all that it will be shown.
+_FALSE_PLACES = np.r_[1:41, 45:300:9]
 _LEVEL_WEIGHTS = np.array([1, 1, 1, 0.3])  # a query's family is mostly found anyway
 
 
@@ -44,7 +45,7 @@ def fit_ranker(
     data = dataset.subset(dataset.indexes("train"))
     stages = Stages(Aligner(method, data.database, data.database, threads))
     check_measures(ranker.measures, subject, stages.aligner)
-    queries, targets = hard_pairs(method, data.database, data.folds, _FALSE_HITS, seed, threads)
+    queries, targets = hard_pairs(method, data.database, data.folds, _FALSE_PLACES, seed, threads)
 
     def measure(own: slice) -> dict[str, Array]:
         return stages.measured(queries[own], targets[own]).pick(ranker.measures)
@@ -55,6 +56,8 @@ def fit_ranker(
             parts.append(part)
             advance(1)
     measures = {name: np.concatenate([part[name] for part in parts]) for name in ranker.measures}
+    if "identities" in measures and not any("sequence" in alphabet.needs for alphabet in method.alphabets):
+        measures["identities"] *= 0  # a method that is blind to amino acids must stay so
     levels = np.concatenate(
         [data.groups.kinship(int(queries[own.start]), targets[own]) for own in runs(queries)]
     )

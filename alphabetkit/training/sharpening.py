@@ -18,7 +18,7 @@ from alphabetkit.storage.database import Database
 from alphabetkit.training.examples import hard_pairs
 from alphabetkit.training_set import TrainingSet
 
-_FALSE_HITS = 10
+_FALSE_PLACES = np.arange(1, 11)
 _TRUE_HITS = 15
 _STEEPNESS = 10  # a hit's key is this × ln(score)
 _ITERATIONS = 25
@@ -50,7 +50,7 @@ def sharpen_matrices(
     method = Method(
         "sharpening", (Channel(scorer, weight),), gap_open, gap_extend, get_ranker("score"), prefilter=coarse
     )
-    queries, targets = hard_pairs(method, database, folds, _FALSE_HITS, seed, threads)
+    queries, targets = hard_pairs(method, database, folds, _FALSE_PLACES, seed, threads)
     true = folds[queries] == folds[targets]
     kept = ~true | (
         np.random.default_rng(seed).random(len(true)) * np.bincount(queries, true)[queries] < _TRUE_HITS

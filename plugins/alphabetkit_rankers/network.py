@@ -7,17 +7,15 @@ import numpy as np
 from alphabetkit import InputError, Model, Ranker, compute, fitting
 from alphabetkit.arrays import Array
 
-# How much the fit cares that keys compare across queries, beside ordering each query's own hits.
-_ACROSS_QUERIES = 0.03
 _FALSE_ODDS = 16
-_ITERATIONS = 250
+_ITERATIONS = 80
 
 
 class Network(Ranker):
     """A small network over measures of the aligned residues alone, fitted for one method by ``train``.
 
     It sees no chain's length, so a domain ranks the same inside a longer chain. Its inputs are held to the range
-    that it was fitted on; past the strongest false hits, a term in score × lDDT keeps the key rising.
+    that it was fitted on; past the strongest false hit, a term in score × lDDT³ keeps the key rising.
     """
 
     name = "network"
@@ -45,51 +43,55 @@ class Network(Ranker):
         queries: Array | None = None,
         seed: int = 0,
         units: int = 16,
-        penalty: float = 0.002,
+        penalty: float = 0.015,
+        across_queries: float = 0.3,
     ) -> Model:
+        """Settings:
+
+        penalty: On the squared parameters. There are few folds to learn from, and a much lower one overfits them.
+        across_queries: How much keys should compare between queries, beside ordering each query's own hits.
+        """
         from scipy.optimize import minimize
         from scipy.special import expit
 
-        if not (
-            isinstance(units, int) and 1 <= units <= 256 and isinstance(penalty, int | float) and penalty >= 0
-        ):
-            raise InputError(
-                f"expected 1 to 256 units and a penalty of 0 or more, got {units!r} and {penalty!r}"
-            )
+        if not (isinstance(units, int) and 1 <= units <= 256):
+            raise InputError(f"units: expected 1 to 256, got {units!r}")
+        for key, value in {"penalty": penalty, "across_queries": across_queries}.items():
+            if not (isinstance(value, int | float) and value >= 0):
+                raise InputError(f"{key}: expected a number of 0 or more, got {value!r}")
         owners = np.zeros(len(levels), int) if queries is None else queries
         features, true = _features(measures), levels > 0
         low, high = np.quantile(features, [0.0002, 0.9998], axis=0)
         features = features.clip(low, high)
         mean, spread = features.mean(axis=0), features.std(axis=0) + 1e-3
         inputs = np.column_stack([(features - mean) / spread, np.ones(len(true))]).astype(np.float32)
-        signs, pooled = np.where(true, -1, 1), _ACROSS_QUERIES * weights * np.where(true, 1, _FALSE_ODDS)
+        signs, pooled = np.where(true, -1, 1), across_queries * weights * np.where(true, 1, _FALSE_ODDS)
         first_layer = inputs.shape[1] * units
-        penalised = (
-            np.arange(first_layer + units + inputs.shape[1]) < first_layer + units
-        )  # not the linear part
+        is_hidden = np.arange(first_layer + units + inputs.shape[1]) < first_layer + units
+        penalties = np.append(np.full(len(is_hidden) - 1, penalty), 0)  # none on the intercept
 
         def objective(vector: Array) -> tuple[float, Array]:
             layer, outer, linear = np.split(vector.astype(np.float32), [first_layer, first_layer + units])
             hidden = np.maximum(inputs @ layer.reshape(-1, units), 0)
             keys = (hidden @ outer + inputs @ linear).astype(np.float64)
             loss, slopes = fitting.ranking_loss(keys, owners, true, weights)
-            loss += pooled @ np.logaddexp(0, signs * keys) + penalty * (penalised * vector**2).sum()
+            loss += pooled @ np.logaddexp(0, signs * keys) + penalties @ vector**2
             slopes = (slopes + pooled * signs * expit(signs * keys)).astype(np.float32)
             into_layer = inputs.T @ (slopes[:, None] * (hidden > 0)) * outer
             return loss, np.concatenate(
                 [into_layer.ravel(), slopes @ hidden, slopes @ inputs]
-            ) + 2 * penalty * penalised * vector
+            ) + 2 * penalties * vector
 
-        start = np.random.default_rng(seed).normal(0, 0.1, len(penalised)) * penalised
+        start = np.random.default_rng(seed).normal(0, 0.1, len(penalties)) * is_hidden
         best = minimize(objective, start, jac=True, method="L-BFGS-B", options={"maxiter": _ITERATIONS}).x
         layer = best[:first_layer].reshape(-1, units)
-        strong = max(np.quantile(_evidence(measures)[~true], 0.999), 1e-3)
+        strong = _evidence(measures)[~true].max(initial=1e-3)
         scaling = {"low": low, "high": high, "mean": mean, "spread": spread, "strong": strong}
         return Model({**scaling, "weights": layer[:-1], "bias": layer[-1], "output": best[first_layer:]})
 
 
 def _evidence(measures: Mapping[str, Array]) -> Array:
-    return measures["score"] * measures["lddt_aligned"]
+    return measures["score"] * measures["lddt_aligned"] ** 3
 
 
 def _features(m: Mapping[str, Array]) -> Array:

@@ -6,6 +6,7 @@ from scipy.optimize import approx_fprime
 
 import alphabetkit as ak
 from alphabetkit.benchmarking.methods import query_sensitivity
+from alphabetkit.engine.pairs import align_pairs
 from alphabetkit.fitting import ranking_loss
 
 METHOD = {"gap_open": 10, "gap_extend": 1, "channel": [{"scorer": "3di"}]}
@@ -43,14 +44,19 @@ def test_an_unfitted_network_says_how_to_fit_it(chains):
         ak.search(chains, chains, method=METHOD | {"ranker": "network"})
 
 
-def test_sharpened_matrices_stay_symmetric_and_rank_better(builtin):
-    scorer = ak.get_scorer("3di")
-    matrices = ak.sharpen_matrices(scorer, builtin.training_set())
-    assert np.array_equal(matrices, matrices.swapaxes(1, 2))
-    model = ak.Model({**scorer.alphabet.model.arrays, "matrix": matrices})
-    channel = ak.Channel(ak.get_scorer(scorer.alphabet.using(model)))
-    sharpened = ak.Method("sharpened", (channel,), 10, 1, ak.get_ranker("score"))
-    assert on_training_folds(sharpened, builtin) > on_training_folds(METHOD, builtin) + 0.01
+def test_sharpened_matrices_stay_symmetric_and_lift_relatives_over_false_hits(builtin):
+    scorer, data = ak.get_scorer("3di"), builtin.training_set()
+    sharpened = ak.MatrixScorer(scorer.alphabet, ak.sharpen_matrices(scorer, data))
+    assert np.array_equal(sharpened.matrices, sharpened.matrices.swapaxes(1, 2))
+    pairs = np.argwhere(~np.eye(len(data.chains), dtype=bool))
+    true = data.folds[pairs[:, 0]] == data.folds[pairs[:, 1]]
+
+    def loss(scorer):
+        method = ak.Method("any", (ak.Channel(scorer),), 10, 1, ak.get_ranker("score"))
+        scores = align_pairs(method, ak.Database(data.chains), pairs, ["score"])["score"]
+        return ranking_loss(10 * np.log(scores), pairs[:, 0], true, np.ones(len(true)))[0]
+
+    assert loss(sharpened) < loss(scorer)
 
 
 @pytest.mark.parametrize(
