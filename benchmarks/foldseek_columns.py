@@ -1,6 +1,6 @@
 """Compare our columns with Foldseek's, on the pairs that both align in the same way.
 
-python benchmarks/foldseek_columns.py STRUCTURES [--queries N]
+python benchmarks/foldseek_columns.py STRUCTURES [--queries N] [--approximate]
 """
 
 import argparse
@@ -15,6 +15,10 @@ KEY = ["query", "target", "qstart", "tstart", "cigar"]
 TEXT = ["qaln", "taln", "qseq", "tseq"]
 NUMBERS = "fident pident nident alnlen mismatch gapopen qend tend qlen tlen qcov tcov"
 NUMBERS += " lddt rmsd qtmscore ttmscore alntmscore u t"
+METHOD = """gap_open = 10
+gap_extend = 1
+channel = [{ scorer = "3di", weight = 1.05 }, { scorer = "aa", weight = 0.7 }]
+"""
 COLUMNS = [*KEY, *TEXT, *NUMBERS.split()]
 
 
@@ -28,17 +32,20 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("structures", type=Path)
-    parser.add_argument("--queries", type=int, default=400)
+    parser.add_argument("--queries", type=int, default=1600)
+    parser.add_argument("--approximate", action="store_true", help="Foldseek's default TM-scores")
     options = parser.parse_args()
     files, shared = sorted(options.structures.iterdir()), ["--format-output", ",".join(COLUMNS)]
     with tempfile.TemporaryDirectory() as name:
         queries, ours, theirs = (Path(name, part) for part in ("queries", "ours", "theirs"))
         queries.mkdir()
+        method = Path(name, "like_foldseek.toml")
+        method.write_text(METHOD)
         for file in files[:: max(len(files) // options.queries, 1)]:
             shutil.copy(file, queries)
-        sides = queries, options.structures
-        timed("alphabetkit", "search", *sides, "-o", ours, "--method", "3di+aa", "--max-hits", 40, *shared)
-        timed("foldseek", "easy-search", *sides, theirs, Path(name, "tmp"), "--max-seqs", 40, *shared)
+        sides, exact = (queries, options.structures), ["--exact-tmscore", int(not options.approximate)]
+        timed("alphabetkit", "search", *sides, "-o", ours, "--method", method, "--max-hits", 20, *shared)
+        timed("foldseek", "easy-search", *sides, theirs, Path(name, "tmp"), "--max-seqs", 20, *exact, *shared)
         first, second = read(ours), read(theirs)
     same = [(first[key], second[key]) for key in first.keys() & second.keys()]
     print(f"{len(same)} pairs of different chains have the same alignment")

@@ -68,7 +68,10 @@ class MatrixScores(GridScores):
             grid * common, costs[0] // common, costs[1] // common, largest // common + round(other / grid)
         )
         self.matrices = [
-            (own // common).astype(self.widths[0])[index] for own, index in zip(steps, indexes, strict=True)
+            matrix
+            if matrix.dtype == self.widths[0] and np.array_equal(own // common, before)  # spares a large copy
+            else (own // common).astype(self.widths[0])[index]
+            for (_, matrix), before, own, index in zip(weighted, values, steps, indexes, strict=True)
         ]
         self.letters = letters
         self.is_pruned = max(map(len, self.matrices)) > _PRUNED_SIZE

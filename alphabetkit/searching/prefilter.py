@@ -21,12 +21,10 @@ class Scanner:
     """Shortlists of targets, ordered by score and then by their place in ``by_length``."""
 
     def __init__(self, aligner: Aligner, by_length: Array) -> None:
-        self.aligner, self.by_length = aligner, by_length
+        self.aligner, self.by_length, method = aligner, by_length, aligner.method
         self.scores = aligner.matrices
-        if aligner.method.prefilter:
-            self.scores = MatrixScores(
-                aligner.weighted, *aligner.method.scan_settings, aligner.matrices.letters
-            )
+        if method.scan_settings != (method.gap_open, method.gap_extend, method.grid):
+            self.scores = MatrixScores(aligner.weighted, *method.scan_settings, aligner.matrices.letters)
         self.first_width = 0
 
     def shortlists(
