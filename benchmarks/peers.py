@@ -63,28 +63,21 @@ def report(dataset: Path, folder: Path, times: dict[str, list[float]]) -> None:
 
     import alphabetkit as ak
 
+    by_bits, by_pvalue = {"column": 12, "ascending": False}, {"column": 3, "ascending": True}
     hits = {
-        name: ak.HitTable(folder / f"{name}.tsv", column=3 if name == "Reseek" else 11, ascending=True)
+        name: ak.HitTable(folder / f"{name}.tsv", **(by_pvalue if name == "Reseek" else by_bits))
         for name in times
     }
     result = ak.benchmark(dataset, hits=hits)
     print(result)
     figure = Figure(figsize=(10, 3.4), layout="constrained")
     for axes, level in zip(figure.subplots(1, 3), ("family", "superfamily", "fold"), strict=True):
-        for name, (seconds, _) in times.items():
-            point = seconds, result.sensitivity(name, level).mean()
-            axes.plot(
-                *point, "o" if name in METHODS else "s", color="#0072B2" if name in METHODS else "#D55E00"
-            )
-            axes.annotate(
-                name,
-                point,
-                xytext=(0, -13 if name == "structure" else 6),
-                textcoords="offset points",
-                ha="center",
-            )
-        axes.set(xscale="log", xlabel="seconds, all against all", title=f"{level} sensitivity")
-        axes.margins(0.2)
+        for (name, (seconds, _)), marker in zip(times.items(), "o^Dsv", strict=False):
+            colour = "#0072B2" if name in METHODS else "#D55E00"
+            axes.plot(seconds, result.sensitivity(name, level).mean(), marker, color=colour, label=name)
+        axes.margins(0.15)
+        axes.set(xlim=(0, None), xlabel="seconds, all against all", title=f"{level} sensitivity")
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside right center")
     figure.savefig(folder / "peers.png", dpi=100)
     for name, (seconds, memory) in times.items():
         ratio = f"{seconds / times['Foldseek'][0]:.3f} of Foldseek's time" if "Foldseek" in times else ""

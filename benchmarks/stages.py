@@ -37,7 +37,6 @@ def rows() -> dict[str, dict]:
         "sharpened matrices": variant("default", *first_stage, ranker="score"),
         "Foldseek's formula": variant("default", *first_stage, ranker="foldseek"),
         "network": variant("default", *first_stage),
-        "realignment": variant("default", "calibration"),
         "default": variant("default"),
         "structure": variant("structure"),
         "sensitive": variant("sensitive"),

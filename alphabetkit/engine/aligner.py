@@ -129,7 +129,7 @@ class Aligner:
 class _PreparedTargets:
     """The targets' rows as their scorers expand them, kept while the next query has the same targets."""
 
-    _KEPT_RESIDUES = 1 << 16
+    _KEPT_RESIDUES = 1 << 17
 
     def __init__(self, aligner: Aligner) -> None:
         self.aligner = aligner

@@ -34,7 +34,8 @@ class Scanner:
         lengths, count = self.aligner.queries.chains.lengths[queries], len(self.by_length)
         groups = batches(lengths, _TILE_ROWS)
         step = min(_TILE_TARGETS, -(-count * len(groups) // (4 * thread_count(threads) * _BLOCK)) * _BLOCK)
-        tiles = [(group, slice(first, first + step)) for group in groups for first in range(0, count, step)]
+        firsts = range(0, count, step)[::-1]  # the longest targets first, so that the threads end together
+        tiles = [(group, slice(first, first + step)) for group in groups for first in firsts]
         heaps = np.zeros((len(queries), min(depth, count)), np.int64)
         for (group, targets), scores in self._scan(queries, tiles, threads):
             _offer(heaps, scores, group.start, targets.start, False)

@@ -28,8 +28,9 @@ Task = tuple[Array, Callable[[], Ranked]]  # a group of queries, and what is lef
 
 _GROUP_RESIDUES = 2048  # the queries of one task
 _GROUP_CELLS = 1 << 21  # fewer queries where their residues × candidates pass this
-_DENSE_GROUP_RESIDUES = 8192  # more of them share the cost of preparing targets
-_CHUNK_RESIDUES = 49_152  # the targets of one task, where every pair is aligned
+# Where every pair is aligned, a task is some residues of queries against a chunk of targets. Dense scorers share the
+# cost of preparing a small chunk among many queries.
+_MATRIX_TASK, _DENSE_TASK = (768, 1024), (8192, 256)
 _WAVE_GROUPS = 32  # for each thread, scanned before any of their hits come out
 _SPARE_ROUNDS = 8  # shortlists are this many times the first round; a query that needs more is scanned again
 
@@ -162,23 +163,25 @@ class Search:
 
     def _exhaustive(self, queries: Array, advance: Advance) -> Iterator[list[Task]]:
         """Align every pair, keeping no more than a few times ``max_hits`` for each query along the way."""
-        stages, lengths = self.stages, np.sort(self.aligner.targets.chains.lengths)
-        chunks = [stages.by_length[run] for run in batches(lengths, _CHUNK_RESIDUES)]
+        stages, count = self.stages, len(self.aligner.targets)
+        group_residues, most = _MATRIX_TASK if self.method.sums_matrices else _DENSE_TASK
+        size = min(
+            most, -(-count * len(queries) // (64 * self.threads)) * 32
+        )  # whole vectors, and work for each thread
+        chunks = [stages.by_length[::-1][first : first + size] for first in range(0, count, size)]
 
         def align(task: tuple[Array, Array]) -> Ranked:
             group, chunk = task
             ranked = stages.ranked(group, np.tile(chunk, (len(group), 1)))
             return ranked.take(np.arange(len(ranked.keys)))  # frees the room that the paths did not need
 
-        for wave in self._waves(
-            queries, _GROUP_RESIDUES if self.method.sums_matrices else _DENSE_GROUP_RESIDUES, 2
-        ):
+        for wave in self._waves(queries, group_residues, 2):
             results = ordered_map(align, product(wave, chunks), self.threads)
             tasks: list[Task] = []
             for group in wave:
                 kept: list[Ranked] = []
                 for ranked in islice(results, len(chunks)):
-                    advance(len(ranked.keys) / len(lengths))
+                    advance(len(ranked.keys) / count)
                     kept.append(ranked)
                     if sum(len(part.keys) for part in kept) > 8 * self.max_hits * len(group):
                         merged = Ranked.concatenate(kept)
