@@ -45,11 +45,6 @@ def register(component: AnyComponent) -> AnyComponent:
     return component
 
 
-def unregister(kind: str, name: str) -> None:
-    """Undo ``register``."""
-    _registered.pop((kind, name), None)
-
-
 def plugins() -> list[Entry]:
     """Every component with its package, and every broken plugin or clashing name with its error."""
     listed = []

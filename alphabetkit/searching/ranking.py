@@ -165,9 +165,8 @@ class Search:
         """Align every pair, keeping no more than a few times ``max_hits`` for each query along the way."""
         stages, count = self.stages, len(self.aligner.targets)
         group_residues, most = _MATRIX_TASK if self.method.sums_matrices else _DENSE_TASK
-        size = min(
-            most, -(-count * len(queries) // (64 * self.threads)) * 32
-        )  # whole vectors, and work for each thread
+        # Whole vectors, and work for each thread.
+        size = min(most, -(-count * len(queries) // (64 * self.threads)) * 32)
         chunks = [stages.by_length[::-1][first : first + size] for first in range(0, count, size)]
 
         def align(task: tuple[Array, Array]) -> Ranked:
