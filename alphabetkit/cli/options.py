@@ -10,3 +10,7 @@ Seed = Annotated[int, typer.Option(help="The same seed gives the same result.", 
 DatasetName = Annotated[
     str | None, typer.Argument(help="A dataset's folder, or scope40.", show_default="the built-in set")
 ]
+Scheduler = Annotated[
+    str | None,
+    typer.Option(help="Run on the Dask cluster whose scheduler is at this address.", metavar="ADDRESS"),
+]
