@@ -23,7 +23,7 @@ from .components.interfaces import Scorer as Scorer
 from .components.interfaces import WeightedSum as WeightedSum
 from .components.tracks import encode_track as encode_track
 from .datasets.building import dataset as dataset
-from .datasets.loading import Dataset as Dataset
+from .datasets.labelled import Dataset as Dataset
 from .datasets.loading import load_dataset as load_dataset
 from .errors import AlphabetkitError as AlphabetkitError
 from .errors import InputError as InputError

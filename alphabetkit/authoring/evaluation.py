@@ -16,7 +16,7 @@ from alphabetkit.benchmarking.run import benchmark
 from alphabetkit.components.catalog import get_ranker
 from alphabetkit.components.interfaces import MatrixScorer, Scorer
 from alphabetkit.datasets.labelled import Dataset
-from alphabetkit.datasets.loading import load_dataset
+from alphabetkit.datasets.loading import DatasetSource, load_dataset
 from alphabetkit.errors import InputError
 from alphabetkit.methods.loading import load_method
 from alphabetkit.methods.method import Channel, Method
@@ -70,7 +70,7 @@ class Evaluation:
 
 def evaluate(
     alphabet: Candidate,
-    dataset: str | os.PathLike[str] | Dataset | None = None,
+    dataset: DatasetSource = None,
     *,
     output: str | os.PathLike[str] | None = None,
     baselines: Sequence[str] = BASELINES,

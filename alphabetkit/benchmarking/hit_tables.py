@@ -11,7 +11,7 @@ from alphabetkit.arrays import Array
 from alphabetkit.benchmarking.hit_files import Column, is_significance, read_hits
 from alphabetkit.benchmarking.sensitivity import Ranking
 from alphabetkit.datasets.labelled import Dataset
-from alphabetkit.datasets.names import MISSING, some
+from alphabetkit.datasets.names import MISSING, counted, some
 from alphabetkit.errors import InputError
 
 
@@ -61,9 +61,7 @@ def table_rankings(hits: HitTable, dataset: Dataset, searched: Array) -> tuple[I
             f"{np.count_nonzero(~known):,} ({some(unknown)})."
         )
     if silent := [dataset.chains.names[query] for query in np.setdiff1d(searched, queries[wanted])]:
-        notes.append(
-            f"{hits.name}: structures with no hit count as finding nothing: {len(silent):,} ({some(silent)})."
-        )
+        notes.append(f"{hits.name}: structures with no hit count as finding nothing: {counted(silent)}.")
 
     rows = np.flatnonzero(wanted & (queries != targets))
     # Where a pair comes again, as for a second local alignment, its first row stands.

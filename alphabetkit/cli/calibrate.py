@@ -5,12 +5,14 @@ import typer
 
 import alphabetkit as ak
 from alphabetkit.cli.default_outputs import unused_name
-from alphabetkit.cli.options import DatasetName, Seed, Threads
+from alphabetkit.cli.options import Seed, Threads
 
 
 def calibrate(
     method: Annotated[str, typer.Argument(help="A method's name, or a TOML file.")],
-    dataset: DatasetName = None,
+    dataset: Annotated[
+        str | None, typer.Argument(help="A dataset's folder, or scope40.", show_default="a built-in panel")
+    ] = None,
     output: Annotated[
         Path | None,
         typer.Option(

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 import alphabetkit as ak
-from alphabetkit.cli.default_outputs import unused_name
+from alphabetkit.cli.default_outputs import stem_of, unused_name
 from alphabetkit.cli.options import DatasetName, Seed, Threads
 
 
@@ -35,7 +35,7 @@ def evaluate(
     """Fit, tune and benchmark an alphabet, and say whether it adds anything to 3Di."""
     from alphabetkit.authoring.evaluation import BASELINES
 
-    output = output or unused_name(Path(name.partition("=")[0]).stem + "-evaluation")
+    output = output or unused_name(f"{stem_of(name)}-evaluation")
     evaluation = ak.evaluate(
         name,
         dataset,

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import typer
 
 import alphabetkit as ak
+from alphabetkit.cli.default_outputs import stem_of, unused_name
 from alphabetkit.cli.options import DatasetName, Seed, Threads
 
 _OPTIONS = ("name", "dataset", "output", "seed", "method", "threads")
@@ -17,7 +18,7 @@ def train(
     dataset: DatasetName = None,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", help="The model file.", show_default="NAME.npz, if there is none"),
+        typer.Option("--output", "-o", help="The model file.", show_default="NAME.npz"),
     ] = None,
     settings: Annotated[
         list[str] | None,
@@ -30,10 +31,7 @@ def train(
     threads: Threads = None,
 ) -> None:
     """Fit an alphabet, a scorer or a ranker on a dataset's training folds, and write its model."""
-    if output is None:
-        output = Path(f"{Path(name.partition('=')[0]).stem}.npz")
-        if output.exists():
-            raise ak.InputError(f"{output} exists already; name the model with -o, which may also replace it")
+    output = output or unused_name(stem_of(name), ".npz")
     model = ak.train(
         name, dataset, output=output, seed=seed, method=method, threads=threads, **_parsed(settings or [])
     )
@@ -42,6 +40,7 @@ def train(
             constants = f", lambda {part['lambda']:.3f}, K {part['K']:.3f}" if "K" in part else ""
             typer.echo(f"Mutual information {part['mutual_information']:.3f} bits a column{constants}.")
     key = "ranker" if model.kind == "ranker" else "scorer"
+    typer.echo(f"Data: {model.record['dataset']}, {model.record['chains']:,} training chains.")
     typer.echo(f"Wrote {output}. In a method file: {key} = {json.dumps(str(output), ensure_ascii=False)}")
 
 

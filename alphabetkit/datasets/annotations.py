@@ -10,7 +10,7 @@ from typing import TypeAlias
 import numpy as np
 
 from alphabetkit.arrays import Array
-from alphabetkit.datasets.names import MISSING, NameIndex, some
+from alphabetkit.datasets.names import MISSING, NameIndex, counted, some
 from alphabetkit.datasets.splits import SPLITS, split_name
 from alphabetkit.errors import InputError
 from alphabetkit.reading.tables import first_rows, read_table
@@ -122,5 +122,5 @@ def _match(origin: str, rows: list[tuple[str, str]], names: list[str], index: Na
             f"{origin}: no row names a structure. It lists {some(unmatched) or 'nothing'}; "
             f"the structures are {some(names)}"
         )
-    note = f"{origin}: rows that match no structure are not used: {len(unmatched):,} ({some(unmatched)})."
+    note = f"{origin}: rows that match no structure are not used: {counted(unmatched)}."
     return Matched(np.array(values), [note] if unmatched else [])

@@ -2,19 +2,20 @@
 
 import logging
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
+from alphabetkit.datasets.alignments import SCHEMA
 from alphabetkit.datasets.annotations import Annotations, match_splits
 from alphabetkit.datasets.clustering import computed_labels
 from alphabetkit.datasets.defaults import NEIGHBOURS, THRESHOLDS
 from alphabetkit.datasets.folder import refuse_occupied, write_folder
 from alphabetkit.datasets.labelled import Dataset
 from alphabetkit.datasets.loading import COMPUTED_NOTE, annotated
-from alphabetkit.datasets.names import some
+from alphabetkit.datasets.names import counted
 from alphabetkit.datasets.references import alignable, fold_alignments, reference_table
 from alphabetkit.datasets.shapes import likely_pairs
 from alphabetkit.datasets.splits import dealt_splits, splits_by_fold
@@ -46,7 +47,7 @@ def dataset(
         output: The folder to write it to.
         labels: A file, or a mapping from names to labels like ``a.1.1.2``. Without them, groups are computed.
         splits: Likewise. A computed fold that is listed in several goes whole to train, or else to validation.
-            Without them, folds are dealt at random.
+            Without them, SCOPe's domains are split as in ``scope40``, and other folds are dealt at random.
         thresholds: For computed groups, the TM-scores that join a family, a superfamily and a fold.
         neighbours: For computed groups, how many of the likeliest others each structure is aligned with.
     """
@@ -64,8 +65,9 @@ def dataset(
         made = _with_computed_groups(name, database, splits, thresholds, neighbours, seed, threads)
         record |= {"thresholds": thresholds, "neighbours": neighbours}
     else:
-        made = annotated(name, database, labels, splits, lambda: alignments, seed)
-        alignments: pa.Table = fold_alignments(made.chains, made.labels, seed=seed, threads=threads)
+        made = annotated(name, database, labels, splits, SCHEMA.empty_table, seed)
+        alignments = fold_alignments(made.chains, made.labels, seed=seed, threads=threads)
+        made = replace(made, load_alignments=lambda: alignments)
     if output is not None:
         labels, splits = (
             dict(zip(made.chains.names, each.tolist(), strict=True)) for each in (made.labels, made.splits)
@@ -95,8 +97,8 @@ def _with_computed_groups(
     else:
         sides, notes = splits_by_fold(labels, listed.values), listed.notes
         if moved := [chains.names[index] for index in np.flatnonzero(sides != listed.values)]:
-            notes.append(f"Structures that take the split of their fold: {len(moved):,} ({some(moved)}).")
-    made = Dataset(name, database, labels, sides, lambda: alignments, True, notes=(COMPUTED_NOTE,))
+            notes.append(f"Structures that take the split of their fold: {counted(moved)}.")
+    made = Dataset(name, database, labels, sides, lambda: alignments, computed=True, notes=(COMPUTED_NOTE,))
     if (largest := made.groups.sizes[:, 2].max()) > len(made) / 3:
         notes.append(
             f"One fold holds {largest:,} of {len(made):,} structures; a higher last threshold divides it."

@@ -13,7 +13,7 @@ from alphabetkit.chains import Chains
 from alphabetkit.datasets.alignments import aligned_columns
 from alphabetkit.datasets.groups import Groups, class_names
 from alphabetkit.datasets.names import NameIndex, some
-from alphabetkit.datasets.splits import split_name, straddling
+from alphabetkit.datasets.splits import SPLITS, split_name, straddling
 from alphabetkit.errors import InputError, suggest
 from alphabetkit.storage.database import Database
 from alphabetkit.training_set import TrainingSet
@@ -43,23 +43,27 @@ class Dataset:
 
     @property
     def chains(self) -> Chains:
+        """The structures. Every array here has an entry for each, in their order."""
         return self.database.chains
 
     @cached_property
     def groups(self) -> Groups:
+        """The labels as numbers, with the sizes of the groups."""
         return Groups.of(self.labels)
 
     @property
     def families(self) -> Array:
-        """``(chains,)`` integers, equal for chains of one family. Likewise ``superfamilies`` and ``folds``."""
+        """``(chains,)`` integers, equal for chains of one family."""
         return self.groups.families
 
     @property
     def superfamilies(self) -> Array:
+        """``(chains,)`` integers, equal for chains of one superfamily."""
         return self.groups.superfamilies
 
     @property
     def folds(self) -> Array:
+        """``(chains,)`` integers, equal for chains of one fold."""
         return self.groups.folds
 
     @cached_property
@@ -74,25 +78,26 @@ class Dataset:
 
     @cached_property
     def name_index(self) -> NameIndex:
+        """Finds a chain by its name, as other tools write it."""
         return NameIndex(self.chains.names, absent=self.left_out)
 
     def indexes(self, *splits: str) -> Array:
-        """The chains of these splits; with none named, or ``all``, every chain."""
+        """The indexes of the chains of these splits; with none named, or ``all``, every chain."""
         wanted = {split_name(split) for split in splits}
         if not wanted or "all" in wanted:
             return np.arange(len(self))
         present = set(self.splits.tolist())
-        for split in wanted - present - {"train", "validation", "test"}:
+        for split in wanted - present - set(SPLITS):
             raise InputError(f"{self.name} has no split '{split}'. {suggest(split, {*present, 'all'})}")
         return np.flatnonzero(np.isin(self.splits, list(wanted)))
 
     def queries(self, *splits: str) -> Array:
-        """The chains of these splits that have a relative at each of the three levels."""
+        """The indexes of the chains of these splits that have a relative at each of the three levels."""
         indexes = self.indexes(*splits)
         return indexes[self.groups.is_query[indexes]]
 
     def subset(self, indexes: ArrayLike) -> "Dataset":
-        """Only these chains. Groups shrink with it, so fewer of them may be queries."""
+        """Only the chains at these indexes. Groups shrink with it, so fewer of them may be queries."""
         indexes = np.asarray(indexes, np.int64)
         return replace(
             self,
@@ -103,34 +108,36 @@ class Dataset:
             left_out=(*self.left_out, *np.delete(np.array(self.chains.names), indexes).tolist()),
         )
 
+    def fitting_subset(self, *splits: str) -> "Dataset":
+        """Only these splits, to fit or tune on. Refused if another split has a chain of one of their folds."""
+        return self.subset(self._unshared(splits))
+
     def training_set(self, *splits: str, min_tm: float = 0.6, homologs_only: bool = False) -> TrainingSet:
         """The chains of these splits (by default ``train``), and their alignments inside a fold that reach
         ``min_tm`` over either chain. ``homologs_only`` keeps those inside a superfamily."""
         splits = splits or ("train",)
+        indexes, table = self._unshared(splits), self.alignments
+        names = zip(table["query"].to_pylist(), table["target"].to_pylist(), strict=True)
+        pairs = np.array([[*map(self.name_index.find, pair)] for pair in names], int).reshape(-1, 2)
+        groups = self.superfamilies if homologs_only else self.folds
+        kept = np.isin(pairs, indexes).all(axis=1) & (groups[pairs[:, 0]] == groups[pairs[:, 1]])
+        kept &= np.maximum(table["qtmscore"].to_numpy(), table["ttmscore"].to_numpy()) >= min_tm
+        if not kept.any():
+            raise InputError(
+                f"{self.name}: no reference alignment in '{', '.join(splits)}' has a TM-score of {min_tm} or more"
+            )
+        chains, pairs = self.chains.take(indexes), np.searchsorted(indexes, pairs[kept])
+        offsets, columns = aligned_columns(chains, pairs, table["cigar"].to_numpy()[kept])
+        return TrainingSet(chains, self.folds[indexes], pairs, offsets, columns)
+
+    def _unshared(self, splits: tuple[str, ...]) -> Array:
         indexes = self.indexes(*splits)
         if leaking := straddling(self.labels, np.isin(np.arange(len(self)), indexes)):
             raise InputError(
                 f"{self.name}: fitting on '{', '.join(splits)}' would leak into another split, which shares "
                 f"the folds {some(leaking)}; put each fold in one split"
             )
-        table, folds = self.alignments, self.folds[indexes]
-        position = np.full(len(self) + 1, -1)  # the extra entry is for names that are not found
-        position[indexes] = np.arange(len(indexes))
-        find = self.name_index.find
-        pairs = position[
-            np.array([[*map(find, table[side].to_pylist())] for side in ("query", "target")], int).T
-        ]
-        close = np.maximum(table["qtmscore"].to_numpy(), table["ttmscore"].to_numpy()) >= min_tm
-        rows = np.flatnonzero(close & (pairs >= 0).all(axis=1))
-        groups = self.superfamilies[indexes] if homologs_only else folds
-        rows = rows[groups[pairs[rows, 0]] == groups[pairs[rows, 1]]]
-        if not len(rows):
-            raise InputError(
-                f"{self.name}: no reference alignment in '{', '.join(splits)}' has a TM-score of {min_tm} or more"
-            )
-        chains = self.chains.take(indexes)
-        cigars = table["cigar"].to_numpy()[rows]
-        return TrainingSet(chains, folds, pairs[rows], *aligned_columns(chains, pairs[rows], cigars))
+        return indexes
 
     def __len__(self) -> int:
         return len(self.database)

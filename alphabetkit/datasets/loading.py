@@ -2,23 +2,33 @@
 
 import logging
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
 
-from alphabetkit.arrays import frozen
+from alphabetkit.arrays import Array, frozen
 from alphabetkit.datasets import folder as layout
 from alphabetkit.datasets.alignments import read_alignments
 from alphabetkit.datasets.annotations import Annotations, match_labels, match_splits
-from alphabetkit.datasets.labelled import Dataset as Dataset
-from alphabetkit.datasets.names import NameIndex, some
-from alphabetkit.datasets.splits import SPLITS, dealt_splits, splits_by_fold, straddling
+from alphabetkit.datasets.labelled import Dataset
+from alphabetkit.datasets.names import NameIndex, counted, some
+from alphabetkit.datasets.splits import (
+    SPLITS,
+    dealt_splits,
+    is_scope,
+    scope_splits,
+    splits_by_fold,
+    straddling,
+)
 from alphabetkit.errors import InputError
 from alphabetkit.storage.database import Database
 from alphabetkit.storage.opening import open_database
+
+DatasetSource: TypeAlias = str | os.PathLike[str] | Dataset | None
 
 BUILT_IN = Path(__file__).with_name("builtin")
 SCOPE40 = "scope40"
@@ -26,10 +36,8 @@ COMPUTED_NOTE = "The groups are computed from TM-scores, not curated."
 _log = logging.getLogger(__name__)
 
 
-def load_dataset(
-    source: str | os.PathLike[str] | Dataset | None = None, *, threads: int | None = None
-) -> Dataset:
-    """The built-in set; or ``"scope40"``, which is downloaded once; or a dataset's folder."""
+def load_dataset(source: DatasetSource = None, *, threads: int | None = None) -> Dataset:
+    """The dataset in a folder; or ``"scope40"``, which is downloaded once; or by default the built-in set."""
     if isinstance(source, Dataset):
         return source
     if source is None:
@@ -61,38 +69,39 @@ def annotated(
     seed: int = 0,
 ) -> Dataset:
     """The structures that have a label, each in a split. Whatever did not match is logged, and kept as a note."""
-    names = database.chains.names
-    matched = match_labels(labels, names)
-    notes, kept = matched.notes, np.flatnonzero(matched.values != "")
-    values = frozen(matched.values[kept])
-    unlabelled = [names[index] for index in np.flatnonzero(matched.values == "")]
+    names = np.array(database.chains.names)
+    matched = match_labels(labels, names.tolist())
+    notes, kept = matched.notes, matched.values != ""
+    values, unlabelled = frozen(matched.values[kept]), names[~kept].tolist()
     if unlabelled:
-        notes.append(f"Structures with no label are left out: {len(unlabelled):,} ({some(unlabelled)}).")
-        database = database.take(kept)
-    if splits is None:
-        sides = dealt_splits(values, seed)
-        notes.append("No splits were given, so the folds are dealt at random to train, validation and test.")
-    else:
-        matched = match_splits(splits, names)
+        notes.append(f"Structures with no label are left out: {counted(unlabelled)}.")
+        database = database.take(np.flatnonzero(kept))
+    if splits is not None:
+        matched = match_splits(splits, names.tolist())
         listed = matched.values[kept]
         sides = np.where(listed == "", splits_by_fold(values, listed), listed)
-        notes += matched.notes
-        if unlisted := [names[index] for index in kept[listed == ""]]:
-            notes.append(
-                f"Structures with no split join their fold's, or else are only targets: "
-                f"{len(unlisted):,} ({some(unlisted)})."
-            )
-        if unusual := sorted(set(listed.tolist()) - {"", *SPLITS}):
-            notes.append(f"There are splits other than train, validation and test: {some(unusual)}.")
-        if divided := straddling(values, sides):
-            notes.append(
-                f"Folds in several splits, which rule out fitting: {len(divided):,} ({some(divided)})."
-            )
+        notes += [*matched.notes, *_split_notes(names[kept], values, listed, sides)]
+    elif is_scope(names[kept].tolist(), values):
+        # Dealt at random, the test split would hold folds that the shipped parameters were fitted on.
+        sides = scope_splits(values)
+        notes.append("No splits were given, so these SCOPe domains are split by fold as scope40 is.")
+    else:
+        sides = dealt_splits(values, seed)
+        notes.append("No splits were given, so the folds are dealt at random to train, validation and test.")
     for note in notes:
         _log.warning("%s", note)
     return Dataset(
-        name, database, values, frozen(sides), load_alignments, False, tuple(unlabelled), tuple(notes)
+        name, database, values, frozen(sides), load_alignments, left_out=tuple(unlabelled), notes=tuple(notes)
     )
+
+
+def _split_notes(names: Array, labels: Array, listed: Array, sides: Array) -> Iterator[str]:
+    if unlisted := names[listed == ""].tolist():
+        yield f"Structures with no split join their fold's, or else are only targets: {counted(unlisted)}."
+    if unusual := sorted(set(listed.tolist()) - {"", *SPLITS}):
+        yield f"There are splits other than train, validation and test: {some(unusual)}."
+    if divided := straddling(labels, sides):
+        yield f"Folds in several splits, which rule out fitting: {counted(divided)}."
 
 
 def _alignments(files: layout.Files, database: Database) -> pa.Table:

@@ -53,3 +53,8 @@ def some(names: Sequence[str]) -> str:
     """The first few names, for a message."""
     more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
     return ", ".join(names[:3]) + more
+
+
+def counted(names: Sequence[str]) -> str:
+    """How many there are, and the first few."""
+    return f"{len(names):,} ({some(names)})"

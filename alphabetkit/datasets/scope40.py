@@ -3,7 +3,6 @@
 import logging
 import os
 import tempfile
-import tomllib
 from itertools import groupby
 from pathlib import Path
 
@@ -14,9 +13,9 @@ import pyarrow as pa
 from alphabetkit.chains import Chains
 from alphabetkit.datasets import folder as layout
 from alphabetkit.datasets.alignments import read_alignments
-from alphabetkit.datasets.groups import fold_labels
 from alphabetkit.datasets.labelled import Dataset
 from alphabetkit.datasets.references import fold_alignments
+from alphabetkit.datasets.splits import scope_splits
 from alphabetkit.errors import InputError
 from alphabetkit.reading.structures import read_chains
 from alphabetkit.reading.text import read_text
@@ -43,7 +42,8 @@ def cached_folder(threads: int | None) -> Path:
         raise InputError(
             f"scope40: the archive holds {len(chains):,} of the {len(labels):,} domains; try again"
         )
-    layout.write_folder(folder, chains, labels, split_of(labels), None, {"groups": "given"})
+    splits = dict(zip(labels, scope_splits(np.array(list(labels.values()))).tolist(), strict=True))
+    layout.write_folder(folder, chains, labels, splits, None, {"groups": "given"})
     return folder
 
 
@@ -55,13 +55,6 @@ def cached_alignments(folder: Path, dataset: Dataset, threads: int | None) -> pa
         )
         layout.write_alignments(fold_alignments(dataset.chains, dataset.labels, threads=threads), path)
     return read_alignments(path)
-
-
-def split_of(labels: dict[str, str]) -> dict[str, str]:
-    held_out = tomllib.loads(read_text(Path(__file__).with_name("scope40_folds.toml")))
-    splits = {fold: split for split, folds in held_out.items() for fold in folds.split()}
-    folds = fold_labels(np.array(list(labels.values()))).tolist()
-    return {name: splits.get(fold, "train") for name, fold in zip(labels, folds, strict=True)}
 
 
 def _download(url: str, sha256: str | None, folder: str) -> str:

@@ -1,6 +1,10 @@
 """Splits. A fold is never divided, so that nothing fitted on one split has seen a relative of another."""
 
+import re
+import tomllib
 from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -11,11 +15,26 @@ from alphabetkit.datasets.groups import Groups, fold_labels
 SPLITS = {"test": 0.25, "train": 0.6, "validation": 0.15}
 UNASSIGNED = "none"
 _SYNONYMS = {"training": "train", "testing": "test"} | dict.fromkeys(("val", "valid", "dev"), "validation")
+_SCOPE_NAME = re.compile(r"[deg]\d\w{3}[\w.]{2}", re.IGNORECASE)  # as in d1dlwa_ and d1o7d.1
+_SCOPE_LABEL = re.compile(r"[a-l](\.\d+){3}")
 
 
 def split_name(text: str) -> str:
     name = text.strip().casefold()
     return _SYNONYMS.get(name, name)
+
+
+def is_scope(names: Sequence[str], labels: Array) -> bool:
+    """A heuristic: whether all labels, and most names, have the form of SCOPe's."""
+    named = sum(bool(_SCOPE_NAME.fullmatch(name)) for name in names)
+    return 2 * named > len(names) and all(map(_SCOPE_LABEL.fullmatch, labels.tolist()))
+
+
+def scope_splits(labels: Array) -> Array:
+    """For SCOPe's labels, the splits that the shipped parameters were fitted and tuned with."""
+    held_out = tomllib.loads(Path(__file__).with_name("scope40_folds.toml").read_text("utf-8"))
+    splits = {fold: split for split, folds in held_out.items() for fold in folds.split()}
+    return np.array([splits.get(fold, "train") for fold in fold_labels(labels).tolist()])
 
 
 def dealt_splits(labels: Array, seed: int) -> Array:

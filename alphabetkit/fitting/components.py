@@ -2,13 +2,13 @@
 
 import inspect
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from alphabetkit.components.interfaces import Alphabet, Scorer
+from alphabetkit.components.interfaces import Alphabet, Ranker, Scorer
 from alphabetkit.components.tracks import encode_track
 from alphabetkit.errors import AlphabetkitError, InputError, PluginError
 from alphabetkit.fitting.matrices import substitution_matrix
@@ -39,13 +39,14 @@ def fit_alphabet(
         return fitted
     aligned = aligned_only(data)
     track = encode_track(fitted, aligned.chains, threads=threads).reshape(-1, fitted.parts)
-    parts = [substitution_matrix(letters, aligned, fitted.size, seed=seed) for letters in track.T]
-    added = dict(zip(_MATRIX_KEYS, map(np.stack, zip(*parts, strict=True)), strict=True))
-    described = [
-        describe_matrix(letters[aligned.columns], *part) for letters, part in zip(track.T, parts, strict=True)
-    ]
-    record = {**model.record, "matrices": described}
-    return alphabet.using(replace(model, arrays={**model.arrays, **added}, record=record))
+    matrices, backgrounds, described = [], [], []
+    for letters in track.T:
+        matrix, background = substitution_matrix(letters, aligned, fitted.size, seed=seed)
+        matrices.append(matrix)
+        backgrounds.append(background)
+        described.append(describe_matrix(letters[aligned.columns], matrix, background))
+    arrays = {**model.arrays, "matrix": np.stack(matrices), "background": np.stack(backgrounds)}
+    return alphabet.using(replace(model, arrays=arrays, record={**model.record, "matrices": described}))
 
 
 def fit_scorer(
@@ -60,24 +61,30 @@ def fit_scorer(
 def _run_fit(
     component: Alphabet | Scorer, data: TrainingSet, seed: int, threads: int | None, given: Mapping[str, Any]
 ) -> Model:
-    subject = f"the {component.kind} '{component.name}'"
-    settings = checked_settings(component.fit, given, subject)
+    settings = checked_settings(component, given)
     require_alignments(data)
+    model = call_fit(component, [data], settings, seed=seed, threads=threads)
+    return replace(model, record={**model.record, **describe_fit(data, seed, given)})
+
+
+def call_fit(
+    component: Alphabet | Scorer | Ranker, inputs: Sequence[Any], settings: Mapping[str, Any], **offered: Any
+) -> Model:
+    """The model from a component's ``fit``, which gets those of the ``offered`` arguments that it declares."""
+    subject = f"the fit of the {component.kind} '{component.name}'"
     parameters = inspect.signature(component.fit).parameters
-    if "seed" in parameters or any(p.kind is p.VAR_KEYWORD for p in parameters.values()):
-        settings["seed"] = seed
-    if "threads" in parameters:
-        settings["threads"] = threads
+    declared = set(parameters)
+    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
+        declared.add("seed")
     try:
-        model = component.fit(data, **settings)
+        model = component.fit(*inputs, **settings, **{key: offered[key] for key in declared & set(offered)})
     except (AlphabetkitError, MemoryError):
         raise
     except Exception as error:
-        raise PluginError(f"the fit of {subject} failed: {type(error).__name__}: {error}") from error
+        raise PluginError(f"{subject} failed: {type(error).__name__}: {error}") from error
     if not isinstance(model, Model):
-        raise PluginError(f"the fit of {subject}: expected a Model, got {type(model).__name__}")
-    record = {**model.record, **describe_fit(data, seed, given)}
-    return replace(model, kind=component.kind, name=component.name, record=record)
+        raise PluginError(f"{subject}: expected a Model, got {type(model).__name__}")
+    return replace(model, kind=component.kind, name=component.name)
 
 
 def describe_fit(data: TrainingSet, seed: int, settings: Mapping[str, Any]) -> dict[str, Any]:

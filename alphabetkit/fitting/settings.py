@@ -4,20 +4,24 @@ import dataclasses
 import inspect
 import types
 import typing
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
+from alphabetkit.components.interfaces import Alphabet, Ranker, Scorer
 from alphabetkit.errors import InputError, suggest
 
+_SUPPLIED = ("seed", "threads", "queries")
 
-def checked_settings(fit: Callable[..., Any], given: Mapping[str, Any], subject: str) -> dict[str, Any]:
-    """The keyword arguments for ``fit``, converted to the types that it declares.
+
+def checked_settings(component: Alphabet | Scorer | Ranker, given: Mapping[str, Any]) -> dict[str, Any]:
+    """The keyword arguments for the component's ``fit``, converted to the types that it declares.
 
     A parameter whose default is a dataclass is set field by field, so ``radius=12`` reaches ``grid=Grid()``.
     """
-    parameters = [p for p in inspect.signature(fit).parameters.values() if p.name not in ("seed", "threads")][
-        1:
-    ]
+    subject = f"the {component.kind} '{component.name}'"
+    inputs = 3 if isinstance(component, Ranker) else 1
+    parameters = list(inspect.signature(component.fit).parameters.values())[inputs:]
+    parameters = [p for p in parameters if p.name not in _SUPPLIED]
     named = {p.name: p for p in parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
     groups = {name: p.default for name, p in named.items() if dataclasses.is_dataclass(p.default)}
     fields = {
@@ -47,10 +51,8 @@ def checked_settings(fit: Callable[..., Any], given: Mapping[str, Any], subject:
 def _converted(value: Any, kind: Any, key: str, subject: str) -> Any:
     from pydantic import ConfigDict, TypeAdapter, ValidationError
 
-    if kind not in (bool, int, float, str) and typing.get_origin(kind) not in (
-        typing.Literal,
-        types.UnionType,
-    ):
+    is_choice = typing.get_origin(kind) in (typing.Literal, types.UnionType, typing.Union)
+    if kind not in (bool, int, float, str) and not is_choice:
         return value
     config = ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False, coerce_numbers_to_str=True)
     try:

@@ -13,7 +13,7 @@ from alphabetkit.arrays import Array
 from alphabetkit.components.catalog import get_alphabet
 from alphabetkit.components.interfaces import Alphabet, MatrixScorer, Scorer
 from alphabetkit.datasets.labelled import Dataset
-from alphabetkit.datasets.loading import load_dataset
+from alphabetkit.datasets.loading import DatasetSource, load_dataset
 from alphabetkit.errors import InputError
 from alphabetkit.fitting import mutual_information
 from alphabetkit.methods.loading import get_scorer
@@ -53,7 +53,7 @@ def substitution_matrix(scorer: str | os.PathLike[str] | Alphabet | Scorer) -> F
 def cooccurrence(
     first: str | Alphabet,
     second: str | Alphabet,
-    dataset: str | os.PathLike[str] | Dataset | None = None,
+    dataset: DatasetSource = None,
     *,
     parts: tuple[int, int] = (0, 0),
 ) -> Figure:

@@ -8,7 +8,9 @@ import numpy as np
 
 from alphabetkit.arrays import Array, runs
 from alphabetkit.atomic import refuse_overwriting
-from alphabetkit.datasets.loading import Dataset, load_dataset
+from alphabetkit.datasets.alignments import SCHEMA
+from alphabetkit.datasets.labelled import Dataset
+from alphabetkit.datasets.loading import DatasetSource, load_dataset
 from alphabetkit.engine.aligner import Aligner
 from alphabetkit.errors import InputError
 from alphabetkit.fitting.sampling import sample_indexes
@@ -50,47 +52,60 @@ class _Sample:
 
 def calibrate(
     method: MethodSource,
-    dataset: str | os.PathLike[str] | Dataset | None = None,
+    dataset: DatasetSource = None,
     *,
     output: str | os.PathLike[str] | None = None,
     seed: int = 0,
     threads: int | None = None,
 ) -> Method:
-    """The method with a calibration fitted on the dataset's training and validation folds.
+    """The method with P-values and E-values, fitted on pairs of chains from different folds.
 
     Args:
+        method: As ``load_method`` takes it.
+        dataset: As ``load_dataset`` takes it; its training and validation folds are used. By default the panel
+            of decoys gives the pairs, and the built-in set only the column ``prob``.
         output: A TOML file for the calibrated method. Its models are written beside it.
     """
     refuse_overwriting(output, [method])
     if output is not None and not str(output).lower().endswith(".toml"):
         raise InputError(f"{output}: expected the name of a method file, which ends in .toml")
-    data = load_dataset(dataset, threads=threads)
-    register_imported(data.database)
-    plain = replace(load_method(method, training=data.training_set), calibration=None)
-    usable = data.indexes("train", "validation")
-
-    def sample(chains: int, max_hits: int | None) -> _Sample:
-        return _search(
-            plain, data.subset(usable[sample_indexes(len(usable), chains, seed)]), max_hits, threads
-        )
-
-    if len(np.unique(data.folds[usable])) < 2:
+    whole = load_dataset(dataset, threads=threads)
+    register_imported(whole.database)
+    plain = replace(load_method(method, training=whole.training_set), calibration=None)
+    data = whole.fitting_subset("train", "validation")
+    if len(np.unique(data.folds)) < 2:
         raise InputError(f"{data.name}: calibrating needs training or validation chains from different folds")
-    if (
-        plain.prefilter
-    ):  # the full search sees the rare keys, and a small one in which nothing is dropped the common
-        samples = [sample(_STAGED_CHAINS, _STAGED_DEPTH), sample(_STAGED_IN_FULL, None)]
-    else:
-        samples = [sample(_CHAINS if plain.sums_matrices else _DENSE_CHAINS, None)]
-    arrays = _fit_baseline(samples) | {"length": data.chains.lengths[usable].mean()}
+    samples = _samples(plain, data, seed, threads)
+    with_relatives = samples[0]
+    if dataset is None and _can_encode_decoys(plain, threads):
+        # The built-in set's computed folds divide relatives, which would count as false hits with high keys.
+        data = _panel()
+        samples = _samples(plain, data, seed, threads)
+    arrays = _fit_baseline(samples) | {"length": data.chains.lengths.mean()}
     arrays |= _fit_curve(Calibration(Model(arrays)), samples)
-    arrays["homology"] = _fit_homology(Calibration(Model(arrays)), samples[0])
+    arrays["homology"] = _fit_homology(Calibration(Model(arrays)), with_relatives)
     record = {"dataset": data.name, "false_pairs": samples[0].false_pairs, "seed": seed}
     model = Model(arrays, {FITTED_FOR: plain.ranking_settings()}, "calibration", "calibration", record)
     calibrated = replace(plain, calibration=Calibration(model))
     if output is not None:
         save_method(calibrated, output)
     return calibrated
+
+
+def _panel() -> Dataset:
+    """The decoys, each of which is a fold of its own."""
+    labels = np.array([f"decoy.{number}.1.1" for number in range(len(decoys()))])
+    return Dataset("The panel of decoys", decoys(), labels, np.full(len(labels), "train"), SCHEMA.empty_table)
+
+
+def _samples(method: Method, data: Dataset, seed: int, threads: int | None) -> list[_Sample]:
+    def sample(chains: int, max_hits: int | None) -> _Sample:
+        return _search(method, data.subset(sample_indexes(len(data), chains, seed)), max_hits, threads)
+
+    if method.prefilter:
+        # The full search sees the rare keys, and a small one in which nothing is dropped the common.
+        return [sample(_STAGED_CHAINS, _STAGED_DEPTH), sample(_STAGED_IN_FULL, None)]
+    return [sample(_CHAINS if method.sums_matrices else _DENSE_CHAINS, None)]
 
 
 def _search(method: Method, data: Dataset, max_hits: int | None, threads: int | None) -> _Sample:
@@ -124,15 +139,12 @@ def _fit_baseline(samples: list[_Sample]) -> dict[str, Array]:
     unit = np.median(sample.keys[false]) / 20 if min(each.keys.min() for each in samples) >= 0 else 0
     arrays: dict[str, Any] = {"unit": np.float64(unit), "baseline_range": np.quantile(known, [0.005, 0.995])}
     scaled, keys, owners = Calibration(Model(arrays)).scaled, sample.keys[false], sample.queries[false]
-    own = runs(owners)
-    best = np.array([scaled(keys[rows][:_BEST_FALSE]).mean() for rows in own])
-    chance = scaled(
-        np.clip(sample.baselines[owners[[rows.start for rows in own]]], *arrays["baseline_range"])
-    )
+    best = np.array([scaled(keys[rows][:_BEST_FALSE]).mean() for rows in runs(owners)])
+    queries = [owners[rows.start] for rows in runs(owners)]
+    chance = scaled(np.clip(sample.baselines[queries], *arrays["baseline_range"]))
     chance -= chance.mean()
-    return arrays | {
-        "baseline_weight": np.clip(chance @ best / max(chance @ chance, 1e-12), 0, 1.5) * (np.ptp(known) > 0)
-    }
+    slope = chance @ best / max(chance @ chance, 1e-12) if np.ptp(known) > 0 else 0.0
+    return arrays | {"baseline_weight": np.clip(slope, 0, 1.5)}
 
 
 def _fit_curve(calibration: Calibration, samples: list[_Sample]) -> dict[str, Array]:

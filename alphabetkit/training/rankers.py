@@ -1,6 +1,5 @@
 """Fitting a ranker on a method's hits among a dataset's training folds."""
 
-import inspect
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +11,9 @@ from alphabetkit.compute.threads import ordered_map
 from alphabetkit.datasets.labelled import Dataset
 from alphabetkit.engine.aligner import Aligner
 from alphabetkit.engine.measures import check_measures
-from alphabetkit.errors import InputError, PluginError
+from alphabetkit.errors import InputError
+from alphabetkit.fitting.components import call_fit
+from alphabetkit.fitting.settings import checked_settings
 from alphabetkit.methods.method import FITTED_FOR, Method
 from alphabetkit.models import Model
 from alphabetkit.progress import progress
@@ -37,12 +38,10 @@ def fit_ranker(
     subject = f"the ranker '{ranker.name}'"
     if not ranker.can_fit:
         raise InputError(f"{subject} has no fit, so there is nothing to train")
-    parameters = inspect.signature(ranker.fit).parameters
-    for key in settings.keys() - parameters.keys():
-        raise InputError(f"{subject} has no setting '{key}'")
+    checked = checked_settings(ranker, settings)
     if not len(dataset.indexes("train")):
         raise InputError(f"{dataset.name} has no training split")
-    data = dataset.subset(dataset.indexes("train"))
+    data = dataset.fitting_subset("train")
     stages = Stages(Aligner(method, data.database, data.database, threads))
     check_measures(ranker.measures, subject, stages.aligner)
     queries, targets = hard_pairs(method, data.database, data.folds, _FALSE_PLACES, seed, threads)
@@ -61,12 +60,8 @@ def fit_ranker(
     levels = np.concatenate(
         [data.groups.kinship(int(queries[own.start]), targets[own]) for own in runs(queries)]
     )
-    offered: dict[str, Any] = {
-        key: value for key, value in {"seed": seed, "queries": queries}.items() if key in parameters
-    }
-    model = ranker.fit(measures, levels, _weights(data, queries, levels), **offered, **settings)
-    if not isinstance(model, Model):
-        raise PluginError(f"the fit of {subject}: expected a Model, got {type(model).__name__}")
+    inputs = measures, levels, _weights(data, queries, levels)
+    model = call_fit(ranker, inputs, checked, seed=seed, threads=threads, queries=queries)
     record = {
         "chains": len(data),
         "queries": len(runs(queries)),
@@ -75,18 +70,14 @@ def fit_ranker(
         "settings": settings,
     }
     fitted_for = {**model.settings, FITTED_FOR: method.alignment_settings()}
-    return replace(
-        model, kind=ranker.kind, name=ranker.name, settings=fitted_for, record={**model.record, **record}
-    )
+    return replace(model, settings=fitted_for, record={**model.record, **record})
 
 
 def _weights(data: Dataset, queries: Array, levels: Array) -> Array:
     """Near the metric's own weights, with large folds held back. The true hits' sum to 1, and so do the false."""
     family, superfamily, fold = data.groups.sizes[queries].T
     peers = np.choose(levels, [1, fold - superfamily + 1, superfamily - family + 1, family - 1])
-    folds = data.folds
-    weights = (
-        _LEVEL_WEIGHTS[levels] * peers**-0.7 * np.bincount(folds[np.unique(queries)])[folds[queries]] ** -0.8
-    )
+    queries_in_fold = np.bincount(data.folds[np.unique(queries)])[data.folds[queries]]
+    weights = _LEVEL_WEIGHTS[levels] * peers**-0.7 * queries_in_fold**-0.8
     true = (levels > 0).astype(int)
     return weights / np.bincount(true, weights)[true]

@@ -6,21 +6,24 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from alphabetkit import fitting
 from alphabetkit.atomic import refuse_overwriting
 from alphabetkit.components import catalog
 from alphabetkit.components.interfaces import Alphabet, Component, MatrixScorer, Ranker, Scorer
-from alphabetkit.datasets.loading import Dataset, load_dataset
+from alphabetkit.datasets.labelled import Dataset
+from alphabetkit.datasets.loading import DatasetSource, load_dataset
 from alphabetkit.errors import InputError
+from alphabetkit.fitting.components import fit_alphabet, fit_scorer
+from alphabetkit.fitting.embeddings import fit_embedding
 from alphabetkit.methods.loading import MethodSource, load_method
 from alphabetkit.models import Model
 from alphabetkit.storage.imported import import_track, register_imported
 from alphabetkit.storage.opening import named_letters
+from alphabetkit.training.rankers import fit_ranker
 
 
 def train(
     name: str | os.PathLike[str] | Alphabet | Scorer | Ranker,
-    dataset: str | os.PathLike[str] | Dataset | None = None,
+    dataset: DatasetSource = None,
     *,
     output: str | os.PathLike[str] | None = None,
     seed: int = 0,
@@ -54,28 +57,25 @@ def train(
         raise InputError(
             f"only a ranker is fitted for a method, and '{component.name}' is of kind {component.kind}"
         )
-    options = {"seed": seed, "threads": threads, **settings}
-    if isinstance(component, Ranker):
-        from alphabetkit.training.rankers import fit_ranker
-
-        model = fit_ranker(
-            component, load_method(method or "default", training=data.training_set), data, **options
-        )
-    elif isinstance(component, Scorer):
-        model = fitting.fit_scorer(component, data.training_set(), **options).model
-    else:
-        # Statically, because a size that depends on the model cannot be read before there is one.
-        fit = (
-            fitting.fit_embedding
-            if inspect.getattr_static(component, "size") is None
-            else fitting.fit_alphabet
-        )
-        pairs = data.training_set(min_tm=component.min_tm, homologs_only=component.homologs_only)
-        model = fit(component, pairs, **options).model
+    model = _fit(component, data, method, seed=seed, threads=threads, **settings)
     model = replace(model, record={"dataset": data.name, **model.record})
     if output is not None:
         model.save(output)
     return model
+
+
+def _fit(
+    component: Alphabet | Scorer | Ranker, data: Dataset, method: MethodSource | None, **options: Any
+) -> Model:
+    if isinstance(component, Ranker):
+        ranked = load_method(method or "default", training=data.training_set)
+        return fit_ranker(component, ranked, data, **options)
+    if isinstance(component, Scorer):
+        return fit_scorer(component, data.training_set(), **options).model
+    # Statically, because a size that depends on the model cannot be read before there is one.
+    gives_vectors = inspect.getattr_static(component, "size") is None
+    pairs = data.training_set(min_tm=component.min_tm, homologs_only=component.homologs_only)
+    return (fit_embedding if gives_vectors else fit_alphabet)(component, pairs, **options).model
 
 
 def _component(name: Any) -> Alphabet | Scorer | Ranker:

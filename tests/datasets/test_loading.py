@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -50,11 +52,18 @@ def test_without_splits_folds_are_dealt_whole(tmp_path, chains):
     assert "dealt" in data.notes[0]
 
 
+def test_scope_domains_are_never_tested_on_folds_that_shipped_parameters_saw(tmp_path, chains):
+    labels = {"d1aaaa_": "b.1.1.1", "d1bbba1": "b.40.1.1", "d1ccc.1": "a.1.1.1"}
+    data = ak.load_dataset(make_folder(tmp_path, chains, labels, splits=None))
+    assert data.splits.tolist() == ["train", "validation", "test"] and "scope40" in data.notes[0]
+
+
 def test_a_fold_in_two_splits_rules_out_fitting(tmp_path, chains):
     data = ak.load_dataset(make_folder(tmp_path, chains, splits=SPLITS | {"p4": "test"}))
     assert "b.1" in data.notes[0]
-    with pytest.raises(ak.InputError, match=r"would leak.*b\.1"):
-        data.training_set()
+    for fit in (ak.Dataset.training_set, partial(ak.train, "network"), partial(ak.calibrate, "3di")):
+        with pytest.raises(ak.InputError, match=r"would leak.*b\.1"):
+            fit(data)
 
 
 def test_what_is_not_a_dataset_is_named(tmp_path, chains, builtin):

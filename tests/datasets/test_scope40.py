@@ -10,6 +10,7 @@ import pytest
 
 import alphabetkit as ak
 from alphabetkit.datasets import scope40
+from alphabetkit.datasets.splits import scope_splits
 from dataset_folders import lines
 from structure_files import atoms_of, pdb
 
@@ -79,6 +80,5 @@ def test_a_failed_download_is_not_kept(served, name, damage):
 def test_the_held_out_folds_are_those_of_the_scope_set(shared):
     import pyarrow.parquet as pq
 
-    table = pq.read_table(shared / "scope" / "domains.parquet", columns=["name", "sccs", "split"]).to_pydict()
-    splits = scope40.split_of(dict(zip(table["name"], table["sccs"], strict=True)))
-    assert list(splits.values()) == table["split"]
+    table = pq.read_table(shared / "scope" / "domains.parquet", columns=["sccs", "split"]).to_pydict()
+    assert scope_splits(np.array(table["sccs"])).tolist() == table["split"]

@@ -86,8 +86,7 @@ def test_mistakes_are_named_and_write_nothing(run, tmp_path, line, message):
 
 def test_a_model_is_replaced_only_when_named(run, tmp_path):
     (tmp_path / "aa.npz").write_text("mine")
-    with pytest.raises(ak.InputError, match="exists already"):
-        run("aa")
+    assert "Wrote aa-2.npz" in run("aa").output
     assert (tmp_path / "aa.npz").read_text() == "mine"
 
 
