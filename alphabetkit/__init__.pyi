@@ -3,8 +3,8 @@ from .authoring.checking import checks_for as checks_for
 from .authoring.evaluation import Evaluation as Evaluation
 from .authoring.evaluation import evaluate as evaluate
 from .authoring.scaffold import new_plugin as new_plugin
-from .benchmarking.run import Benchmark as Benchmark
-from .benchmarking.run import HitTable as HitTable
+from .benchmarking.hit_tables import HitTable as HitTable
+from .benchmarking.results import Benchmark as Benchmark
 from .benchmarking.run import benchmark as benchmark
 from .chains import Chain as Chain
 from .chains import Chains as Chains
@@ -35,7 +35,7 @@ from .methods.method import Channel as Channel
 from .methods.method import Method as Method
 from .methods.saving import save_method as save_method
 from .models import Model as Model
-from .reading.structures import ReadOptions as ReadOptions
+from .reading.options import ReadOptions as ReadOptions
 from .reading.structures import read_chains as read_chains
 from .reports import figures as figures
 from .reports.page import write_report as write_report

@@ -30,6 +30,10 @@ def cluster(tmp_path_factory):
     """A client of two worker processes on loopback. A worker that is killed gets replaced."""
     from distributed import Client, LocalCluster
 
-    options = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": tmp_path_factory.mktemp("dask")}
+    options = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "local_directory": tmp_path_factory.mktemp("dask"),
+    }
     with LocalCluster(n_workers=2, threads_per_worker=1, **options) as local, Client(local) as client:
         yield client

@@ -11,7 +11,7 @@ import pyarrow as pa
 from alphabetkit.atomic import refuse_overwriting
 from alphabetkit.authoring.candidates import Candidate, find_candidate, fitted_scorer
 from alphabetkit.authoring.verdicts import Verdict, judge
-from alphabetkit.benchmarking.results import Benchmark
+from alphabetkit.benchmarking.results import Benchmark, write_table
 from alphabetkit.benchmarking.run import benchmark
 from alphabetkit.components.catalog import get_ranker
 from alphabetkit.components.interfaces import MatrixScorer, Scorer
@@ -22,10 +22,11 @@ from alphabetkit.methods.loading import load_method
 from alphabetkit.methods.method import Channel, Method
 from alphabetkit.methods.saving import save_method
 from alphabetkit.methods.schema import Prefilter
+from alphabetkit.reports.folder import check_folder, write_folder
 from alphabetkit.storage.imported import register_imported
 from alphabetkit.training.tuning import PLAIN_RANKER, describe_settings
 from alphabetkit.training.tuning_search import local_search
-from alphabetkit.training.tuning_trials import Trials, without_test, write_table
+from alphabetkit.training.tuning_trials import Trials, without_test
 
 BASELINES = ("3di", "3di+aa")
 _log = logging.getLogger(__name__)
@@ -52,13 +53,10 @@ class Evaluation:
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write each method as TOML, the tables as Parquet, and ``report.html``."""
-        from alphabetkit.reports.page import write_report
-
         for name, method in self.methods.items():
             save_method(method, Path(folder, f"{name}.toml"))
-        self.benchmark.save(folder)
         write_table(self.trials, Path(folder, "trials.parquet"))
-        write_report(self.benchmark, Path(folder, "report.html"), verdicts=list(map(str, self.verdicts)))
+        write_folder(self.benchmark, Path(folder), [str(verdict) for verdict in self.verdicts])
 
     def __str__(self) -> str:
         settings = [f"  {describe_settings(method)}" for method in self.methods.values()]
@@ -73,7 +71,7 @@ def evaluate(
     dataset: DatasetSource = None,
     *,
     output: str | os.PathLike[str] | None = None,
-    baselines: Sequence[str] = BASELINES,
+    baselines: str | Sequence[str] | None = None,
     trials: int = 12,
     letters: int | None = None,
     parts: int = 1,
@@ -87,33 +85,34 @@ def evaluate(
     Args:
         alphabet: An alphabet or a scorer: itself, its name, its model file, a script (``.py``) that registers
             it, or ``NAME=FILE`` for letters or embeddings computed elsewhere.
+        dataset: As ``load_dataset`` takes it; by default the built-in set.
         output: A folder for what ``Evaluation.save`` writes.
-        baselines: Methods, of which only the channels are taken.
+        baselines: Methods, of which only the channels are taken. By default ``3di`` and ``3di+aa``.
         trials: How many settings each method may try.
         letters, parts: Cluster an embedding into ``parts`` letters a residue, each one of ``letters``.
             By default an embedding is scored directly.
     """
     if trials < 1:
         raise InputError(f"trials: expected 1 or more, got {trials}")
-    if output is not None and Path(output).exists() and not Path(output).is_dir():
-        raise InputError(f"{output}: expected a folder to write to, found a file")
+    if output is not None:
+        check_folder(Path(output))
     data = load_dataset(dataset, threads=threads)
     register_imported(data.database)
     found = find_candidate(alphabet)
-    named = [baselines] if isinstance(baselines, str) else baselines
+    named = [baselines] if isinstance(baselines, str) else baselines or BASELINES
     bases = [load_method(name, training=data.training_set) for name in named]
     for split in ("validation", "test"):
         if not len(data.queries(split)):
             raise InputError(f"{data.name}: evaluating needs queries in the {split} split, and it has none")
     scorer = fitted_scorer(found, data, letters=letters, parts=parts, seed=seed, threads=threads)
-    kept = [[channel.scorer for channel in base.channels] for base in bases]
-    channels = {"+".join(each.name for each in scorers): scorers for scorers in kept}
+    channels = {"+".join(c.scorer.name for c in base.channels): base.channels for base in bases}
     name = scorer.name
     while any(name in base.split("+") for base in channels):
         name += "-new"
     lineup = {name: [scorer]}
-    for base, scorers in channels.items():
-        lineup |= {base: scorers, f"{base}+{name}": [*scorers, scorer]}
+    for base, own in channels.items():
+        lineup[base] = [channel.scorer for channel in own]
+        lineup[f"{base}+{name}"] = [*lineup[base], scorer]
     if output is not None:
         for row in lineup:
             refuse_overwriting(Path(output, f"{row}.toml"), named)

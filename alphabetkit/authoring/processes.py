@@ -8,6 +8,7 @@ import tempfile
 import traceback
 import warnings
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -59,7 +60,8 @@ def _spawn(component: Component, folder: Path, script: str | None) -> None:
         str(folder),
         script or "",
     ]
-    subprocess.run(command, env=os.environ | {"PYTHONHASHSEED": "random"}, timeout=_SECONDS, check=False)
+    with suppress(subprocess.TimeoutExpired):  # it then leaves no result
+        subprocess.run(command, env=os.environ | {"PYTHONHASHSEED": "random"}, timeout=_SECONDS, check=False)
 
 
 def _fork(component: Component, folder: Path) -> None:

@@ -48,16 +48,17 @@ class Benchmark:
 
     @cached_property
     def queries(self) -> Array:
-        """Those of the searched chains that count for sensitivity."""
+        """The indexes of those searched chains that count for sensitivity."""
         return self.searched[self.dataset.groups.is_query[self.searched]]
 
     @cached_property
     def folds(self) -> Array:
-        """The fold of each query."""
+        """``(queries,)`` integers: the fold of each."""
         return self.dataset.folds[self.queries]
 
     def sensitivity(self, method: str, metric: str = "superfamily") -> Array:
-        """``(queries,)``. The metric is a level, or a level and ``_corrected``."""
+        """``(queries,)`` shares from 0 to 1. The metric is ``family``, ``superfamily`` or ``fold``, or one of
+        those and ``_corrected``."""
         for name, valid in ((method, self.scores), (metric, METRICS)):
             if name not in valid:
                 raise InputError(f"the benchmark has no '{name}'. {suggest(name, valid)}")
@@ -66,6 +67,7 @@ class Benchmark:
         return sensitivities(found, groups, self.queries, corrected=bool(corrected))[:, LEVELS.index(level)]
 
     def interval(self, method: str, metric: str = "superfamily") -> Interval:
+        """The mean of ``sensitivity``, with its 95% interval over folds."""
         return fold_interval(self.sensitivity(method, metric), self.folds)
 
     def difference(self, method: str, baseline: str, metric: str = "superfamily") -> Interval:
@@ -108,14 +110,20 @@ class Benchmark:
     @cached_property
     def differences(self) -> pa.Table:
         """``method``, ``baseline``, ``metric``, ``difference``, ``low``, ``high``: each against those before it."""
-        columns = ("method", "baseline", "metric", "difference", "low", "high")
+        schema = dict.fromkeys(("method", "baseline", "metric"), pa.string())
+        schema |= dict.fromkeys(("difference", "low", "high"), pa.float64())
         rows = [
-            (method, baseline, metric, *self.difference(method, baseline, metric))
+            dict(
+                zip(
+                    schema,
+                    (method, baseline, metric, *self.difference(method, baseline, metric)),
+                    strict=True,
+                )
+            )
             for baseline, method in combinations(self.scores, 2)
             for metric in METRICS
         ]
-        types = [pa.string()] * 3 + [pa.float64()] * 3
-        return pa.table([pa.array([row[k] for row in rows], kind) for k, kind in enumerate(types)], columns)
+        return pa.Table.from_pylist(rows, pa.schema(schema))
 
     @cached_property
     def sensitivity_curves(self) -> pa.Table:
@@ -161,15 +169,13 @@ class Benchmark:
         return pair_quality(self.methods, self.dataset, self.split, self.threads)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write each of ``TABLES`` as a Parquet file."""
-        import pyarrow.parquet as pq
-
+        """Write each table but ``pairs`` as a Parquet file."""
         for name in TABLES:
-            with replacing(Path(folder, f"{name}.parquet")) as stream:
-                pq.write_table(getattr(self, name), stream)
+            write_table(getattr(self, name), Path(folder, f"{name}.parquet"))
 
     @property
     def headline(self) -> str:
+        """The dataset, the split and their sizes, in a sentence."""
         return (
             f"{self.dataset.name}, {self.split} split: {len(self.queries):,} queries from "
             f"{len(np.unique(self.folds)):,} folds, against {len(self.dataset):,} structures."
@@ -180,6 +186,13 @@ class Benchmark:
 
     def __repr__(self) -> str:
         return f"<Benchmark of {', '.join(self.scores)} on {self.dataset.name}>"
+
+
+def write_table(table: pa.Table, path: Path) -> None:
+    import pyarrow.parquet as pq
+
+    with replacing(path) as stream:
+        pq.write_table(table, stream)
 
 
 def _rows(constants: Mapping[str, str], columns: Mapping[str, object]) -> pa.Table:

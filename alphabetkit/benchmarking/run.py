@@ -12,10 +12,9 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from alphabetkit.arrays import Array
-from alphabetkit.benchmarking.hit_tables import HitTable as HitTable
-from alphabetkit.benchmarking.hit_tables import table_rankings
+from alphabetkit.benchmarking.hit_tables import HitTable, table_rankings
 from alphabetkit.benchmarking.methods import method_rankings
-from alphabetkit.benchmarking.results import Benchmark as Benchmark
+from alphabetkit.benchmarking.results import Benchmark
 from alphabetkit.benchmarking.scores import score_rankings
 from alphabetkit.datasets.labelled import Dataset
 from alphabetkit.datasets.loading import load_dataset

@@ -1,12 +1,9 @@
-"""``alphabetkit benchmark``."""
-
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import alphabetkit as ak
-from alphabetkit.atomic import refuse_overwriting
 from alphabetkit.cli.options import DatasetName, Threads
 
 
@@ -41,25 +38,25 @@ def benchmark(
     threads: Threads = None,
 ) -> None:
     """Measure how well methods, or other tools, find the relatives of a dataset's structures."""
-    from alphabetkit.benchmarking.results import TABLES
+    from alphabetkit.reports.folder import REPORT, check_folder, write_folder
 
-    files, columns = hits or [], column or []
-    if len(columns) not in (0, len(files)) and not (files and len(columns) == 1):
-        raise ak.InputError(f"expected one --column, or one for each of the {len(files)} --hits")
-    if ascending is not None and not columns:
-        raise ak.InputError("--ascending and --descending need a --column")
-    if output is not None:
-        if output.exists() and not output.is_dir():
-            raise ak.InputError(f"{output}: expected a folder to write, found a file")
-        for name in TABLES:
-            refuse_overwriting(output / f"{name}.parquet", files)
-    tables = [
-        ak.HitTable(file, columns[k % len(columns)] if columns else None, ascending)
-        for k, file in enumerate(files)
-    ]
+    tables = _hit_tables(hits or [], column or [], ascending)
+    if output:
+        check_folder(output, hits or [])
     result = ak.benchmark(dataset, method or None, split, hits=tables, threads=threads)
-    print(result, flush=True)
-    if output is not None:
-        result.save(output)
-        ak.write_report(result, output / "report.html")
-        print(f"\nThe report is {output / 'report.html'}")
+    typer.echo(result)
+    if output:
+        write_folder(result, output)
+        typer.echo(f"\nThe report is {output / REPORT}")
+
+
+def _hit_tables(files: list[Path], columns: list[str], ascending: bool | None) -> "list[ak.HitTable]":
+    if not columns:
+        if ascending is not None:
+            raise ak.InputError("--ascending and --descending need a --column")
+        return [ak.HitTable(file) for file in files]
+    if len(columns) == 1:
+        columns = columns * len(files)
+    if not files or len(columns) != len(files):
+        raise ak.InputError(f"expected one --column, or one for each of the {len(files)} --hits")
+    return [ak.HitTable(file, column, ascending) for file, column in zip(files, columns, strict=True)]

@@ -1,5 +1,3 @@
-"""``alphabetkit dataset``."""
-
 from pathlib import Path
 from typing import Annotated
 
@@ -49,4 +47,4 @@ def dataset(
         options=ak.ReadOptions(chains, models, strict),
         threads=threads,
     )
-    print(made)
+    typer.echo(made)

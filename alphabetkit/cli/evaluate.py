@@ -33,14 +33,12 @@ def evaluate(
     threads: Threads = None,
 ) -> None:
     """Fit, tune and benchmark an alphabet, and say whether it adds anything to 3Di."""
-    from alphabetkit.authoring.evaluation import BASELINES
-
     output = output or unused_name(f"{stem_of(name)}-evaluation")
     evaluation = ak.evaluate(
         name,
         dataset,
         output=output,
-        baselines=baseline or BASELINES,
+        baselines=baseline or None,
         trials=trials,
         letters=letters,
         parts=parts,

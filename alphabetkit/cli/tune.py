@@ -15,7 +15,8 @@ def tune(
         Path | None, typer.Option("--output", "-o", help="The tuned method.", show_default="tuned.toml")
     ] = None,
     strategy: Annotated[
-        str, typer.Option(help="grid (the paper's), optuna or local. auto is grid for up to three channels.")
+        str,
+        typer.Option(help="grid (the paper's), optuna or local. auto is one of the first two, then local."),
     ] = "auto",
     trials: Annotated[int, typer.Option(help="How many settings optuna and local may try.", min=1)] = 100,
     ranker: Annotated[

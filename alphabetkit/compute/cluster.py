@@ -87,7 +87,9 @@ def _result(future: Any) -> Any:
     try:
         result, failure = future.result()
     except KilledWorker as error:
-        raise AlphabetkitError(f"one task killed several workers; have they too little memory? {error}") from error
+        raise AlphabetkitError(
+            f"one task killed several workers; have they too little memory? {error}"
+        ) from error
     if failure:
         raise AlphabetkitError(failure)
     return result

@@ -37,13 +37,8 @@ def sensitivity_curves(result: Benchmark, *, corrected: bool = False) -> Figure:
     figure, axes = panels(1, 3, 3.4, sharey=True)
     table = result.sensitivity_curves
     for each, level in zip(axes, LEVELS, strict=True):
-        _draw(
-            each,
-            result,
-            table.filter(pc.field("metric") == _metric(level, corrected)),
-            "sensitivity",
-            "share",
-        )
+        rows = table.filter(pc.field("metric") == _metric(level, corrected))
+        _draw(each, result, rows, "sensitivity", "share")
         each.set(title=level.capitalize(), xlim=_UNIT, ylim=_UNIT, xlabel=sensitivity_label(corrected))
     axes[0].set_ylabel("Share of queries above it")
     return _with_legend(figure, result, table)

@@ -154,9 +154,8 @@ def _picture(caption: str, draw: Callable[[], Figure | None]) -> Picture | None:
             return None
         png = io.BytesIO()
         figure.savefig(png, format="png", dpi=_DPI, facecolor="white", metadata={"Software": None})
-    except (
-        Exception
-    ) as error:  # a plugin's drawing, or absent reference alignments, must not cost the whole report
+    except Exception as error:
+        # A plugin's drawing, or absent reference alignments, must not cost the whole report.
         cause = str(error) if isinstance(error, AlphabetkitError) else f"{type(error).__name__}: {error}"
         _log.warning("the report has no picture of %s: %s", caption, cause)
         return Picture(caption, failure=cause)

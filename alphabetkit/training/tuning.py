@@ -12,8 +12,7 @@ import pyarrow as pa
 from alphabetkit.atomic import refuse_overwriting
 from alphabetkit.components.catalog import get_ranker
 from alphabetkit.components.interfaces import Ranker
-from alphabetkit.datasets.labelled import Dataset
-from alphabetkit.datasets.loading import load_dataset
+from alphabetkit.datasets.loading import DatasetSource, load_dataset
 from alphabetkit.errors import InputError, suggest
 from alphabetkit.methods.loading import MethodSource, load_method
 from alphabetkit.methods.method import FITTED_FOR, Method
@@ -25,6 +24,7 @@ from alphabetkit.training.tuning_trials import Settings, Trials, without_test
 
 STRATEGIES = ("auto", "grid", "optuna", "local")
 PLAIN_RANKER = "coverage"  # the best of those that need no fitting
+_LAST_TRIALS = 20
 _log = logging.getLogger(__name__)
 
 
@@ -58,7 +58,7 @@ def describe_settings(method: Method) -> str:
 
 def tune(
     method: MethodSource,
-    dataset: str | os.PathLike[str] | Dataset | None = None,
+    dataset: DatasetSource = None,
     *,
     output: str | os.PathLike[str] | None = None,
     strategy: str = "auto",
@@ -72,10 +72,12 @@ def tune(
     The method's own settings compete too, so the result is never worse there. The test split is not read.
 
     Args:
+        method, dataset: As ``load_method`` and ``load_dataset`` take them.
         output: A TOML file for the tuned method. The trials go beside it as ``NAME.trials.parquet``, and
             the same call after an interruption resumes.
         strategy: ``grid`` is the 3Dn paper's two stages, for up to three channels; ``optuna`` copes with many;
-            ``local`` suits a small budget. ``auto`` is ``grid`` where it applies, and otherwise ``optuna``.
+            ``local`` suits a small budget. ``auto`` is ``grid`` where it applies and otherwise ``optuna``,
+            and then a short local search from the best so far.
         trials: How many settings ``optuna`` and ``local`` may try.
         ranker: Replaces the method's.
     """
@@ -91,7 +93,8 @@ def tune(
     visible = without_test(data)
     start = _tunable(load_method(method, training=cache(data.training_set)), ranker)
     count = len(start.channels)
-    if strategy == "auto":
+    goes_on = strategy == "auto"
+    if goes_on:
         strategy = "grid" if count <= MAX_GRID_CHANNELS else "optuna"
     if strategy == "grid" and count > MAX_GRID_CHANNELS:
         raise InputError(f"the grid takes up to {MAX_GRID_CHANNELS} channels, got {count}; use optuna")
@@ -106,6 +109,8 @@ def tune(
         else:
             found = grid_search(tried)
         best = max(given, found, key=tried.sensitivity)
+        if goes_on:  # the grid judges alignments and not searches, and both it and Optuna have edges
+            best = max(best, local_search(tried, min(trials, _LAST_TRIALS), [best]), key=tried.sensitivity)
         tuned = replace(
             tried.method_with(best), name=f"{start.name}-tuned", description=f"Tuned. Data: {data.name}."
         )
@@ -116,15 +121,12 @@ def tune(
 
 def _tunable(method: Method, ranker: str | Ranker | None) -> Method:
     """Without the parts that hold only for its present settings."""
-
-    def portable(ranker: Ranker) -> Ranker:
-        if not (ranker.has_model and FITTED_FOR in ranker.model.settings):
-            return ranker
+    chosen = get_ranker(ranker or method.ranker)
+    if chosen.has_model and FITTED_FOR in chosen.model.settings:
         _log.info(
-            "the ranker '%s' was fitted for other settings, so '%s' takes its place",
-            ranker.name,
+            "the ranker '%s' holds only for the old settings, so '%s' takes its place",
+            chosen.name,
             PLAIN_RANKER,
         )
-        return get_ranker(PLAIN_RANKER)
-
-    return replace(method, ranker=portable(get_ranker(ranker or method.ranker)), calibration=None)
+        chosen = get_ranker(PLAIN_RANKER)
+    return replace(method, ranker=chosen, calibration=None)

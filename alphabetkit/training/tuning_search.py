@@ -3,11 +3,14 @@
 Both are repeatable, so resuming one is running it again over remembered results.
 """
 
+from collections.abc import Sequence
+from contextlib import suppress
 from itertools import product
 
 import numpy as np
 
 from alphabetkit.arrays import Array
+from alphabetkit.errors import MethodError
 from alphabetkit.fitting.sampling import sample_indexes
 from alphabetkit.methods.method import Method
 from alphabetkit.progress import progress
@@ -16,7 +19,9 @@ from alphabetkit.training.tuning_trials import Settings, Trials
 
 _SPREAD = 3.5  # half-bits: about the standard deviation of one 20-letter structural alphabet's scores
 _GAP_OPEN, _EXTEND_SHARE = 6.0, 0.125
-_REACH = 3.0  # steps either way from the centre
+_SAMPLED_STEPS = 3.0  # either way from the centre, for Optuna
+_SMALLEST_STEP = 0.125
+_LEAST_VALUE = 0.01
 _SAMPLE = 1000
 
 
@@ -43,36 +48,53 @@ class Space:
         self.dimensions = 2 + len(self.spreads)
 
     def settings(self, point: Array) -> Settings:
-        factors = np.exp2(np.clip(point, -_REACH, _REACH))
+        factors = np.exp2(point)
         weights = factors[2:] / factors[2:].sum()
-        weights *= _SPREAD / max(weights @ self.spreads, 0.1)
+        weights *= self._scale(weights)
         gap_open = _GAP_OPEN * np.sqrt(factors[0])
-        rounded = np.maximum(
-            np.round([*weights, gap_open, gap_open * _EXTEND_SHARE * factors[1]], 2), 0.01
-        ).tolist()
-        return Settings(tuple(rounded[:-2]), *rounded[-2:])
+        gap_extend = gap_open * min(_EXTEND_SHARE * factors[1], 1)
+        values = np.maximum(np.round([*weights, gap_open, gap_extend], 2), _LEAST_VALUE).tolist()
+        return Settings(tuple(values[:-2]), *values[-2:])
+
+    def point(self, settings: Settings) -> Array:
+        """Where these settings are, once all of them are scaled alike."""
+        weights, gap_open, gap_extend = settings
+        opening = (gap_open * self._scale(np.array(weights)) / _GAP_OPEN) ** 2
+        extending = max(gap_extend / gap_open, _LEAST_VALUE) / _EXTEND_SHARE
+        return np.log2([opening, extending, *weights])
+
+    def _scale(self, weights: Array) -> float:
+        return _SPREAD / max(weights @ self.spreads, 0.1)
 
 
-def local_search(trials: Trials, budget: int) -> Settings:
-    """Step along one setting at a time while that helps, then go on in smaller steps."""
+def local_search(trials: Trials, budget: int, starts: Sequence[Settings] = ()) -> Settings:
+    """Step along one setting at a time, as far as that helps, then go on in smaller steps.
+
+    It sets out from the best of the centre and ``starts``.
+    """
     space = Space(trials)
-    best, step = np.zeros(space.dimensions), 1.0
-    tried = {space.settings(best): trials.sensitivity(space.settings(best))}
-    axes = np.eye(space.dimensions)[
-        [0, 1, *range(space.dimensions - 1, 2, -1)]
-    ]  # the first share is the unit
-    with progress(f"Tuning {trials.method.name}", budget - 1) as advance:
-        while len(tried) < budget and step > 0.1:
-            start = best
-            for axis, sign in product(axes, (-1, 1)):
-                while (settings := space.settings(best + sign * step * axis)) not in tried and len(
-                    tried
-                ) < budget:
+    tried: dict[Settings, float] = {}
+    with progress(f"Tuning {trials.method.name}", budget) as advance:
+
+        def sensitivity(point: Array) -> float:
+            settings = space.settings(point)
+            if settings not in tried and len(tried) < budget:
+                with suppress(MethodError):  # a gap cost that the method's grid rounds to 0
                     tried[settings] = trials.sensitivity(settings)
                     advance(1)
-                    if tried[settings] > tried[space.settings(best)]:
-                        best = best + sign * step * axis
-            step /= 2 if best is start else 1
+            return tried.get(settings, -np.inf)
+
+        best = max([np.zeros(space.dimensions), *map(space.point, starts)], key=sensitivity)
+        # The gap costs, then the weights from the last. Only their ratios matter, so the first stays.
+        axes = np.eye(space.dimensions)[[0, 1, *range(space.dimensions - 1, 2, -1)]]
+        step = 1.0
+        while len(tried) < budget and step >= _SMALLEST_STEP:
+            start = best
+            for axis, sign in product(axes, (-1, 1)):
+                while sensitivity(best + sign * step * axis) > sensitivity(best):
+                    best = best + sign * step * axis
+            if best is start:
+                step /= 2
     return space.settings(best)
 
 
@@ -81,7 +103,8 @@ def optuna_search(trials: Trials, budget: int, seed: int) -> Settings:
     import optuna
 
     space, tried = Space(trials), []
-    axes = {f"{k}": optuna.distributions.FloatDistribution(-_REACH, _REACH) for k in range(space.dimensions)}
+    steps = optuna.distributions.FloatDistribution(-_SAMPLED_STEPS, _SAMPLED_STEPS)
+    axes = {str(axis): steps for axis in range(space.dimensions)}
     verbosity = optuna.logging.get_verbosity()
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     try:

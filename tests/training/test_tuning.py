@@ -43,10 +43,12 @@ def searches(monkeypatch):
 class Bowl(Trials):
     """Sensitivity with one known peak, to test a search on its own."""
 
+    peak = 4.24
+
     def sensitivity(self, settings):
         weights = np.log2(settings.weights)
         wanted = np.where(np.arange(len(weights)) % 2, -2, 0)
-        value = -np.var(weights - wanted) - np.log2(settings.gap_open / 4.24) ** 2
+        value = -np.var(weights - wanted) - np.log2(settings.gap_open / self.peak) ** 2
         return self.results.setdefault(settings, {"superfamily": value})["superfamily"]
 
 
@@ -95,7 +97,7 @@ def test_the_command_writes_the_best_method_and_its_trials(tmp_path, builtin):
         result.output
     )
     trials, data = pq.read_table(tmp_path / "best.trials.parquet"), without_test(builtin)
-    assert len(trials) == 68 and trials["lddt"].null_count == 0 < trials["superfamily"].null_count
+    assert len(trials["lddt"].drop_null()) == 68 < len(trials) and trials["superfamily"].null_count
     best, given = (
         query_sensitivity(ak.load_method(method), data, data.queries("validation"))[:, 1].mean()
         for method in (tmp_path / "best.toml", "3di")
@@ -109,6 +111,16 @@ def test_the_local_search_finds_a_peak_within_its_budget(small):
     best = local_search(trials, 10)
     assert len(trials.results) == 10
     assert (best.weights[0] / best.weights[1], best.gap_open) == pytest.approx((4, 4.24), rel=0.05)
+
+
+def test_the_local_search_has_no_edge_and_can_go_on_from_given_settings(small):
+    trials = Bowl(repeated(2), small, None)
+    trials.peak = 0.75
+    best = local_search(trials, 30)
+    assert best.gap_open == pytest.approx(0.75, rel=0.05)
+    doubled = Settings(tuple(2 * weight for weight in best.weights), 2 * best.gap_open, 2 * best.gap_extend)
+    again = local_search(trials, 2, [doubled])
+    assert [*again.weights, *again[1:]] == pytest.approx([*best.weights, *best[1:]], abs=0.011)
 
 
 def test_optuna_copes_with_ten_channels(small):
