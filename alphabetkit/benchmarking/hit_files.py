@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from typing import TypeAlias
 
@@ -10,7 +11,7 @@ import pyarrow as pa
 
 from alphabetkit.datasets.names import NameIndex
 from alphabetkit.errors import InputError, suggest
-from alphabetkit.reading.tables import first_rows, read_table
+from alphabetkit.reading.tables import Table, first_rows, read_batches
 from alphabetkit.reading.text import blaming
 from alphabetkit.searching.defaults import COLUMNS
 
@@ -30,45 +31,57 @@ def is_significance(heading: str) -> bool:
 
 def read_hits(
     source: str | os.PathLike[str] | pa.Table, column: Column | None, name: str, known: NameIndex
-) -> tuple[pa.Table, str]:
-    """The columns ``query``, ``target`` and, if one is asked for, ``key``; and that one's heading, if it is known."""
+) -> tuple[Iterator[pa.Table], str]:
+    """Batches of ``query``, ``target`` and, if a column is asked for, ``key``; and its heading, if that is known."""
     if isinstance(column, str) and column.isdecimal():
         column = int(column)
     if isinstance(column, int) and column < 1:
         raise InputError(f"{name}: columns are numbered from 1, got {column}")
     if isinstance(source, pa.Table):
-        return _from_arrow(source, column, name)
+        return _from_arrow(source.column_names, source.to_batches(), column, name)
     if os.fspath(source).lower().endswith(".parquet"):
         import pyarrow.parquet as pq
 
         with blaming(source):
-            return _from_arrow(pq.read_table(source), column, name)
+            file = pq.ParquetFile(source)
+        return _from_arrow(file.schema_arrow.names, file.iter_batches(), column, name)
     return _from_text(source, column, known)
 
 
-def _from_arrow(table: pa.Table, column: Column | None, name: str) -> tuple[pa.Table, str]:
-    headings = table.column_names
-    if len(headings) < (needed := column if isinstance(column, int) else 2):
+def _from_arrow(
+    headings: list[str], batches: Iterable[pa.RecordBatch], column: Column | None, name: str
+) -> tuple[Iterator[pa.Table], str]:
+    if len(headings) < (needed := max(column, 2) if isinstance(column, int) else 2):
         raise InputError(f"{name}: expected {needed} columns or more, got {len(headings)}")
     sides = list(_HEADINGS) if set(_HEADINGS) <= set(headings) else headings[:2]
-    picked = {
-        side: table[own].cast(pa.string()).fill_null("") for side, own in zip(_HEADINGS, sides, strict=True)
-    }
-    if column is None:
-        return pa.table(picked), ""
     heading = headings[column - 1] if isinstance(column, int) else column
-    if heading not in headings:
+    if heading is not None and heading not in headings:
         raise InputError(f"{name} has no column '{heading}'. {suggest(heading, headings)}")
+
+    def picked() -> Iterator[pa.Table]:
+        with blaming(name):
+            for batch in batches:
+                table = pa.table(
+                    [batch[side].cast(pa.string()).fill_null("") for side in sides], list(_HEADINGS)
+                )
+                yield table if heading is None else table.append_column("key", _keys(batch, heading, name))
+
+    return picked(), heading or ""
+
+
+def _keys(batch: pa.RecordBatch, heading: str, name: str) -> pa.Array:
     with blaming(name, f"expected numbers in the column '{heading}'"):
-        keys = table[heading].cast(pa.float64()).to_numpy()
-    if np.isnan(keys).any():
+        keys = batch[heading].cast(pa.float64())
+    if np.isnan(keys.to_numpy(zero_copy_only=False)).any():
         raise InputError(f"{name}: the column '{heading}' holds NaN, and so cannot be sorted by")
-    return pa.table(picked | {"key": keys}), heading
+    return keys
 
 
-def _from_text(path: str | os.PathLike[str], column: Column | None, known: NameIndex) -> tuple[pa.Table, str]:
+def _from_text(
+    path: str | os.PathLike[str], column: Column | None, known: NameIndex
+) -> tuple[Iterator[pa.Table], str]:
     if column is None:
-        return read_table(path, _HEADINGS).columns, ""
+        return (batch.columns for batch in read_batches(path, _HEADINGS)), ""
     rows = first_rows(path)
     if not rows:
         raise InputError(f"{path}: expected hits, and it is empty")
@@ -85,16 +98,22 @@ def _from_text(path: str | os.PathLike[str], column: Column | None, known: NameI
     if place >= width:
         raise InputError(f"{path}: expected {column} columns or more, got {width}")
     heading = headings[place]
-    table = read_table(
+    batches = read_batches(
         path,
         {**_HEADINGS, "key": (heading,) if heading else ()},
         is_data=lambda row: _is_hit(list(row.values()), known),
         positions={"query": 0, "target": 1, "key": place},
     )
-    keys = table.numbers("key")
-    for row in np.flatnonzero(np.isnan(keys))[:1]:
-        raise table.error(row, f"column {column} holds nan, and so cannot be sorted by")
-    return table.columns.select(list(_HEADINGS)).append_column("key", pa.array(keys)), heading
+    return (_with_numbers(batch, column) for batch in batches), heading
+
+
+def _with_numbers(batch: Table, column: Column) -> pa.Table:
+    keys = batch.numbers("key")
+    if np.isnan(keys).any():
+        raise batch.error(
+            int(np.isnan(keys).argmax()), f"column {column} holds nan, and so cannot be sorted by"
+        )
+    return batch.columns.select(list(_HEADINGS)).append_column("key", pa.array(keys))
 
 
 def _is_hit(cells: list[str], known: NameIndex) -> bool:

@@ -17,7 +17,7 @@ from alphabetkit.errors import InputError
 
 @dataclass(frozen=True)
 class HitTable:
-    """Hits to score.
+    """Another tool's hits, for ``benchmark`` to score.
 
     Attributes:
         source: A text or Parquet file, or an Arrow table. The query and the target are in the columns of those
@@ -33,61 +33,68 @@ class HitTable:
 
     @property
     def name(self) -> str:
+        """The file, or ``hits`` for an Arrow table: what the benchmark calls its row."""
         return "hits" if isinstance(self.source, pa.Table) else os.fspath(self.source)
 
 
 def table_rankings(hits: HitTable, dataset: Dataset, searched: Array) -> tuple[Iterator[Ranking], list[str]]:
     """A ranking for each of the ``searched`` chains, and notes on the names that did not match."""
-    table, heading = read_hits(hits.source, hits.column, hits.name, dataset.name_index)
-    (queries, unknown_queries), (targets, unknown_targets) = (
-        _indexes(table[side], dataset) for side in ("query", "target")
-    )
-    known = (queries != MISSING) & (targets != MISSING)
-    wanted = known & np.isin(queries, searched)
-    unknown = sorted({*unknown_queries, *unknown_targets})
-    if not wanted.any():
-        found = (
-            f"it names {some(unknown)}, and the dataset {some(dataset.chains.names)}"
-            if unknown
-            else "try the split 'all'"
-        )
-        raise InputError(
-            f"{hits.name}: no hit is from a query of this split to a structure of the dataset; {found}"
-        )
-    notes = []
-    if unknown:
-        notes.append(
-            f"{hits.name}: hits are left out whose query or target is not in the dataset: "
-            f"{np.count_nonzero(~known):,} ({some(unknown)})."
-        )
-    if silent := [dataset.chains.names[query] for query in np.setdiff1d(searched, queries[wanted])]:
-        notes.append(f"{hits.name}: structures with no hit count as finding nothing: {counted(silent)}.")
-
-    rows = np.flatnonzero(wanted & (queries != targets))
+    batches, heading = read_hits(hits.source, hits.column, hits.name, dataset.name_index)
+    queries, targets, keys, notes = _wanted_rows(batches, hits.name, dataset, searched)
     # Where a pair comes again, as for a second local alignment, its first row stands.
-    rows = np.sort(rows[np.unique(queries[rows] * len(dataset) + targets[rows], return_index=True)[1]])
-    queries, targets, keys = queries[rows], targets[rows], None
-    if hits.column is not None:
-        keys = table["key"].to_numpy()[rows]
-        if hits.ascending or (hits.ascending is None and is_significance(heading)):
-            keys = _reversed(keys)
-        if hits.ascending is None:
-            _refuse_backwards(hits, keys, dataset.groups.kinship(queries, targets))
-    order = np.argsort(queries, kind="stable") if keys is None else np.lexsort((-keys, queries))
+    rows = np.sort(np.unique(queries * np.int64(len(dataset)) + targets, return_index=True)[1])
+    rows = rows[queries[rows] != targets[rows]]
+    queries, targets, keys = queries[rows], targets[rows], keys[rows]
+    keyed = hits.column is not None
+    if keyed and (is_significance(heading) if hits.ascending is None else hits.ascending):
+        keys = _reversed(keys)
+    if keyed and hits.ascending is None:
+        _refuse_backwards(hits, keys, dataset.groups.kinship(queries, targets))
+    order = np.lexsort((-keys, queries))
     edges = np.searchsorted(queries[order], [searched, searched + 1])
     rankings = (
-        Ranking(query, targets[order[start:stop]], None if keys is None else keys[order[start:stop]])
+        Ranking(query, targets[order[start:stop]], keys[order[start:stop]] if keyed else None)
         for query, start, stop in zip(searched, *edges, strict=True)
     )
     return rankings, notes
 
 
-def _indexes(names: pa.ChunkedArray, dataset: Dataset) -> tuple[Array, list[str]]:
-    """Each row's structure, and the names that match none."""
-    encoded = names.dictionary_encode().combine_chunks()
-    distinct = encoded.dictionary.to_pylist()
-    found = np.array([dataset.name_index.find(name) for name in distinct], np.int64)
-    return found[encoded.indices.to_numpy()], [distinct[k] for k in np.flatnonzero(found == MISSING)]
+def _wanted_rows(
+    batches: Iterator[pa.Table], name: str, dataset: Dataset, searched: Array
+) -> tuple[Array, Array, Array, list[str]]:
+    """The queries, targets and keys (0 with none) of the hits of ``searched``, and notes on what is missing."""
+    find, unknown, left_out, kept = dataset.name_index.find, set[str](), 0, []
+
+    def indexes(names: pa.ChunkedArray) -> Array:
+        encoded = names.dictionary_encode().combine_chunks()
+        distinct = encoded.dictionary.to_pylist()
+        found = np.array([find(each) for each in distinct], np.int32)
+        unknown.update(distinct[place] for place in np.flatnonzero(found == MISSING))
+        return found[encoded.indices.to_numpy()]
+
+    for batch in filter(len, batches):
+        queries, targets = indexes(batch["query"]), indexes(batch["target"])
+        keys = batch["key"].to_numpy() if "key" in batch.column_names else np.zeros(len(batch))
+        known = (queries != MISSING) & (targets != MISSING)
+        left_out += int(np.count_nonzero(~known))
+        if (wanted := known & np.isin(queries, searched)).any():
+            kept.append((queries[wanted], targets[wanted], keys[wanted]))
+    strangers = some(sorted(unknown))
+    if not kept:
+        hint = f"it names {strangers}, and the dataset {some(dataset.chains.names)}"
+        raise InputError(
+            f"{name}: no hit is from a query of this split to a structure of the dataset; "
+            + (hint if unknown else "try the split 'all'")
+        )
+    queries, targets, keys = map(np.concatenate, zip(*kept, strict=True))
+    notes = []
+    if unknown:
+        notes.append(
+            f"{name}: hits are left out whose query or target is not in the dataset: {left_out:,} ({strangers})."
+        )
+    if silent := [dataset.chains.names[query] for query in np.setdiff1d(searched, queries)]:
+        notes.append(f"{name}: structures with no hit count as finding nothing: {counted(silent)}.")
+    return queries, targets, keys, notes
 
 
 def _reversed(values: Array) -> Array:

@@ -1,20 +1,20 @@
 """Delimited text as people save it: any usual delimiter, with or without a title and a header."""
 
 import csv
-import io
 import logging
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
 from alphabetkit.arrays import Array
 from alphabetkit.errors import InputError
-from alphabetkit.reading.text import read_text
+from alphabetkit.reading.text import lines_of
 
 _log = logging.getLogger(__name__)
 _DELIMITERS = "\t;,| "
@@ -28,11 +28,11 @@ Row = tuple[int, list[str]]  # a line number, and the cells
 
 @dataclass(frozen=True)
 class Table:
-    """The wanted columns of a file. ``table["name"]`` is one of them, as a list of stripped cells.
+    """The wanted columns of some rows of a file. ``table["name"]`` is one of them, as a list of stripped cells.
 
     Attributes:
         path: The file, for messages.
-        columns: Arrow strings, which stay compact for millions of rows. An optional column may be absent.
+        columns: Arrow strings, which stay compact for millions of rows.
         lines: ``(rows,)`` the line of the file that each row ends on, from 1.
     """
 
@@ -42,9 +42,6 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.lines)
-
-    def __contains__(self, name: str) -> bool:
-        return name in self.columns.column_names
 
     def __getitem__(self, name: str) -> list[str]:
         return self.columns[name].to_pylist()
@@ -77,9 +74,21 @@ def read_table(
     *,
     is_data: Callable[[Mapping[str, str]], bool] = lambda row: True,
     positions: Mapping[str, int] | None = None,
-    optional: Sequence[str] = (),
 ) -> Table:
-    """Read some columns of a table separated by tabs, semicolons, commas, bars or spaces.
+    """All of ``read_batches`` as one table."""
+    batches = list(read_batches(path, columns, is_data=is_data, positions=positions))
+    lines = np.concatenate([batch.lines for batch in batches])
+    return Table(str(path), pa.concat_tables(batch.columns for batch in batches), lines)
+
+
+def read_batches(
+    path: str | os.PathLike[str],
+    columns: Mapping[str, Sequence[str]],
+    *,
+    is_data: Callable[[Mapping[str, str]], bool] = lambda row: True,
+    positions: Mapping[str, int] | None = None,
+) -> Iterator[Table]:
+    """Stream some columns of a table separated by tabs, semicolons, commas, bars or spaces.
 
     Blank rows and ``#`` comments are skipped. So are title rows and a header, which are whatever comes before
     the first row of data. No later row is dropped: one that lacks a column is an error.
@@ -89,38 +98,33 @@ def read_table(
         is_data: Whether a row, given as ``{column: cell}``, is data. Asked only where no header was recognised, until
             it first says yes.
         positions: Where each column is, from 0, if no header names them. By default, in the order of ``columns``.
-        optional: The columns that a file may lack.
     """
-    text = read_text(path)
-    required = [name for name in columns if name not in optional]
     places = dict(positions or {name: place for place, name in enumerate(columns)})
     headings = {name: {_plain(heading) for heading in (name, *others)} for name, others in columns.items()}
-    rows = _rows(text, path)
-    header = None
-    above: list[str] = []
-    for line, cells in islice(rows, _SAMPLE_LINES):
-        found = {name: place for name, place in places.items() if place < len(cells)}
-        row = {name: cells[place].strip() for name, place in found.items()}
-        if named := _header_places(cells, headings, required, places):
-            places, header, above = named, cells, []
+    rows = _rows(path)
+    top = list(islice(rows, _SAMPLE_LINES))
+    header, title = None, None
+    for start, (line, cells) in enumerate(top):
+        row = {name: cells[place].strip() for name, place in places.items() if place < len(cells)}
+        if named := _header_places(cells, headings, places):
+            places, header, title = named, cells, None
         elif _is_comment(cells):
             continue
-        elif row.keys() >= set(required) and (header or (all(map(row.get, required)) and is_data(row))):
-            if above:
-                _log.info(
-                    "%s: lines before %d are taken for a title or header: %s", path, line, above[-1][:80]
-                )
-            return _collect(str(path), chain([(line, cells)], rows), found, required, header)
+        elif len(row) == len(places) and (header or (all(row.values()) and is_data(row))):
+            if title:
+                _log.info("%s: lines before %d are taken for a title or header: %s", path, line, title[:80])
+            return _batches(str(path), chain(top[start:], rows), places, header)
         else:
-            above.append(" ".join(cells))
-    start = text.lstrip().partition("\n")[0][:80]
-    found_text = f"it starts with {start!r}" if start else "it is empty"
-    raise InputError(f"{path}: expected rows of {', '.join(required)}, and found none; {found_text}")
+            title = " ".join(cells)
+    found = f"it starts with {' '.join(top[0][1])[:80]!r}" if top else "it is empty"
+    raise InputError(f"{path}: expected rows of {', '.join(columns)}, and found none; {found}")
 
 
 def first_rows(path: str | os.PathLike[str]) -> list[list[str]]:
     """The cells of the rows at the top of a table, for a caller that must choose its columns by them."""
-    return [cells for _, cells in islice(_rows(read_text(path), path), _SAMPLE_LINES)]
+    if Path(path).is_fifo():
+        raise InputError(f"{path}: this table is read twice, which a pipe cannot be; save it as a file")
+    return [cells for _, cells in islice(_rows(path), _SAMPLE_LINES)]
 
 
 def _plain(heading: str) -> str:
@@ -132,7 +136,7 @@ def _is_comment(cells: list[str]) -> bool:
 
 
 def _header_places(
-    cells: list[str], headings: Mapping[str, set[str]], required: list[str], usual: Mapping[str, int]
+    cells: list[str], headings: Mapping[str, set[str]], usual: Mapping[str, int]
 ) -> dict[str, int]:
     """Where the columns are if this row is a header, or else nothing."""
     plain = [_plain(cell) for cell in cells]
@@ -141,7 +145,7 @@ def _header_places(
         matches = [place for place, heading in enumerate(plain) if heading in known]
         if matches:
             places[name] = plain.index(_plain(name)) if _plain(name) in plain else matches[0]
-    lacking = [name for name in required if name not in places]
+    lacking = [name for name in headings if name not in places]
     if not lacking:
         return places
     # With one heading unknown and one column left over, that is the one.
@@ -151,19 +155,19 @@ def _header_places(
     return {}
 
 
-def _delimiter(text: str) -> str:
+def _delimiter(lines: list[str]) -> str:
     """The first delimiter that most lines hold, else the one that the most do."""
-    lines = islice((line for line in io.StringIO(text[: 2**20]) if not _NO_CELLS.match(line)), _SAMPLE_LINES)
-    unquoted = [re.sub(r'"[^"]*"', "x", line).strip(" \n") for line in lines]
+    filled = islice((line for line in lines if not _NO_CELLS.match(line)), _SAMPLE_LINES)
+    unquoted = [re.sub(r'"[^"]*"', "x", line).strip(" \n") for line in filled]
     counts = {mark: sum(mark in line for line in unquoted) for mark in _DELIMITERS}
-    return next(
-        (mark for mark in counts if 2 * counts[mark] > len(unquoted)), max(counts, key=counts.__getitem__)
-    )
+    common = [mark for mark in counts if 2 * counts[mark] > len(unquoted)]
+    return common[0] if common else max(counts, key=counts.__getitem__)
 
 
-def _rows(text: str, path: object) -> Iterator[Row]:
-    delimiter = _delimiter(text)
-    lines: Iterator[str] = (match[0] for match in re.finditer(r".*\n|.+", text))
+def _rows(path: str | os.PathLike[str]) -> Iterator[Row]:
+    lines = lines_of(path)
+    top = list(islice(lines, 10 * _SAMPLE_LINES))
+    delimiter, lines = _delimiter(top), chain(top, lines)
     if delimiter == " ":
         lines = (re.sub(r"^# +", "#", line.replace("\t", " ").strip()) for line in lines)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
@@ -177,35 +181,21 @@ def _rows(text: str, path: object) -> Iterator[Row]:
         ) from error
 
 
-def _collect(
-    path: str, rows: Iterator[Row], places: Mapping[str, int], required: list[str], header: list[str] | None
-) -> Table:
-    needed = max(places[name] for name in required) + 1
-    batches, lines = [], []
-    cells_of: dict[str, list[str]] = {name: [] for name in places}
-    picks = [(cells_of[name].append, place) for name, place in places.items()]
+def _batches(
+    path: str, rows: Iterator[Row], places: Mapping[str, int], header: list[str] | None
+) -> Iterator[Table]:
     width = max(places.values()) + 1
+    # Files joined end to end repeat their header.
+    rows = ((line, cells) for line, cells in rows if cells != header and not _is_comment(cells))
     while True:
-        numbers = []
-        for line, cells in rows:
-            if cells == header or _is_comment(cells):  # files joined end to end repeat their header
-                continue
+        lines: list[int] = []
+        columns: dict[str, list[str]] = {name: [] for name in places}
+        for line, cells in islice(rows, _BATCH_ROWS):
             if len(cells) < width:
-                if len(cells) < needed:
-                    raise InputError(
-                        f"{path}, line {line}: expected {needed} columns or more, got {len(cells)}"
-                    )
-                cells += [""] * width
-            for append, place in picks:
-                append(cells[place].strip())
-            numbers.append(line)
-            if len(numbers) == _BATCH_ROWS:
-                break
-        batches.append(
-            pa.record_batch({name: pa.array(cells, pa.string()) for name, cells in cells_of.items()})
-        )
-        lines.append(np.array(numbers, np.int64))
-        if len(numbers) < _BATCH_ROWS:
-            return Table(path, pa.Table.from_batches(batches), np.concatenate(lines))
-        for column in cells_of.values():
-            column.clear()
+                raise InputError(f"{path}, line {line}: expected {width} columns or more, got {len(cells)}")
+            lines.append(line)
+            for name, place in places.items():
+                columns[name].append(cells[place].strip())
+        if not lines:
+            return
+        yield Table(path, pa.table(columns), np.array(lines))

@@ -4,9 +4,9 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import BufferedReader, BytesIO
+from io import BufferedReader, BytesIO, TextIOWrapper
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from alphabetkit.errors import AlphabetkitError, InputError
 
@@ -63,17 +63,30 @@ def decoded(data: bytes, errors: str = "strict") -> str:
 def read_text(path: str | os.PathLike[str]) -> str:
     """The text of a file that may be compressed. Every line ends in ``\\n``, however it was saved."""
     with blaming(path), decompressing(path) as stream:
-        return text_of(read_limited(stream, path), path)
+        return "".join(_lines(BytesIO(read_limited(stream, path)), path))
 
 
-def text_of(data: bytes, origin: object) -> str:
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+def lines_of(path: str | os.PathLike[str]) -> Iterator[str]:
+    """The same line by line, for a file of any size."""
+    with blaming(path), decompressing(path) as stream:
+        yield from _lines(stream, path)
+
+
+def _lines(stream: Any, origin: object) -> Iterator[str]:
+    buffered = BufferedReader(stream)
+    head = buffered.peek(4)
+    if head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError(
             f"{origin}: expected text, found a workbook or an archive; save it as CSV or plain text"
         )
+    count = 0
     try:
-        text = decoded(data)
+        with TextIOWrapper(buffered, json.detect_encoding(head)) as text:
+            while line := text.readline(MAX_FILE_BYTES):
+                if len(line) == MAX_FILE_BYTES:
+                    raise InputError(f"{origin}: a line is past the limit of {MAX_FILE_BYTES >> 20} MiB")
+                count += 1
+                yield line
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{origin}, line {line}: not UTF-8 text; save the file as UTF-8") from error
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+        count += error.object.count(b"\n", 0, error.start)
+        raise InputError(f"{origin}, line {count + 1}: not UTF-8 text; save the file as UTF-8") from error

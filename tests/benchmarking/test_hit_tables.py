@@ -70,6 +70,13 @@ def test_text_as_people_save_it(tmp_path, data, form):
     assert_right(scored(data, tmp_path / "hits", column), keyed=column is not None)
 
 
+def test_text_is_streamed_so_its_size_has_no_limit(tmp_path, data, monkeypatch):
+    monkeypatch.setattr("alphabetkit.reading.text.MAX_FILE_BYTES", 50)
+    monkeypatch.setattr("alphabetkit.reading.tables._BATCH_ROWS", 3)
+    (tmp_path / "hits").write_text(lines([HEADER, *ROWS[::-1]]))
+    assert_right(scored(data, tmp_path / "hits", "score"), keyed=True)
+
+
 def test_arrow_and_parquet(tmp_path, data):
     table = pa.table(list(zip(*ROWS, strict=True)), HEADER)
     pq.write_table(table, tmp_path / "hits.parquet")

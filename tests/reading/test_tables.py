@@ -50,6 +50,7 @@ def test_the_same_as_the_plain_table(tmp_path, name):
         ("", "it is empty"),
         ("d1\nd2\n", "expected rows of name, label"),
         ("d1,a.1\nd\xe9,b.2\n".encode("cp1252"), "line 2: not UTF-8"),
+        pytest.param(b"d1,a.1\n" * 9000 + b"\xe9", "line 9001: not UTF-8", id="late"),
         (b"PK\x03\x04....", "workbook"),
     ],
 )
@@ -62,11 +63,11 @@ def test_the_row_under_a_header_is_data_whatever_it_holds(tmp_path):
     assert labels(save(tmp_path / "labels", "name,label\nd1,\nd2,b.2\n"))["label"] == ["", "b.2"]
 
 
-def test_positions_optional_columns_and_lines(tmp_path):
+def test_positions_and_lines_past_one_batch(tmp_path):
     path = save(tmp_path / "hits", "# hits\n" + "q\tx\tt\n" * 70_000)
-    places = {"query": 0, "target": 2, "bits": 11}
-    table = read_table(path, dict.fromkeys(places, ()), positions=places, optional=["bits"])
-    assert (len(table), set(table["target"]), "bits" in table) == (70_000, {"t"}, False)
+    places = {"query": 0, "target": 2}
+    table = read_table(path, dict.fromkeys(places, ()), positions=places)
+    assert (len(table), set(table["target"])) == (70_000, {"t"})
     assert str(table.error(69_999, "odd")).endswith("line 70001: odd")
 
 
