@@ -85,18 +85,13 @@ def _from_text(
     rows = first_rows(path)
     if not rows:
         raise InputError(f"{path}: expected hits, and it is empty")
-    width = max(map(len, rows[-5:]))
-    # A header is the row before the first hit. Without one, twelve columns are Foldseek's.
-    above = list(takewhile(lambda cells: not _is_hit(cells, known), rows))
-    headings = [cell.strip("# ").casefold() for cell in above[-1]] if above else []
-    if len(headings) < width:
-        headings = list(COLUMNS) if width == len(COLUMNS) else [""] * width
+    headings = _headings(rows, known)
     if isinstance(column, str) and column.casefold() not in headings:
         hint = suggest(column, headings) if any(headings) else "It has no header: give the column's number."
         raise InputError(f"{path} has no column '{column}'. {hint}")
     place = headings.index(column.casefold()) if isinstance(column, str) else column - 1
-    if place >= width:
-        raise InputError(f"{path}: expected {column} columns or more, got {width}")
+    if place >= len(headings):
+        raise InputError(f"{path}: expected {column} columns or more, got {len(headings)}")
     heading = headings[place]
     batches = read_batches(
         path,
@@ -105,6 +100,16 @@ def _from_text(
         positions={"query": 0, "target": 1, "key": place},
     )
     return (_with_numbers(batch, column) for batch in batches), heading
+
+
+def _headings(rows: list[list[str]], known: NameIndex) -> list[str]:
+    """A heading, perhaps empty, for each column. With no header, twelve columns are Foldseek's."""
+    width = max(place + 1 for cells in rows[-5:] for place, cell in enumerate(cells) if cell.strip())
+    above = list(takewhile(lambda cells: not _is_hit(cells, known), rows))
+    for cells in reversed(above):
+        if len(cells) >= width and all(cells[1:width]):  # a column of row numbers has no heading
+            return [cell.strip("# ").casefold() for cell in cells[:width]]
+    return list(COLUMNS) if width == len(COLUMNS) else [""] * width
 
 
 def _with_numbers(batch: Table, column: Column) -> pa.Table:

@@ -13,7 +13,7 @@ def align(
     target: Annotated[str, typer.Argument(help="The same. Of several chains, the best pair is shown.")],
     method: MethodName = "default",
     superposed: Annotated[
-        Path | None, typer.Option(help="A .pdb or .cif file for the target's backbone, moved onto the query.")
+        Path | None, typer.Option(help="A .pdb or .cif file for the target, moved onto the query.")
     ] = None,
     chains: ChainIds = None,
     target_chains: Annotated[str | None, typer.Option(help="The same as --chains, for the target.")] = None,

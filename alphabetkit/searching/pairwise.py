@@ -92,7 +92,9 @@ def align(
     """Align two structures as ``search`` would. Of several chains, the best pair is taken.
 
     Args:
-        superposed: A ``.pdb`` or ``.cif`` file for the target chain's backbone, moved onto the query.
+        query, target, method, options, target_options: As in ``search``.
+        superposed: A ``.pdb`` or ``.cif`` file for the target, moved onto the query: every atom of its PDB or
+            mmCIF file, or from other inputs its backbone.
     """
     query, target = listed(query), listed(target)
     if superposed is not None:
@@ -112,7 +114,7 @@ def align(
     if len(queries) * len(targets) > 1:
         _log.info("this is the best of %d pairs of chains", len(queries) * len(targets))
     if superposed is not None and alignment.motion is not None:
-        write_superposed(targets.chains.take(best.alignments.targets), alignment.motion, superposed)
+        write_superposed(targets.chains.take(best.alignments.targets), alignment.motion, superposed, target)
     return alignment
 
 

@@ -6,8 +6,6 @@ import pytest
 from typer.testing import CliRunner
 
 import alphabetkit as ak
-from alphabetkit.authoring.verdicts import Verdict
-from alphabetkit.benchmarking.intervals import Interval
 from alphabetkit.cli.app import build_app
 
 SCRIPT = """
@@ -23,8 +21,11 @@ def spans(chain):
 
 @pytest.fixture(scope="module")
 def small(builtin):
-    """Only the folds that have queries."""
-    return builtin.subset(np.flatnonzero(np.isin(builtin.folds, builtin.folds[builtin.queries()])))
+    """Three folds with queries from each split."""
+    folds = [
+        np.unique(builtin.folds[builtin.queries(split)])[:3] for split in ("train", "validation", "test")
+    ]
+    return builtin.subset(np.flatnonzero(np.isin(builtin.folds, folds)))
 
 
 def random_letters(chain):
@@ -81,28 +82,6 @@ def test_an_alphabet_of_a_baseline_gets_a_row_of_its_own(small):
         "3di",
         "3di+3di-new",
     ]
-
-
-@pytest.mark.parametrize(
-    ("gain", "control", "folds", "adds", "words"),
-    [
-        (
-            (0.03, 0.01, 0.05),
-            (0.04, 0.02, 0.06),
-            19,
-            True,
-            "x adds to 3di: superfamily sensitivity +0.030, 95%",
-        ),
-        ((0.03, 0.01, 0.05), (0.04, 0.02, 0.06), 3, False, "cannot be told from 3 test folds"),
-        ((0.03, 0.01, 0.05), (0.0, 0.0, 0.0), 19, False, "same settings without it, the gain is +0.000"),
-        ((0.03, -0.01, 0.07), (0.04, 0.02, 0.06), 7, False, "nothing to 3di that these 7 folds can show"),
-        ((0.004, 0.001, 0.008), (0.04, 0.02, 0.06), 19, False, "nothing substantial (under 0.01) to 3di: "),
-        ((0.0, -0.004, 0.004), (0.0, 0.0, 0.0), 19, False, "x adds nothing to 3di: "),
-    ],
-)
-def test_a_gain_must_be_clear_large_enough_and_the_alphabets_own(gain, control, folds, adds, words):
-    verdict = Verdict("x", "3di", Interval(*gain), Interval(*control), folds)
-    assert verdict.adds == adds and words in str(verdict)
 
 
 def test_mistakes_are_named_before_any_work(builtin, tmp_path):

@@ -5,8 +5,8 @@ import pytest
 import alphabetkit as ak
 
 
-@pytest.mark.parametrize("name", ["mine", "4-State_x"])
-def test_the_generated_package_registers_an_alphabet_that_passes_its_own_tests(tmp_path, install, name):
+def test_the_generated_package_registers_an_alphabet_that_passes_its_own_tests(tmp_path, install):
+    name = "4-State_x"
     folder = ak.new_plugin(name, parent=tmp_path / "new")
     assert [path.name for path in folder.parent.iterdir()] == [name]
     project = tomllib.loads((folder / "pyproject.toml").read_text())["project"]

@@ -35,6 +35,7 @@ FORMS = {
     "file names and chains": (lines((f"{q}.pdb", f"{t}_A", s) for q, t, s in ROWS), 3),
     "a pair twice": (lines([*ROWS, ("p0", "p3", 90.0)]), 3),
     "bits": (lines(FOLDSEEK), "bits"),
+    "a padded title and a last tab": (lines((*row, "") for row in [("Run", *[""] * 11), *FOLDSEEK]), "bits"),
     "E-values by name": (lines(FOLDSEEK), "evalue"),
     "E-values by number": (lines(FOLDSEEK), 11),
 }

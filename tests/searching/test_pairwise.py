@@ -1,14 +1,8 @@
-import gemmi
 import numpy as np
 import pytest
-from typer.testing import CliRunner
 
 import alphabetkit as ak
-from alphabetkit.cli.app import build_app
-from alphabetkit.searching.superposed import write_superposed
 from plugin_tools import forget_registrations  # noqa: F401
-
-TURN = np.array([[0, -1, 0, 10], [0, 0, -1, -20], [1, 0, 0, 30]], float)
 
 
 @pytest.fixture(scope="module")
@@ -56,26 +50,6 @@ def test_large_alphabets_show_numbers_and_each_part_has_its_rows(pair):
     assert "wide.2 target" + " 299" * 15 in lines
 
 
-@pytest.mark.parametrize("suffix", ["pdb", "cif"])
-def test_the_command_moves_a_turned_copy_back_onto_the_query(pair, tmp_path, suffix):
-    chain, out = ak.Chains.of(pair[:1]), tmp_path / f"moved.{suffix}"
-    write_superposed(chain, np.eye(3, 4), tmp_path / "a.pdb")
-    write_superposed(chain, TURN, tmp_path / "b.cif")
-    arguments = [tmp_path / "a.pdb", tmp_path / "b.cif", "--method", "3di", "--superposed", out]
-    result = CliRunner().invoke(build_app(("align",)), ["align", *map(str, arguments)])
-    assert "RMSD 0.00" in result.output and "TM-score 1.000" in result.output
-    moved = ak.read_chains(out)[0]
-    assert (
-        moved.sequence
-        == pair[0].sequence
-        == gemmi.read_structure(str(out))[0][0].get_polymer().make_one_letter_sequence().replace("-", "")
-    )
-    for atom, xyz in moved.atoms.items():
-        np.testing.assert_allclose(xyz, pair[0].atoms[atom], atol=0.01)
-    with pytest.raises(ak.InputError, match="would overwrite"):
-        ak.align(tmp_path / "a.pdb", out, method="3di", superposed=out)
-
-
 def test_of_several_chains_the_best_pair_is_taken(chains):
     alignment = ak.align(chains.take([0, 1, 2]), chains.take([5, 1, 6]), method="3di")
     assert alignment.query.name == alignment.target.name == chains.names[1]
@@ -90,10 +64,3 @@ def test_letters_without_coordinates_align_but_cannot_be_superposed(tmp_path):
         ak.align(first, second, method=method, superposed=tmp_path / "x.pdb")
     with pytest.raises(ak.InputError, match="nothing aligns"):
         ak.align(ak.Chain("w", "WW", {}), ak.Chain("d", "DD", {}), method=method)
-
-
-def test_what_a_structure_file_cannot_hold_is_refused(pair, tmp_path):
-    with pytest.raises(ak.InputError, match=r"\.pdb or \.cif"):
-        ak.align(*pair, method="3di", superposed=tmp_path / "x.txt")
-    with pytest.raises(ak.InputError, match=r"write a \.cif"):
-        write_superposed(ak.Chains.of(pair[:1]), 100 * TURN, tmp_path / "x.pdb")

@@ -1,0 +1,29 @@
+import numpy as np
+import pytest
+
+import alphabetkit as ak
+
+METHOD = {"gap_open": 10, "gap_extend": 1, "channel": [{"scorer": "3di"}]}
+
+
+@pytest.mark.parametrize(
+    "more", [{}, {"ranker": "lddt"}, {"ranker": "foldseek", "prefilter": {"candidates": 30}}], ids=str
+)
+def test_calibrated_pvalues_are_the_share_of_false_pairs(builtin, tmp_path, more):
+    ak.calibrate(METHOD | more, builtin, output=tmp_path / "calibrated.toml")
+    data = builtin.subset(builtin.indexes("train", "validation"))
+    options = {"method": tmp_path / "calibrated.toml", "evalue": np.inf, "columns": "query,target,pvalue"}
+    hits = ak.search(data.database, data.database, **options).to_pylist()
+    fold = dict(zip(data.chains.names, data.folds, strict=True))
+    false = np.array([hit["pvalue"] for hit in hits if fold[hit["query"]] != fold[hit["target"]]])
+    for level in (0.003, 0.03, 0.3):
+        assert (false <= level).mean() == pytest.approx(level, rel=0.25)
+
+
+def test_with_no_dataset_the_false_pairs_are_the_decoys(builtin):
+    method = ak.calibrate(METHOD)
+    assert method.calibration.model.record["false_pairs"] == 448 * 447
+    queries = builtin.queries("test")[::4]
+    hits = ak.search(builtin.database.take(queries), builtin.database, method=method, columns="evalue,prob")
+    strong = hits["evalue"].to_numpy() < 0.01
+    assert strong.sum() > len(queries) and hits["prob"].to_numpy()[strong].min() > 0.5
