@@ -8,7 +8,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 LAYERS = [
-    *("errors", "arrays", "atomic", "progress", "chains", "training_set", "models"),
+    *("errors", "arrays", "atomic", "progress", "chains", "training_set", "models", "definitions"),
     *("compute", "geometry", "components", "fitting", "reading", "storage", "datasets"),
     *(
         "methods",

@@ -1,11 +1,8 @@
 """An alphabet from a plain function of one chain."""
 
-import hashlib
 import logging
 from collections.abc import Callable
-from contextlib import suppress
 from importlib import metadata
-from types import CodeType, FunctionType
 from typing import Self
 
 import numpy as np
@@ -16,6 +13,7 @@ from alphabetkit.chains import Chain, Chains
 from alphabetkit.components import hooks
 from alphabetkit.components.catalog import register
 from alphabetkit.components.interfaces import Alphabet, MatrixScorer, Need
+from alphabetkit.definitions import describe
 from alphabetkit.errors import AlphabetkitError, PluginError
 from alphabetkit.models import Model, digest
 from alphabetkit.training_set import TrainingSet
@@ -71,7 +69,7 @@ class FunctionAlphabet(Alphabet):
     def __init__(self, function: Encoder, version: int | None) -> None:
         self.function, self.__doc__ = function, function.__doc__
         self._declared_version = version
-        self._as_defined = None if version is not None else _describe(function, set(), containers=True)
+        self._as_defined = None if version is not None else describe(function)
 
     def __call__(self, chain: Chain) -> ArrayLike:
         return self.function(chain)
@@ -97,7 +95,7 @@ class FunctionAlphabet(Alphabet):
     def _definition(self) -> str:
         # A notebook may change a constant after the definition, so look again. Not into lists and
         # dictionaries: a function may keep a cache in them.
-        now = self._as_defined and _describe(self.function, set(), containers=False)
+        now = self._as_defined and describe(self.function, containers=False)
         return digest(self.size, self._declared_version, self._as_defined, now)
 
     def _encode(self, chain: Chain) -> Array:
@@ -124,44 +122,3 @@ def _is_in_plugin(function: Encoder) -> bool:
     package = str(getattr(function, "__module__", "")).partition(".")[0]
     points = metadata.entry_points(group=hooks.PROJECT)
     return any(point.module.partition(".")[0] == package for point in points)
-
-
-def _describe(value: object, seen: set[int], *, containers: bool) -> str:
-    """A hash of plain data, or of a function with the data and the functions of its module that it uses."""
-    if value is None or isinstance(value, int | float | str | bytes | range | np.generic):
-        return repr(value)
-    if isinstance(value, np.ndarray) and not value.dtype.hasobject:
-        return digest(value.shape, hashlib.sha256(value.tobytes()).hexdigest())
-    if id(value) in seen:
-        return "itself"
-    members: list[object]
-    if isinstance(value, FunctionType):
-        used = [value.__globals__.get(name) for name in sorted(_names(value.__code__))]
-        used = [getattr(item, "py_func", item) for item in used]  # numba keeps the source function there
-        members = [value.__code__, value.__defaults__, tuple((value.__kwdefaults__ or {}).items())]
-        members += [item for item in used if getattr(item, "__module__", None) in (None, value.__module__)]
-        members += _enclosed(value)
-    elif isinstance(value, CodeType):
-        members = [value.co_code, value.co_names, value.co_consts]
-    elif isinstance(value, frozenset):
-        members = sorted(value, key=repr)
-    elif isinstance(value, tuple) or (containers and isinstance(value, list)):
-        members = list(value)
-    elif containers and isinstance(value, dict):
-        members = [*value, *value.values()]
-    else:
-        return type(value).__name__
-    return digest([_describe(member, seen | {id(value)}, containers=containers) for member in members])
-
-
-def _names(code: CodeType) -> set[str]:
-    inner = (_names(constant) for constant in code.co_consts if isinstance(constant, CodeType))
-    return set(code.co_names).union(*inner)
-
-
-def _enclosed(function: FunctionType) -> list[object]:
-    values = []
-    for cell in function.__closure__ or ():
-        with suppress(ValueError):  # not assigned yet
-            values.append(cell.cell_contents)
-    return values

@@ -128,7 +128,7 @@ class Measures(Mapping[str, Array]):
     def superpose(self, scales: Array, depth: int, steps: int) -> tuple[Array, Array]:
         sums, motions = np.zeros((len(scales), 2)), np.zeros((len(scales), 3, 4))
         points = self._points(superposition.SCRATCH_ROWS)
-        superposition.superpose(self.paired, scales, depth, steps, points, sums, motions)
+        superposition.superpose(self.paired, scales, depth, steps, points, np.empty((3, 4)), sums, motions)
         return sums, motions
 
     def in_place(self, motions: Array) -> Array:

@@ -7,13 +7,9 @@ first-level cache, and is built by transposing rows of the score table, so targe
 
 from typing import Any, NamedTuple
 
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
-
 from alphabetkit.arrays import Array
 from alphabetkit.compute import simd
-from alphabetkit.compute.jit import compiled, inlined
+from alphabetkit.compute.jit import compiled, inlined, primitive
 
 STRIP = 4
 TILE_BYTES = 16  # shuffles within 128 bits are cheap on every processor
@@ -40,8 +36,12 @@ class Lookup(NamedTuple):
     gap_extend: int
 
 
-def _transpose(typing: Any, table: Any, sources: Any, letter: Any, profile: Any, place: Any) -> Any:
+@primitive
+def _transpose_tile(typing: Any, table: Any, sources: Any, letter: Any, profile: Any, place: Any) -> Any:
     """Read a few letters' scores from each lane's row of the table, and store one vector for each letter."""
+    from llvmlite import ir
+    from numba import types
+
     vector = simd.Vector(table.dtype)
     side = 8 * TILE_BYTES // vector.bits
     pieces = vector.lanes // side
@@ -77,9 +77,6 @@ def _transpose(typing: Any, table: Any, sources: Any, letter: Any, profile: Any,
             )
 
     return types.void(table, sources, types.intp, profile, types.intp), emit
-
-
-_transpose_tile: Any = intrinsic(_transpose)
 
 
 @compiled

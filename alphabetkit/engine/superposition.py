@@ -109,15 +109,21 @@ def _set_row(points: Array, row: int, first: int, end: int) -> None:
 
 @compiled
 def superpose(
-    paired: Paired, scales: Array, depth: int, steps: int, points: Array, sums: Array, motions: Array
+    paired: Paired,
+    scales: Array,
+    depth: int,
+    steps: int,
+    points: Array,
+    motion: Array,
+    sums: Array,
+    motions: Array,
 ) -> None:
     """For each alignment, ``sums`` gets the unnormalised TM-score and the least squared error.
 
     The search is a heuristic. It starts from the fit of the whole alignment and, ``depth`` times over, of
     overlapping pieces half as long; it takes up to 3 ``steps`` uphill from each, and the rest from the best.
-    ``motions[k]`` is the best ``(3, 4)`` motion, in the frame of ``gather``.
+    ``motions[k]`` is the best ``(3, 4)`` motion, in the frame of ``gather``. ``motion`` is scratch for one.
     """
-    motion = np.empty((3, 4))
     for index in range(len(paired.spans)):
         count, scale, best = gather(paired, index, points, 0.0), scales[index], -1.0
         _set_row(points, PRESENT, 0, count)

@@ -14,7 +14,6 @@ from numpy.typing import ArrayLike
 
 from alphabetkit.arrays import Array, frozen
 from alphabetkit.compute import simd
-from alphabetkit.compute.byte_distances import add_distances, as_floats, column, prefetch
 from alphabetkit.compute.jit import compiled, inlined
 
 TOP_LEVEL = 255 * 256
@@ -94,9 +93,9 @@ def _low_sums(first: Array, i: int, second: Array, j: int, zero: Any) -> tuple[f
         a_low = simd.minimum(simd.load(first, ours + width), counted)
         b_low = simd.minimum(simd.load(second, theirs + width), counted)
         below = (a < b) | ((a == b) & (a_low < b_low))
-        least = add_distances(least, simd.select(below, a_low, b_low), zero)
-        most = add_distances(most, simd.select(below, b_low, a_low), zero)
-    return simd.total(as_floats(least, zero)), simd.total(as_floats(most, zero))
+        least = simd.add_distances(least, simd.select(below, a_low, b_low), zero)
+        most = simd.add_distances(most, simd.select(below, b_low, a_low), zero)
+    return simd.total(simd.as_floats(least, zero)), simd.total(simd.as_floats(most, zero))
 
 
 @compiled
@@ -126,11 +125,11 @@ def _compare(
     for j in range((m - 1) // 16 * 16, -1, -16):
         a0 = b0 = zero
         for k in range(words):
-            a, b = column(second_words, j, k), column(second_words, j + 8, k)
+            a, b = simd.column(second_words, j, k), simd.column(second_words, j + 8, k)
             simd.store(tile, 16 * k, a)
             simd.store(tile, 16 * k + 8, b)
-            a0, b0 = add_distances(a0, a, zero), add_distances(b0, b, zero)
-        tile_totals = as_floats(a0, b0)
+            a0, b0 = simd.add_distances(a0, a, zero), simd.add_distances(b0, b, zero)
+        tile_totals = simd.as_floats(a0, b0)
         simd.store(totals, n, tile_totals)
         smallest = totals[n]
         for lane in range(16):
@@ -139,7 +138,7 @@ def _compare(
         ahead, share = (j - 16) * first.shape[1], 16 * first.shape[1] // simd.BYTES * 4 // max(n, 64) + 1
         for i in range(0, n, 4):
             for _ in range(share):
-                prefetch(second, ahead)
+                simd.prefetch(second, ahead)
                 ahead += simd.BYTES
             i1, i2, i3 = min(i + 1, n - 1), min(i + 2, n - 1), min(i + 3, n - 1)
             a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = zero
@@ -147,11 +146,16 @@ def _compare(
                 a, b = simd.load(tile, 16 * k), simd.load(tile, 16 * k + 8)
                 x0, x1 = simd.splat(tile, first_words[i, k]), simd.splat(tile, first_words[i1, k])
                 x2, x3 = simd.splat(tile, first_words[i2, k]), simd.splat(tile, first_words[i3, k])
-                a0, b0 = add_distances(a0, x0, a), add_distances(b0, x0, b)
-                a1, b1 = add_distances(a1, x1, a), add_distances(b1, x1, b)
-                a2, b2 = add_distances(a2, x2, a), add_distances(b2, x2, b)
-                a3, b3 = add_distances(a3, x3, a), add_distances(b3, x3, b)
-            distances = as_floats(a0, b0), as_floats(a1, b1), as_floats(a2, b2), as_floats(a3, b3)
+                a0, b0 = simd.add_distances(a0, x0, a), simd.add_distances(b0, x0, b)
+                a1, b1 = simd.add_distances(a1, x1, a), simd.add_distances(b1, x1, b)
+                a2, b2 = simd.add_distances(a2, x2, a), simd.add_distances(b2, x2, b)
+                a3, b3 = simd.add_distances(a3, x3, a), simd.add_distances(b3, x3, b)
+            distances = (
+                simd.as_floats(a0, b0),
+                simd.as_floats(a1, b1),
+                simd.as_floats(a2, b2),
+                simd.as_floats(a3, b3),
+            )
             for row in range(i, min(i + 4, n)):
                 both, distance = tile_totals + simd.splat(out, totals[row]), distances[row - i]
                 simd.store(out, row * m + j, (both - distance) / (both + distance))

@@ -4,7 +4,6 @@ import logging
 from dataclasses import dataclass
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from alphabetkit.arrays import Array, frozen
 from alphabetkit.compute import simd
@@ -126,7 +125,7 @@ def _list_neighbours(
                 for k in range(0, count, 4):
                     word = words[lane, k >> 2]
                     while word:
-                        bit = np.int64(trailing_zeros(word))  # type: ignore[call-arg]
+                        bit = np.int64(simd.trailing_zeros(word))
                         word &= word - np.uint64(1)
                         j = near[np.uint64(k + (bit >> 4))] * LEAF + (bit & 15)
                         rows[np.uint64(filled)] = start + j

@@ -4,7 +4,8 @@ import pytest
 
 import plain_geometry as plain
 from alphabetkit import fitting
-from alphabetkit.compute import byte_distances, simd
+from alphabetkit.compute import simd
+from alphabetkit.compute.simd import byte_distances
 
 
 @pytest.mark.parametrize(

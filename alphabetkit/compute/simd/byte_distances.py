@@ -1,6 +1,6 @@
 """Sums of absolute differences of bytes, which x86 does in one instruction that LLVM has no portable name for.
 
-As in ``simd``, these exist only inside compiled code. Their vectors are of uint64: eight bytes to a lane.
+Their vectors are of uint64: eight bytes to a lane.
 """
 
 from typing import Any
@@ -10,7 +10,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from alphabetkit.compute.simd import Vector, address, call_llvm, shuffle
+from alphabetkit.compute.simd.vector import Vector, address, call_llvm, shuffle
 
 _WORDS, _BYTES = Vector(types.uint64), Vector(types.uint8)
 
