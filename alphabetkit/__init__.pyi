@@ -6,6 +6,7 @@ from .authoring.scaffold import new_plugin as new_plugin
 from .benchmarking.hit_tables import HitTable as HitTable
 from .benchmarking.results import Benchmark as Benchmark
 from .benchmarking.run import benchmark as benchmark
+from .building.creating import createdb as createdb
 from .chains import Chain as Chain
 from .chains import Chains as Chains
 from .components.catalog import get_alphabet as get_alphabet
@@ -39,7 +40,6 @@ from .reading.options import ReadOptions as ReadOptions
 from .reading.structures import read_chains as read_chains
 from .reports import figures as figures
 from .reports.page import write_report as write_report
-from .searching.creating import createdb as createdb
 from .searching.pairwise import Alignment as Alignment
 from .searching.pairwise import align as align
 from .searching.run import search as search

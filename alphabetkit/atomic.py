@@ -37,7 +37,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
 
 def refuse_overwriting(output: str | os.PathLike[str] | None, inputs: Iterable[object]) -> None:
     """Stop if ``output`` is one of the inputs that are paths, under any name."""
-    if output is None or not Path(output).is_file():
+    if output is None or not (Path(output).is_file() or Path(output).is_dir()):
         return
     for source in inputs:
         if isinstance(source, str | os.PathLike) and Path(source).exists() and Path(source).samefile(output):

@@ -135,7 +135,7 @@ class Chains(_Atoms):
 
     def take(self, chosen: ArrayLike | slice) -> "Chains":
         """The chains at these indexes. A slice of neighbours copies nothing."""
-        indexes = np.arange(len(self))[chosen] if isinstance(chosen, slice) else np.asarray(chosen, np.int64)
+        indexes = self._indexes(chosen)
         rows: Array | slice
         if len(indexes) and (np.diff(indexes) == 1).all():
             rows = slice(self.offsets[indexes[0]], self.offsets[indexes[-1] + 1])
@@ -150,8 +150,14 @@ class Chains(_Atoms):
             self.insertions[rows],
         )
 
+    def _indexes(self, chosen: ArrayLike | slice) -> Array:
+        if isinstance(chosen, slice):
+            return np.arange(*chosen.indices(len(self)))
+        indexes = np.asarray(chosen, np.int64)
+        return np.where(indexes < 0, indexes + len(self), indexes)
+
     def __len__(self) -> int:
-        return len(self.names)
+        return len(self.offsets) - 1
 
     def __getitem__(self, index: int) -> Chain:
         rows = self.span(range(len(self))[index])

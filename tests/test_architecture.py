@@ -12,6 +12,7 @@ LAYERS = [
     *("compute", "geometry", "components", "fitting", "reading", "storage", "datasets"),
     *(
         "methods",
+        "building",
         "engine",
         "searching",
         "benchmarking",

@@ -4,12 +4,12 @@ from typing import Annotated
 import typer
 
 import alphabetkit as ak
-from alphabetkit.cli.options import Threads
+from alphabetkit.cli.options import Scheduler, Threads
 from alphabetkit.cli.reading_options import ChainIds, Models, Strict
 
 
 def createdb(
-    output: Annotated[Path, typer.Option("--output", "-o", help="The database file to write.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The database to write.")],
     inputs: Annotated[
         list[str] | None,
         typer.Argument(
@@ -36,6 +36,7 @@ def createdb(
     models: Models = "first",
     strict: Strict = False,
     threads: Threads = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Store structures and their letters, so that searches start at once."""
     tracks = {
@@ -54,4 +55,5 @@ def createdb(
         append=append,
         options=ak.ReadOptions(chains, models, strict),
         threads=threads,
+        scheduler=scheduler,
     )

@@ -91,7 +91,7 @@ def write_folder(
     """The labels go last: without them a folder is no dataset, so one that is cut short never looks whole."""
     with replacing(folder / RECORD) as stream:
         stream.write(json.dumps(record, indent=1).encode() + b"\n")
-    write_database(chains, (), folder / DATABASE, compression="zstd")
+    write_database(chains, (), folder / DATABASE)
     if alignments is not None:
         write_alignments(alignments, folder / ALIGNMENTS)
     _write_rows(splits.items(), folder / SPLITS)

@@ -16,7 +16,8 @@ from alphabetkit.components.interfaces import MAX_ALPHABET_SIZE
 from alphabetkit.errors import InputError
 from alphabetkit.reading.entries import printable
 from alphabetkit.reading.formats import ZIP
-from alphabetkit.reading.sources import files_in, format_at
+from alphabetkit.reading.listing import files_in
+from alphabetkit.reading.sources import format_at
 from alphabetkit.reading.text import MAX_FILE_BYTES, blaming, read_text
 
 LetterSource = str | os.PathLike[str] | Mapping[str, str | ArrayLike]

@@ -1,15 +1,19 @@
-"""Finding the files in what a user names: folders are walked, and archives streamed."""
+"""The structure files inside what is on disk: archives are streamed, whole or a stretch at a time."""
 
 import os
 import re
 import tarfile
 import zipfile
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
 from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple
 
 from alphabetkit.errors import InputError
 from alphabetkit.reading import formats
+from alphabetkit.reading.grouping import grouped
+from alphabetkit.reading.listing import Span, is_hidden
 from alphabetkit.reading.text import blaming, decompressing, read_limited
 
 _ARCHIVE = re.compile(r"\.(zip|tgz|tar(\.(gz|bz2|xz|zst))?)$", re.IGNORECASE)
@@ -44,57 +48,52 @@ def format_at(path: str | os.PathLike[str]) -> str | None:
         return None
 
 
-def find_sources(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Source]:
-    """Files in the order given, folders in the order of their names, and archives in their own."""
-    paths = [Path(path) for path in paths]
-    for path in paths:
-        if not os.path.lexists(path):
-            raise InputError(f"{path}: no such file or folder")
-    for path in map(Path, paths):
-        if path.is_dir():
-            for file in files_in(path):
-                yield from _file(file, named=False)
-        elif path.is_file() or not path.exists():
-            yield from _file(str(path), named=True)
-        else:
+def find_sources(spans: Iterable[Span]) -> Iterator[Source]:
+    """Each file, or an archive's members in its own order."""
+    for span in spans:
+        if span.named and (path := Path(span.path)).exists() and not path.is_file():
             with path.open("rb") as pipe:
                 data = read_limited(pipe, path)
-            yield Source(str(path), len(data), True, data)
+            yield Source(span.path, len(data), True, data)
+        else:
+            yield from _file(span)
 
 
-def files_in(folder: str | os.PathLike[str], above: tuple[str, ...] = ()) -> Iterator[str]:
-    """The paths of the files in a folder and those below it, except hidden ones. Links are followed."""
-    if (real := os.path.realpath(folder)) in above:
-        return
-    with blaming(folder), os.scandir(folder) as listing:
-        entries = sorted(listing, key=lambda entry: entry.name)
-    for entry in entries:
-        if _is_hidden(entry.name):
-            continue
-        if entry.is_dir():
-            yield from files_in(entry.path, (*above, real))
-        elif entry.is_file() or entry.is_symlink():
-            yield entry.path
+def split(file: Span, size: int) -> list[Span]:
+    """A plain tar archive or a Foldcomp database in stretches of about ``size`` bytes; any other file whole."""
+    if file.size <= size:
+        return [file]
+    # Whoever reads a damaged file says what is wrong with it.
+    with suppress(OSError, ValueError, tarfile.TarError), Path(file.path).open("rb") as stream:
+        found = formats.format_of(stream.read(formats.HEAD_BYTES))
+        stream.seek(0)
+        if found in (formats.TAR, formats.FOLDCOMP):
+            members = _tar_places(stream) if found == formats.TAR else _foldcomp_places(file.path)
+            cuts = [
+                (group[0][0], sum(m[1] for m in group)) for group in grouped(members, lambda m: m[1], size)
+            ]
+            stops = [*(start for start, _ in cuts[1:]), None]
+            return [
+                file._replace(size=n, start=start, stop=stop)
+                for (start, n), stop in zip(cuts, stops, strict=True)
+            ]
+    return [file]
 
 
-def _is_hidden(name: str) -> bool:
-    return name.startswith(".") or name == "__MACOSX"
-
-
-def _file(path: str, *, named: bool) -> Iterator[Source]:
+def _file(span: Span) -> Iterator[Source]:
+    path, named, size, *_ = span
     suffixed = formats.has_structure_suffix(path)
     indexed = not suffixed and Path(f"{path}.dbtype").exists()
     try:
         with blaming(path):
-            size = os.stat(path).st_size  # noqa: PTH116 (Path costs more than the call)
             # Looking inside costs an open, which the workers would only repeat for each of thousands of files.
             found = format_at(path) if indexed or _ARCHIVE.search(path) or (named and not suffixed) else None
             if found == formats.TAR:
-                yield from _tar_members(path)
+                yield from _tar_members(span)
             elif found == formats.ZIP:
                 yield from _zip_members(path)
             elif found == formats.FOLDCOMP and indexed:
-                yield from _foldcomp_entries(path)
+                yield from _foldcomp_entries(span)
             elif indexed and named:
                 raise InputError(
                     f"{path}: a Foldseek or MMseqs2 database cannot be read; give the structures that it was "
@@ -110,7 +109,7 @@ def _file(path: str, *, named: bool) -> Iterator[Source]:
 
 def _member(archive: str, name: str, stream: IO[bytes]) -> Iterator[Source]:
     member = PurePosixPath(name)
-    if any(_is_hidden(part) and part != ".." for part in member.parts):
+    if any(is_hidden(part) and part != ".." for part in member.parts):
         return
     origin, expected = (
         f"{archive}/{member}",
@@ -137,10 +136,27 @@ class _StrictMember(tarfile.TarInfo):
             raise tarfile.ReadError(error) from error
 
 
-def _tar_members(path: str) -> Iterator[Source]:
+def _headers(archive: tarfile.TarFile) -> Iterator[tarfile.TarInfo]:
+    while member := archive.next():
+        yield member
+        archive.members.clear()  # type: ignore[attr-defined] # it would keep them all
+
+
+def _tar_places(stream: IO[bytes]) -> Iterator[tuple[int, int]]:
+    """Each member's first byte and its size."""
+    with tarfile.open(fileobj=stream, mode="r:", tarinfo=_StrictMember) as archive:
+        yield from ((member.offset, archive.offset - member.offset) for member in _headers(archive))
+
+
+def _tar_members(span: Span) -> Iterator[Source]:
+    path = span.path
     with decompressing(path) as stream:
+        if span.start:
+            stream.seek(span.start)
         with tarfile.open(fileobj=stream, mode="r|", bufsize=2**16, tarinfo=_StrictMember) as archive:
-            for member in archive:
+            for member in _headers(archive):
+                if span.start + member.offset == span.stop:
+                    return
                 if member.isfile() and (contents := archive.extractfile(member)):
                     yield from _member(path, member.name, contents)
                 elif (member.issym() or member.islnk()) and formats.has_structure_suffix(member.name):
@@ -159,11 +175,26 @@ def _zip_members(path: str) -> Iterator[Source]:
                     yield from _member(path, member.filename, contents)
 
 
-def _foldcomp_entries(path: str) -> Iterator[Source]:
+def _foldcomp_places(path: str) -> Iterator[tuple[int, int]]:
+    """Each entry's line in the index and its size."""
+    with Path(f"{path}.index").open() as index:
+        yield from ((line, int(size)) for line, (_, _, size) in enumerate(map(str.split, index)))
+
+
+def _foldcomp_entries(span: Span) -> Iterator[Source]:
     """A Foldcomp database: entries end to end, an index of their places, and a lookup of their names."""
-    lookup = Path(f"{path}.lookup").read_text("utf-8").splitlines()
-    names = {key: name for key, name, *_ in (line.split("\t") for line in lookup)}
-    with Path(path).open("rb") as entries, Path(f"{path}.index").open() as index:
-        for key, offset, size in map(str.split, index):
+    path, names = span.path, {}
+    with (
+        Path(path).open("rb") as entries,
+        Path(f"{path}.index").open() as index,
+        Path(f"{path}.lookup").open(encoding="utf-8") as later,
+        Path(f"{path}.lookup").open(encoding="utf-8") as earlier,
+    ):
+        # The lookup is usually in the index's order, and then no name waits in memory.
+        lookup = (line.rstrip("\n").split("\t") for line in chain(islice(later, span.start, None), earlier))
+        for key, offset, size in map(str.split, islice(index, span.start, span.stop)):
+            while key not in names:
+                known, name, *_ = next(lookup, (key, key))
+                names[known] = name
             entries.seek(int(offset))
-            yield Source(f"{path}/{names[key]}", int(size), True, entries.read(int(size)))
+            yield Source(f"{path}/{names.pop(key)}", int(size), True, entries.read(int(size)))

@@ -8,15 +8,17 @@ import marshal
 import os
 import subprocess
 import sys
-from collections.abc import Generator, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Generator, Iterable
+from contextlib import nullcontext, suppress
 from dataclasses import astuple
 from itertools import chain, islice
 from queue import Empty, SimpleQueue
+from threading import Semaphore
 
 from alphabetkit.compute.threads import ordered_map, thread_count
 from alphabetkit.errors import AlphabetkitError
 from alphabetkit.reading.entries import NEEDS_ISOLATION, FileEntries, read_entries
+from alphabetkit.reading.grouping import grouped
 from alphabetkit.reading.options import ReadOptions
 from alphabetkit.reading.sources import Source
 
@@ -25,10 +27,14 @@ _BATCHES_WORTH_A_PROCESS = 6
 
 
 def read_all(
-    sources: Iterable[Source], options: ReadOptions, threads: int | None
+    sources: Iterable[Source], options: ReadOptions, threads: int | None, turns: Semaphore | None = None
 ) -> Generator[FileEntries, None, None]:
-    """The entries of every source, in order. A small job is done in this process."""
-    batches = _batches(sources)
+    """The entries of every source, in order. A small job is done in this process.
+
+    Args:
+        turns: Held while a batch is parsed, by a caller that has other work for the same cores.
+    """
+    batches = grouped(sources, lambda source: max(source.size, _BATCH_BYTES // _BATCH_FILES), _BATCH_BYTES)
     first = list(islice(batches, _BATCHES_WORTH_A_PROCESS))
     parallel = len(first) == _BATCHES_WORTH_A_PROCESS and thread_count(threads) > 1
     pool = _Pool(options)
@@ -37,24 +43,18 @@ def read_all(
         files = [read_entries(source, options, isolated=False) for source in batch]
         return pool.read(batch) if any(file.outcome == NEEDS_ISOLATION for file in files) else files
 
+    def read_elsewhere(batch: list[Source]) -> list[FileEntries]:
+        with turns or nullcontext():
+            return pool.read(batch)
+
     remaining = chain(first, batches)
     try:
-        for files in ordered_map(pool.read, remaining, threads) if parallel else map(read_here, remaining):
+        for files in (
+            ordered_map(read_elsewhere, remaining, threads) if parallel else map(read_here, remaining)
+        ):
             yield from files
     finally:
         pool.close()
-
-
-def _batches(sources: Iterable[Source]) -> Iterator[list[Source]]:
-    batch, size = [], 0
-    for source in sources:
-        batch.append(source)
-        size += source.size
-        if size >= _BATCH_BYTES or len(batch) == _BATCH_FILES:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
 
 
 class _Pool:

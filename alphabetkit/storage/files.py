@@ -1,176 +1,182 @@
-"""A database on disk: one Arrow IPC file with a row for each entry, mapped into memory.
+"""A database in one file, which is also what each shard of a larger one is."""
 
-Every column has a checksum, verified when the column is first used, so opening reads little of the file.
-"""
-
-import json
 import os
-import zlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from functools import cache, partial
-from typing import Any
+from collections.abc import Mapping, Sequence
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
-from alphabetkit.arrays import Array, frozen, offsets_of
+from alphabetkit.arrays import Array, batches, frozen, offsets_of, rows_of, runs
 from alphabetkit.atomic import replacing
-from alphabetkit.chains import ATOMS, MAX_CHAIN_LENGTH, Chains
+from alphabetkit.chains import MAX_CHAIN_LENGTH, Chains
 from alphabetkit.errors import InputError
-from alphabetkit.reading.atoms import MAX_COORDINATE
-from alphabetkit.reading.formats import HEAD_BYTES
-from alphabetkit.storage.database import Database
-from alphabetkit.storage.lazy import with_lazy_atoms
+from alphabetkit.reading.precision import from_thousandths, thousandths
+from alphabetkit.storage import packing
+from alphabetkit.storage.container import Column, MappedColumns, reporting_damage, require, write_columns
+from alphabetkit.storage.database import Database, TrackMemory
+from alphabetkit.storage.lazy import LazyChains
 from alphabetkit.storage.stored import StoredTrack
 
-FORMAT_VERSION = 1
-_VERSION, _CONTENTS, _CHECKSUM = (
-    b"alphabetkit.format_version",
-    b"alphabetkit.contents",
-    b"alphabetkit.checksum",
-)
-_TRACK_FIELDS = ("name", "size", "symbols", "fingerprint", "imported")
+# What is rarely read is compressed in blocks of about so many residues, each in the cell of its first entry.
+_BLOCK = 8192
 
 
-def write_database(
-    chains: Chains,
-    tracks: Sequence[StoredTrack],
-    path: str | os.PathLike[str],
-    *,
-    compression: str | None = None,
-) -> None:
-    """Write atomically. With ``compression`` ("zstd") the file is smaller, but is read whole instead of mapped."""
-    columns = {"sequence": chains.sequence, "numbers": chains.numbers, "insertions": chains.insertions}
-    columns |= {**chains.atoms, **{_column(track.name, track.fingerprint): track.load() for track in tracks}}
-    # Arrow would pack booleans into bits.
-    columns = {name: rows.view(np.uint8) if rows.dtype == bool else rows for name, rows in columns.items()}
-    contents = json.dumps(
-        {
-            "entries": _entries_checksum(chains.names, chains.offsets),
-            "columns": {name: _checksum(values) for name, values in columns.items()},
-            "tracks": [{field: getattr(track, field) for field in _TRACK_FIELDS} for track in tracks],
+class Packed(NamedTuple):
+    """Entries as a file holds them, and the description of each of their tracks."""
+
+    columns: dict[str, Column]
+    tracks: list[dict[str, Any]]
+
+    @classmethod
+    def of(cls, chains: Chains, tracks: Sequence[StoredTrack]) -> "Packed":
+        parts = [cls(_pack_block(chains.take(block)), []) for block in batches(chains.lengths, _BLOCK)]
+        letters = {_column(track.description): Column.of(track.load(), chains.lengths) for track in tracks}
+        return cls(cls.concatenate(parts).columns | letters, [track.description for track in tracks])
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Packed"]) -> "Packed":
+        if any(part.tracks != parts[0].tracks for part in parts):
+            raise InputError("the entries' vectors have different widths")
+        columns = {
+            name: Column.concatenate([part.columns[name] for part in parts]) for name in parts[0].columns
         }
-    ).encode()
-    offsets = _to_arrow(chains.offsets)
-    names = [name.encode() for name in chains.names]
-    name_buffers = (pa.py_buffer(offsets_of([len(name) for name in names])), pa.py_buffer(b"".join(names)))
-    batch = pa.RecordBatch.from_arrays(
-        [pa.LargeStringArray.from_buffers(len(names), *name_buffers)]
-        + [pa.LargeListArray.from_arrays(offsets, _to_arrow(values)) for values in columns.values()],
-        ["name", *columns],
-        metadata={_VERSION: str(FORMAT_VERSION), _CONTENTS: contents, _CHECKSUM: str(zlib.crc32(contents))},
-    )
-    options = pa.ipc.IpcWriteOptions(compression=compression, use_threads=False)
-    with replacing(path) as stream, pa.ipc.new_file(stream, batch.schema, options=options) as writer:
-        writer.write_batch(batch)
+        return cls(columns, parts[0].tracks)
+
+    @property
+    def size(self) -> int:
+        """In bytes."""
+        return sum(column.values.nbytes for column in self.columns.values())
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        with replacing(path) as stream:
+            write_columns(self.columns, {"tracks": self.tracks}, stream)
 
 
-def read_database(path: str | os.PathLike[str]) -> Database:
-    with _reporting_damage(path):
-        mapped = pa.memory_map(os.fsencode(path))
-        if b"alphabetkit" not in (head := mapped.read(HEAD_BYTES)) and not head.startswith(b"ARROW1"):
-            raise InputError(f"{path}: not a database, or a compressed one, which must be decompressed first")
-        reader = pa.ipc.open_file(mapped, options=pa.ipc.IpcReadOptions(use_threads=False))
-        contents = _contents(reader.schema.metadata or {}, path)
-        batch = reader.get_batch(0)
-        batch.validate()
-        batch["name"].validate(full=True)
-        names, offsets = batch["name"].to_pylist(), _to_numpy(batch["sequence"].offsets)
-        _require(_entries_checksum(names, offsets) == contents["entries"], "the list of entries is altered")
-        lengths = np.diff(offsets)
-        _require(
-            offsets[0] == 0 and 0 < lengths.min() <= lengths.max() <= MAX_CHAIN_LENGTH, "impossible lengths"
+def write_database(chains: Chains, tracks: Sequence[StoredTrack], path: str | os.PathLike[str]) -> None:
+    """Write one file, atomically. Coordinates are rounded to 0.001 Å."""
+    Packed.of(chains, tracks).write(path)
+
+
+def _pack_block(chains: Chains) -> dict[str, Column]:
+    others = [b""] * (len(chains) - 1)
+    columns = {
+        "name": Column.of_bytes([name.encode() for name in chains.names]),
+        "sequence": Column.of(chains.sequence, chains.lengths),
+        "labels": Column.of_bytes([packing.pack_labels(chains.numbers, chains.insertions), *others]),
+    }
+    if chains.atoms:
+        ca = thousandths(chains.ca)
+        steps, jumps, counts = packing.pack_ca(ca, chains.offsets)
+        columns["ca"], columns["ca_jumps"] = Column.of(steps, chains.lengths), Column.of(jumps, counts)
+        columns["backbone"] = Column.of_bytes(
+            [packing.pack_backbone(chains.atoms, ca, chains.offsets), *others]
         )
-        views = {name: _to_numpy(batch[name].values) for name in contents["columns"]}
-        _require(all(len(view) == offsets[-1] for view in views.values()), "columns of unequal length")
-        atoms = [name for name in ATOMS if name in views]
-        _require(
-            len(atoms) in (0, len(ATOMS)) and all(views[a].shape[1:] == (3,) for a in atoms), "atoms missing"
-        )
-
-        @cache
-        def verified(name: str) -> Array:
-            with _reporting_damage(path):
-                _require(
-                    _checksum(views[name]) == contents["columns"][name], f"the column '{name}' is altered"
-                )
-            return views[name]
-
-        labels = [verified(name) for name in ("numbers", "insertions")]
-        unverified = Chains(
-            names, offsets, verified("sequence"), {name: views[name] for name in atoms}, *labels
-        )
-        tracks = [
-            StoredTrack(**track, shape=views[column].shape[1:], load=partial(verified, column))
-            for track in contents["tracks"]
-            for column in [_column(track["name"], track["fingerprint"])]
-        ]
-    return _MappedDatabase(unverified, verified, tracks, str(path))
+    return columns
 
 
-def _column(name: str, fingerprint: str) -> str:
-    return f"track:{name}:{fingerprint}"
+def _column(track: Mapping[str, Any]) -> str:
+    return f"track:{track['name']}:{track['fingerprint']}"
 
 
-class _MappedDatabase(Database):
+class DatabaseFile(Database):
+    """Opening it reads the entries' lengths, and nothing else of them."""
+
     def __init__(
-        self, unverified: Chains, verified: Callable[[str], Array], tracks: list[StoredTrack], origin: str
+        self, path: str | os.PathLike[str], memory: TrackMemory | None = None, origin: str = ""
     ) -> None:
-        super().__init__(with_lazy_atoms(unverified, verified if unverified.atoms else None), tracks, origin)
-        self._unverified = unverified
+        self._file = file = MappedColumns(path)
+        with reporting_damage(path):
+            tracks = [
+                StoredTrack.described(each, partial(file.rows, _column(each)))
+                for each in file.notes["tracks"]
+            ]
+            super().__init__(_Unpacking(file, None).chains(), tracks, origin or str(path), memory)
+            require(0 < self.lengths.min() <= self.lengths.max() <= MAX_CHAIN_LENGTH, "impossible lengths")
+            shapes = [
+                file.shapes[_column(track.description)] == (self.residues, *track.shape) for track in tracks
+            ]
+            require(all(shapes), "columns of unequal length")
+        self.path = Path(path) if memory else Path(path).resolve()  # a folder has resolved its own
 
-    def _sample(self, indexes: Array) -> Chains:
-        """Two chains are not worth verifying whole columns for, so long as they are safe to encode."""
-        sample = self._unverified.take(indexes)
-        is_wild = any((np.abs(xyz) > MAX_COORDINATE).any() for xyz in sample.atoms.values())
-        return super()._sample(indexes) if is_wild or (sample.atoms and np.isnan(sample.ca).any()) else sample
+    @property
+    def digest(self) -> str:
+        """A short hash of all that the file holds."""
+        return self._file.digest
+
+    def packed(self) -> Packed:
+        return Packed(self._file.columns(), self._file.notes["tracks"])
+
+    def _chains_at(self, indexes: Array) -> Chains:
+        return _Unpacking(self._file, indexes).chains()
+
+    def _rows_at(self, track: StoredTrack, indexes: Array) -> Array:
+        return self._file.rows(_column(track.description), indexes)
 
 
-def _contents(metadata: Mapping[bytes, bytes], path: object) -> Any:
-    if not any(key.startswith(b"alphabetkit.") for key in metadata):
-        raise InputError(f"{path}: an Arrow file, but not an alphabetkit database")
-    if (version := int(metadata[_VERSION])) > FORMAT_VERSION:
-        raise InputError(
-            f"{path}: the database has the newer format {version}, and this alphabetkit reads up to "
-            f"{FORMAT_VERSION}; upgrade alphabetkit"
+class _Unpacking:
+    """The chains at some indexes of a file, or all of them."""
+
+    def __init__(self, file: MappedColumns, indexes: Array | None) -> None:
+        self._file, self._indexes = file, indexes
+        self._offsets = file.offsets("sequence") if indexes is None else offsets_of(self._lengths("sequence"))
+        self._unpacked: dict[str, Array] = {}
+
+    def chains(self) -> Chains:
+        return LazyChains(self._offsets, self._load, "ca" in self._file.shapes)
+
+    def _load(self, field: str) -> Any:
+        with reporting_damage(self._file.path):
+            if field == "names":
+                text, edges = self._rows("name").tobytes(), offsets_of(self._lengths("name")).tolist()
+                return [text[start:stop].decode() for start, stop in pairwise(edges)]
+            if field == "sequence":
+                return self._rows("sequence")
+            if field == "ca":
+                return frozen(from_thousandths(self._ca()))
+            if field not in self._unpacked:
+                self._unpacked |= self._blocks("backbone" if field in packing.AROUND_CA else "labels")
+            return frozen(self._unpacked[field])
+
+    def _rows(self, column: str) -> Array:
+        return self._file.rows(column, self._indexes)
+
+    def _lengths(self, column: str) -> Array:
+        offsets = self._file.offsets(column)
+        return (
+            np.diff(offsets) if self._indexes is None else offsets[self._indexes + 1] - offsets[self._indexes]
         )
-    _require(zlib.crc32(metadata[_CONTENTS]) == int(metadata[_CHECKSUM]), "its table of contents is altered")
-    return json.loads(metadata[_CONTENTS])
 
+    def _ca(self) -> Array:
+        steps = self._rows("ca")
+        require(steps.shape == (self._offsets[-1], 3), "columns of unequal length")
+        return packing.unpack_ca(steps, self._rows("ca_jumps"), self._lengths("ca_jumps"), self._offsets)
 
-@contextmanager
-def _reporting_damage(path: object) -> Iterator[None]:
-    try:
-        yield
-    except (pa.ArrowException, OSError, ValueError, LookupError, TypeError, AttributeError) as error:
-        raise InputError(
-            f"{path}: the database is damaged or cut off ({error}); copy or create it again"
-        ) from error
-
-
-def _require(condition: object, failure: str) -> None:
-    if not condition:
-        raise ValueError(failure)
-
-
-def _checksum(values: Array) -> str:
-    return f"{values.dtype.str} {values.shape} {zlib.crc32(frozen(values).data):08x}"
-
-
-def _entries_checksum(names: list[str], offsets: Array) -> int:
-    return zlib.crc32("\n".join(names).encode(), zlib.crc32(offsets.data))
-
-
-# These go through buffers: pyarrow's own conversions import pandas, which takes longer than a search.
-def _to_arrow(values: Array) -> pa.Array:
-    values = frozen(values)
-    flat = pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), values.size, [None, pa.py_buffer(values)])
-    return flat if values.ndim == 1 else pa.FixedSizeListArray.from_arrays(flat, values.shape[1])
-
-
-def _to_numpy(values: pa.Array) -> Array:
-    if pa.types.is_fixed_size_list(values.type):
-        return _to_numpy(values.values).reshape(-1, values.type.list_size)
-    dtype = {"halffloat": "float16", "float": "float32"}.get(str(values.type), str(values.type))
-    return frozen(np.frombuffer(values.buffers()[1], dtype, len(values)))
+    def _blocks(self, column: str) -> dict[str, Array]:
+        """The fields of a compressed column, from only the blocks that hold these chains."""
+        offsets, cells = self._file.offsets("sequence"), self._file.offsets(column)
+        indexes = np.arange(len(offsets) - 1) if self._indexes is None else self._indexes
+        # A block's later cells are empty, so they all end where its first does.
+        firsts, ends = (cells[1:].searchsorted(cells[indexes + 1], side) for side in ("left", "right"))
+        residues, order = self._offsets[-1], np.argsort(firsts, kind="stable")
+        fields = {"numbers": np.empty(residues, np.int32), "insertions": np.empty(residues, np.uint8)}
+        if column == "backbone":
+            ca, fields = self._ca(), {name: np.empty((residues, 3), np.float32) for name in packing.AROUND_CA}
+        for chosen in (order[run] for run in runs(firsts[order])):
+            start, stop = offsets[firsts[chosen[0]]], offsets[ends[chosen[0]]]
+            block = (
+                self._file.rows(column, firsts[chosen[:1]]),
+                stop - start,
+                rows_of(offsets, indexes[chosen]) - start,
+            )
+            places = rows_of(self._offsets, chosen)
+            if column == "backbone":
+                lengths = self._offsets[chosen + 1] - self._offsets[chosen]
+                found = packing.unpack_backbone(*block, ca.take(places, axis=0), offsets_of(lengths))
+            else:
+                found = packing.unpack_labels(*block)
+            for name, rows in found.items():
+                fields[name][places] = rows
+        return fields

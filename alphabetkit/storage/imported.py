@@ -1,7 +1,7 @@
 """Letters and embeddings computed elsewhere, as alphabets that look their entries up by name."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Self
@@ -16,7 +16,9 @@ from alphabetkit.errors import InputError
 from alphabetkit.models import Model
 from alphabetkit.reading.formats import stem_of
 from alphabetkit.reading.letters import LetterSource, read_letters
-from alphabetkit.storage.database import Database
+from alphabetkit.storage.database import Database, WithTrack
+from alphabetkit.storage.joined import JoinedDatabase, names_by_shard, shards_of
+from alphabetkit.storage.names import NameIndex
 from alphabetkit.storage.stored import LookedUp, StoredTrack, symbols_of
 from alphabetkit.storage.unfitted import CosineScorer, identity_matrix_scorer
 from alphabetkit.training_set import TrainingSet
@@ -64,44 +66,48 @@ class ImportedAlphabet(LookedUp):
         """A scorer that needs no fitting: of equal letters, or of similar vectors."""
         if self.size is not None:
             return identity_matrix_scorer(self, self.size)
-        return CosineScorer(self, max(self._holders, key=lambda holder: holder.chains.residues).track(self))
+        return CosineScorer(self, max(self._holders, key=lambda holder: holder.residues).shard(0).track(self))
 
     @cached_property
-    def _index(self) -> dict[str, list[tuple[int, int]]]:
-        exact: dict[str, list[tuple[int, int]]] = {}
-        loose: dict[str, list[tuple[int, int]]] = {}  # tools often name an entry by its file's path
-        for number, holder in enumerate(self._holders):
-            for entry, name in enumerate(holder.chains.names):
-                exact.setdefault(name, []).append((number, entry))
-                loose.setdefault(stem_of(name.rpartition("/")[2]), []).append((number, entry))
-        return loose | exact
+    def _shards(self) -> JoinedDatabase:
+        return JoinedDatabase(self._holders)
 
     @cached_property
-    def _tracks(self) -> list[Array]:
-        return [holder.track(self) for holder in self._holders]
+    def _indexes(self) -> list[NameIndex]:
+        """By the entries' names, and by those without folder and suffix: tools often name one by its file's path."""
 
-    def _places(self, name: str) -> list[tuple[int, int]]:
+        def index(key: Callable[[str], str]) -> NameIndex:
+            return NameIndex(list(map(key, names)) for names in names_by_shard(self._shards))
+
+        return [index(str), index(lambda name: stem_of(name.rpartition("/")[2]))]
+
+    def _places(self, name: str) -> list[int]:
         first_word = name.partition(" ")[0]  # where a name in FASTA ends
-        return self._index.get(name) or self._index.get(first_word, [])
+        found = (index.places(key) for key in (name, first_word) for index in self._indexes)
+        return next(filter(None, found), [])
 
     def _rows(self, chains: Chains, index: int) -> Array:
         name, sequence = chains.names[index], chains.sequence[chains.span(index)]
         origins = " or ".join(holder.origin for holder in self._holders)
         subject = f"the track '{self.name}' of {origins}"
-        example = self._holders[0].chains.names[0]
-        found, failure = [], f"{subject} has no entry named '{name}'; its names are like '{example}'"
-        for number, entry in self._places(name):
-            held = self._holders[number].chains
-            known = held.sequence[held.span(entry)]
+        found, failure = [], ""
+        for place in self._places(name):
+            number = int(self._shards.starts.searchsorted(place, "right")) - 1
+            shard = self._shards.shard(number)
+            span = shard.chains.span(place - self._shards.starts[number])
+            known = shard.chains.sequence[span]
             if len(known) != len(sequence):
                 hint = "; remove the start and end tokens" if len(known) == len(sequence) + 2 else ""
                 failure = f"{subject} has {len(known)} residues for '{name}', and its chain has {len(sequence)}{hint}"
             elif ((known != sequence) & (known != _UNKNOWN) & (sequence != _UNKNOWN)).any():
                 failure = f"{subject} has an entry named '{name}', but for another sequence"
             else:
-                found.append(self._tracks[number][held.span(entry)])
+                found.append(shard.track(self)[span])
         if not found:
-            raise InputError(failure)
+            example = self._shards.take([0]).chains.names[0]
+            raise InputError(
+                failure or f"{subject} has no entry named '{name}'; its names are like '{example}'"
+            )
         if not all(np.array_equal(rows, found[0]) for rows in found[1:]):
             raise InputError(f"{subject} has several different entries for '{name}'; rename one")
         return found[0]
@@ -169,15 +175,23 @@ def given_track(alphabet: Alphabet, rows: Array) -> StoredTrack:
     )
 
 
-def attached(database: Database, letters: Database) -> Database:
-    """The database with the one track of ``letters``, whose entries are matched to its own by name."""
-    (track,) = letters.stored
-    lookup = ImportedAlphabet(track.name, [letters])
-    kept = [stored for stored in database.stored if stored.name != track.name]
-    if len(kept) < len(database.stored) and not any(map(lookup.has, database.chains.names)):
-        return database  # the letters are for entries that are being added to it
-    rows = frozen(lookup.encode(database.chains))
-    return Database(database.chains, [*kept, replace(track, load=lambda: rows)], database.origin)
+class Attaching:
+    """Gives databases the one track of ``letters``, whose entries are matched to their own by name."""
+
+    def __init__(self, letters: Database) -> None:
+        self.letters, (self._track,) = letters, letters.stored
+        self._lookup = ImportedAlphabet(self._track.name, [letters])
+
+    def __call__(self, database: Database) -> Database:
+        holds_one = any(stored.name == self._track.name for part in database.parts for stored in part.stored)
+        if holds_one and not any(any(map(self._lookup.has, names)) for names in names_by_shard(database)):
+            return database  # the letters are for entries that are being added to it
+        shards = [self._attached(shard) for shard in shards_of(database)]
+        return shards[0] if len(shards) == 1 else JoinedDatabase(shards)
+
+    def _attached(self, shard: Database) -> Database:
+        rows = frozen(self._lookup.encode(shard.chains))
+        return WithTrack(shard, replace(self._track, load=lambda: rows))
 
 
 def imported_alphabets(databases: Iterable[Database]) -> list[ImportedAlphabet]:

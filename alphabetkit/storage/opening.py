@@ -1,7 +1,7 @@
 """Whatever a user gives as queries or targets, as a database."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
 
@@ -11,14 +11,19 @@ from alphabetkit.atomic import refuse_overwriting
 from alphabetkit.chains import MAX_CHAIN_LENGTH, Chain, Chains
 from alphabetkit.errors import InputError
 from alphabetkit.reading import formats
+from alphabetkit.reading.atoms import MAX_COORDINATE
 from alphabetkit.reading.backbone import with_backbone
 from alphabetkit.reading.letters import LetterSource, read_sequences
+from alphabetkit.reading.listing import files_in
 from alphabetkit.reading.options import ReadOptions
-from alphabetkit.reading.sources import files_in, format_at
-from alphabetkit.reading.structures import read_chains, refuse_clashes
-from alphabetkit.storage.database import Database, JoinedDatabase
-from alphabetkit.storage.files import read_database
-from alphabetkit.storage.imported import TRACK_NAME, attached, letters_database
+from alphabetkit.reading.outcomes import refuse_clashes
+from alphabetkit.reading.sources import format_at
+from alphabetkit.reading.structures import read_chains
+from alphabetkit.storage.database import Database
+from alphabetkit.storage.folders import is_database_folder, read_database, refuse_unfinished
+from alphabetkit.storage.imported import TRACK_NAME, Attaching, letters_database
+from alphabetkit.storage.joined import JoinedDatabase, names_by_shard
+from alphabetkit.storage.names import suspects
 
 Input = str | os.PathLike[str] | Chain | Chains | Database
 Inputs = Input | Iterable[Input]
@@ -34,12 +39,26 @@ def open_database(
     """One database from any of these, or from several in a list.
 
     - Structure files, folders and archives; ``Chain`` and ``Chains``.
-    - A file that ``createdb`` wrote; a ``Database``, which is returned as it is.
+    - A file or folder that ``createdb`` wrote; a ``Database``, which is returned as it is.
     - A FASTA file of amino acids.
     - ``NAME=FILE``: the letters or vectors of the alphabet NAME, for the other inputs' entries if there are any.
       ``NAME.npz`` is short for ``NAME=NAME.npz``, and ``tracks={NAME: FILE}`` is the same.
     """
-    parts: list[Database] = []
+    parts, letters = sorted_inputs(source, tracks, options)
+
+    def read(paths: list[str]) -> Database:
+        return with_letters(
+            Database(read_chains(paths, options=options, threads=threads), (), origin_of(paths)), letters
+        )
+
+    return joined([read(part) if isinstance(part, list) else part for part in parts])
+
+
+def sorted_inputs(
+    source: Inputs, tracks: Mapping[str, LetterSource] | None, options: ReadOptions | None
+) -> tuple[list[Database | list[str]], list[Attaching]]:
+    """The inputs as databases and as lists of structure paths, unread; and the letters, which only those still lack."""
+    parts: list[Database | list[str]] = []
     letters = [letters_database(name, rows) for name, rows in (tracks or {}).items()]
     groups = [(kind, list(group)) for kind, group in groupby(listed(source), _kind)]
     chooses = options and (options.chains is not None or options.models != "first")
@@ -47,8 +66,7 @@ def open_database(
         raise InputError("chains and models can be chosen only from structure files, and no input is one")
     for kind, items in groups:
         if kind == "structures":
-            origin = str(items[0]) if len(items) == 1 else f"{items[0]} and {len(items) - 1} more"
-            parts.append(Database(read_chains(map(str, items), options=options, threads=threads), (), origin))
+            parts.append(list(map(str, items)))
         elif kind == "chain":
             parts.append(_in_memory(Chains.of([item for item in items if isinstance(item, Chain)])))
         elif kind == "letters":
@@ -61,12 +79,33 @@ def open_database(
     if len(set(names)) < len(names):
         raise InputError(f"expected one file for each track, got the tracks {', '.join(names)}")
     parts = parts or [letters.pop(0)]
-    for each in letters:
-        parts = [attached(part, each) for joined in parts for part in joined.parts]
+    attaching = list(map(Attaching, letters))
+    return [part if isinstance(part, list) else with_letters(part, attaching) for part in parts], attaching
+
+
+def with_letters(database: Database, letters: Iterable[Attaching]) -> Database:
+    for attach in letters:
+        database = attach(database)
+    return database
+
+
+def joined(parts: Sequence[Database]) -> Database:
+    """One database, unless two of these have a name in common."""
     if len(parts) == 1:
         return parts[0]
-    refuse_clashes((name, part.origin) for part in parts for name in dict.fromkeys(part.chains.names))
-    return JoinedDatabase(parts)
+    database = JoinedDatabase(parts)
+    owners = np.repeat(np.arange(len(parts)), [len(part.starts) - 1 for part in parts]).tolist()
+    found = suspects(lambda: names_by_shard(database), len(database))
+    # A name that only one part repeats is that part's own affair.
+    refuse_clashes(
+        (name, parts[owner].origin)
+        for name, owner in dict.fromkeys((name, owners[k]) for k, _, name in found)
+    )
+    return database
+
+
+def origin_of(paths: Sequence[str]) -> str:
+    return paths[0] if len(paths) == 1 else f"{paths[0]} and {len(paths) - 1} more"
 
 
 def listed(source: Inputs) -> list[Input]:
@@ -80,7 +119,7 @@ def only_structures(inputs: Iterable[Input]) -> bool:
 
 def refuse_overwriting_inputs(output: str | os.PathLike[str] | None, inputs: Iterable[object]) -> None:
     """Stop if ``output`` is an input: one that is named, an open database, or a structure in a named folder."""
-    if output is None or not Path(output).is_file():
+    if output is None or not Path(output).exists():
         return
     is_read = formats.has_structure_suffix(str(output)) or format_at(output) in (
         *formats.PARSERS,
@@ -91,6 +130,8 @@ def refuse_overwriting_inputs(output: str | os.PathLike[str] | None, inputs: Ite
             refuse_overwriting(output, [part.origin for part in item.parts])
         elif named := named_letters(item):
             refuse_overwriting(output, files_in(named[1]) if Path(named[1]).is_dir() else [named[1]])
+        elif isinstance(item, str | os.PathLike) and is_database_folder(item):
+            refuse_overwriting(output, [item, *files_in(item)])
         elif is_read and isinstance(item, str | os.PathLike) and Path(item).is_dir():
             refuse_overwriting(output, files_in(item))
         else:
@@ -102,7 +143,10 @@ def _kind(item: Input) -> str:
         return "chain" if isinstance(item, Chain) else "value"
     if named_letters(item):
         return "letters"
-    found = None if formats.has_structure_suffix(str(item)) else format_at(item)
+    if formats.has_structure_suffix(str(item)):
+        return "structures"
+    refuse_unfinished(item)
+    found = formats.ARROW if is_database_folder(item) else format_at(item)
     return found if found in (formats.ARROW, formats.FASTA) else "structures"
 
 
@@ -141,4 +185,6 @@ def _in_memory(chains: Chains) -> Database:
         raise InputError("expected one row of 3 coordinates for each residue of each chain")
     if chains.atoms and not np.isfinite(chains.ca).all():
         raise InputError("expected a finite Cα for every residue")
+    if any((np.abs(xyz) >= MAX_COORDINATE).any() for xyz in chains.atoms.values()):
+        raise InputError(f"expected coordinates under {MAX_COORDINATE:,.0f} Å, or NaN for a missing atom")
     return Database(with_backbone(chains))

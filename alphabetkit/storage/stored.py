@@ -1,8 +1,9 @@
 """A track as a database keeps it, and the check that it suits the alphabet that asks for it."""
 
 import string
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -45,7 +46,7 @@ class StoredTrack:
     fingerprint: str
     imported: bool
     shape: tuple[int, ...]
-    load: Callable[[], Array]
+    load: Callable[[], Array] = field(compare=False)
 
     @classmethod
     def of(cls, alphabet: Alphabet, rows: Array) -> "StoredTrack":
@@ -61,6 +62,18 @@ class StoredTrack:
             lambda: rows,
         )
 
+    @classmethod
+    def described(cls, description: Mapping[str, Any], load: Callable[[], Array]) -> "StoredTrack":
+        fields: Any = {**description, "shape": tuple(description["shape"])}
+        return cls(**fields, load=load)
+
+    @property
+    def description(self) -> dict[str, Any]:
+        """All but the rows, as JSON holds it."""
+        return {key: value for key, value in vars(self).items() if key != "load"} | {
+            "shape": list(self.shape)
+        }
+
     def was_made_for(self, alphabet: Alphabet) -> bool:
         if isinstance(alphabet, LookedUp):
             return self.imported and self.name == alphabet.name
@@ -74,14 +87,14 @@ class StoredTrack:
         """The rows in the alphabet's own numbering, in range and of its shape, since kernels check neither."""
         rows, subject = self.load(), f"the track '{self.name}'"
         expected = "vectors" if alphabet.size is None else f"{alphabet.parts} letters a residue"
-        found = "vectors" if self.size is None else f"{rows[:1].size} letters a residue"
+        found = "vectors" if self.size is None else f"{int(np.prod(self.shape))} letters a residue"
         if expected != found:
             raise InputError(f"{subject}: expected {expected}, found {found}")
         if alphabet.size is None:
             return rows
         if self.imported and self.symbols and self.symbols != symbols_of(alphabet):
             rows = _renumbering(self.symbols, symbols_of(alphabet), subject)[rows]
-        if (largest := rows.max()) >= alphabet.size:
+        if (largest := rows.max(initial=0)) >= alphabet.size:
             raise InputError(f"{subject}: expected letters from 0 to {alphabet.size - 1}, found {largest}")
         return frozen(rows, np.uint8 if alphabet.size <= 256 else np.uint16)
 

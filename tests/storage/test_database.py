@@ -8,7 +8,7 @@ import pyarrow as pa
 import pytest
 
 import alphabetkit as ak
-from alphabetkit.storage import files
+from alphabetkit.storage import container
 from alphabetkit.storage.files import write_database
 from alphabetkit.storage.stored import StoredTrack
 from structure_files import SEQUENCE, Heights, assert_same, edit, helix, mutations, pdb, save
@@ -26,12 +26,8 @@ def path(tmp_path, chains):
     return tmp_path / "db"
 
 
-@pytest.mark.parametrize("compression", [None, "zstd"])
-def test_chains_and_tracks_come_back_without_encoding(tmp_path, chains, compression):
-    write_database(
-        chains, [stored(chains, each) for each in SHAPES], tmp_path / "db", compression=compression
-    )
-    database = ak.open_database(tmp_path / "db")
+def test_chains_and_tracks_come_back_without_encoding(path, chains):
+    database = ak.open_database(path)
     assert_same(database.chains, chains)
     for alphabet in SHAPES:
         expected, alphabet.seen = ak.encode_track(alphabet, chains), 0
@@ -104,13 +100,22 @@ def test_chains_built_by_hand_are_checked_and_completed(chains):
         ak.open_database([5])
 
 
-def test_damage_is_found_when_its_column_is_used(path, chains):
-    data = bytearray(path.read_bytes())
-    data[data.index(chains.o[700:704].tobytes()) + 1] ^= 1
-    database = ak.open_database(save(path, data))
-    np.testing.assert_array_equal(database.chains.ca, chains.ca)
-    with pytest.raises(ak.InputError, match=r"db: the database is damaged .*'o'"):
-        database.chains.o  # noqa: B018
+@pytest.mark.parametrize(
+    ("column", "field"), [("ca", "ca"), ("backbone", "o"), ("name", "names"), ("labels", "numbers")]
+)
+def test_damage_is_found_in_what_is_read_and_only_there(tmp_path, builtin, column, field):
+    chains = builtin.chains.take(range(100))
+    write_database(chains, [], tmp_path / "db")
+    data, cell = (
+        (tmp_path / "db").read_bytes(),
+        container.MappedColumns(tmp_path / "db").rows(column, np.array([0])),
+    )
+    data = data.replace(cell.tobytes(), bytes([cell.tobytes()[0] ^ 1]) + cell.tobytes()[1:], 1)
+    database = ak.open_database(save(tmp_path / "damaged", data))
+    assert_same(database.take([99, 98]).chains, chains.take([99, 98]))
+    for entries in (database.take([99, 0]), database):
+        with pytest.raises(ak.InputError, match=f"damaged: the database is damaged .*'{column}'"):
+            getattr(entries.chains, field)
 
 
 def test_impossible_offsets_are_refused_even_with_a_right_checksum(tmp_path):
@@ -130,7 +135,7 @@ def test_cut_newer_and_foreign_files_are_named_as_such(path, chains, monkeypatch
     with pytest.raises(ak.InputError, match="damaged or cut off"):
         ak.open_database(save(path, path.read_bytes()[:-100]))
     with monkeypatch.context() as patch:
-        patch.setattr(files, "FORMAT_VERSION", 2)
+        patch.setattr(container, "FORMAT_VERSION", 2)
         write_database(chains, [], path)
     with pytest.raises(ak.InputError, match="newer format 2"):
         ak.open_database(path)
@@ -161,7 +166,7 @@ def test_a_database_of_format_1_opens_whole(tmp_path):
     atoms = edit(helix(first=-2), {5}, insertion="A") + helix("ACDE", "B", shift=20)
     assert_same(database.chains, ak.read_chains(save(tmp_path / "x.pdb", pdb(atoms))))
     assert database.chains[0].sequence == SEQUENCE
-    for alphabet, track in zip(SHAPES, database.stored, strict=False):
+    for alphabet, track in zip(SHAPES, database.stored[1:], strict=True):
         assert track.was_made_for(alphabet)
         np.testing.assert_array_equal(track.rows_for(alphabet), ak.encode_track(alphabet, database.chains))
     (imported,) = database.imported_alphabets()

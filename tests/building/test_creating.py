@@ -31,7 +31,7 @@ def test_adding_entries_and_alphabets(tmp_path, chains):
     assert (database.chains.names, track_names(database)) == (chains.names, ["heights"])
     database = ak.createdb([], path, alphabets=["aa"], append=True)
     assert sorted(track_names(database)) == ["aa", "heights"]
-    np.testing.assert_array_equal(database.stored[1].load(), ak.encode_track(heights, chains))
+    np.testing.assert_array_equal(database.stored[0].load(), ak.encode_track(heights, chains))
     with pytest.raises(ak.InputError, match="two entries are named"):
         ak.createdb(chains[3], path, append=True)
 

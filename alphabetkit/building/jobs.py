@@ -1,0 +1,63 @@
+"""Cutting the inputs into jobs. The cuts depend on the inputs alone, so every machine and run makes the same."""
+
+import os
+import stat
+from collections.abc import Container, Iterable, Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+from alphabetkit.models import digest
+from alphabetkit.reading.grouping import grouped
+from alphabetkit.reading.listing import Span, find_files
+from alphabetkit.reading.sources import split
+from alphabetkit.storage.database import Database
+from alphabetkit.storage.files import DatabaseFile
+from alphabetkit.storage.joined import shards_of
+
+SHARD_RESIDUES = 2**22
+JOB_BYTES = 2**30  # of structure files: about a shard's worth of PDB text
+_SMALLEST_FILE = 2**13  # what a file counts for at least, which bounds their number in a job
+
+
+class Job(NamedTuple):
+    """Structure files, or else shards of databases, that become one or more shards.
+
+    Attributes:
+        key: Stands for the inputs as they are now. None if they exist only in this process, or come down a pipe.
+    """
+
+    key: str | None
+    spans: Sequence[Span] = ()
+    shards: Sequence[Database] = ()
+
+
+def plan(parts: Iterable[Database | list[str]], excluded: Container[str]) -> Iterator[Job]:
+    """The jobs for databases and lists of structure paths, in order. ``excluded`` paths are the build's own."""
+    for are_paths, group in groupby(parts, lambda part: isinstance(part, list)):
+        if are_paths:
+            files = find_files(
+                [path for paths in group if isinstance(paths, list) for path in paths], excluded
+            )
+            pieces = (piece for file in files for piece in split(file, JOB_BYTES))
+            for spans in grouped(pieces, lambda span: max(span.size, _SMALLEST_FILE), JOB_BYTES):
+                yield Job(_key(list(map(_state, spans))), spans=spans)
+        else:
+            every = (shard for part in group if isinstance(part, Database) for shard in shards_of(part))
+            for shards in grouped(every, lambda shard: shard.residues, SHARD_RESIDUES):
+                yield Job(
+                    _key([s.digest if isinstance(s, DatabaseFile) else None for s in shards]), shards=shards
+                )
+
+
+def _state(span: Span) -> object:
+    """What changes when the file does. Unlike the time of modification, no copy keeps the time of change."""
+    try:
+        status = os.stat(span.path)  # noqa: PTH116 (Path costs more than the call)
+    except OSError:
+        return span
+    return (span, status.st_mtime_ns, status.st_ctime_ns) if stat.S_ISREG(status.st_mode) else None
+
+
+def _key(states: list[object]) -> str | None:
+    return None if None in states else digest(str(Path.cwd()), states)

@@ -1,0 +1,140 @@
+"""The folder that a build works in, and putting its result in place. The old database is whole until then."""
+
+import fcntl
+import logging
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from alphabetkit.atomic import replacing
+from alphabetkit.building.shards import weight_of
+from alphabetkit.errors import InputError
+from alphabetkit.reading import formats
+from alphabetkit.reading.sources import format_at
+from alphabetkit.storage.files import DatabaseFile, Packed
+from alphabetkit.storage.folders import (
+    LOCK,
+    SHARD_NAME,
+    UNFINISHED,
+    Listed,
+    is_database_folder,
+    write_manifest,
+)
+
+_log = logging.getLogger(__name__)
+_PREVIOUS = "previous"  # a database of one file, for the moment in which a folder takes its place
+
+
+def refuse_replacing(output: Path) -> None:
+    """Stop unless ``output`` is free, empty or a database."""
+    if formats.has_structure_suffix(str(output)):  # as `createdb -o *.pdb` gives
+        raise InputError(f"{output}: that is a structure file's name; choose another for the database")
+    if output.is_dir():
+        free = is_database_folder(output) or all(SHARD_NAME.fullmatch(path.name) for path in output.iterdir())
+    else:
+        free = (
+            not output.exists()
+            or (output.is_file() and not output.stat().st_size)
+            or _is_database_file(output)
+        )
+    if not free:
+        raise InputError(f"{output}: it exists and is not a database; choose another name, or remove it")
+
+
+def _is_database_file(path: Path) -> bool:
+    if format_at(path) != formats.ARROW:
+        return False
+    with path.open("rb") as stream:
+        return b"alphabetkit." in stream.read(formats.HEAD_BYTES)
+
+
+@contextmanager
+def working_folder(output: Path) -> Iterator[Path]:
+    """The folder beside ``output``, for one build at a time. After a failure it stays, if there is work to resume."""
+    folder = Path(f"{output}{UNFINISHED}")
+    with _locked(folder):
+        if (folder / _PREVIOUS).exists() and not output.exists():
+            (folder / _PREVIOUS).rename(output)
+        try:
+            yield folder
+        except BaseException:
+            worth_keeping = len(list(folder.glob("*.shard"))) > 1 or (folder / _PREVIOUS).exists()
+            if worth_keeping:
+                _log.info("%s holds the work so far; the same command resumes it", folder)
+            else:
+                _remove(folder)
+            raise
+        _remove(folder)
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    while True:
+        folder.mkdir(parents=True, exist_ok=True)
+        with suppress(FileNotFoundError):  # the build before this one may remove the folder at any time
+            if (found := os.listdir(folder)) and LOCK not in found:  # noqa: PTH208
+                raise InputError(f"{folder}: createdb works in a folder of that name; rename this one")
+            lock = (folder / LOCK).open("a")
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+            except OSError:
+                _log.warning(
+                    "%s: this file system has no locks, so run only one createdb for it at a time", folder
+                )
+            if os.fstat(lock.fileno()).st_nlink:
+                break
+            lock.close()
+    with lock:
+        yield
+
+
+def _remove(folder: Path) -> None:
+    """The lock goes last, since the next build may start as soon as it has."""
+    for path in sorted(folder.iterdir(), key=lambda path: path.name == LOCK):
+        shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+    with suppress(OSError):
+        folder.rmdir()
+
+
+def put_in_place(shards: Sequence[Path], output: Path, work: Path, shard_residues: int) -> None:
+    """Make these shards the database at ``output``: one file if they fit one, unless it is a folder already."""
+    listed = [Listed(file.digest, len(file), file.residues) for file in map(DatabaseFile, shards)]
+    weight = weight_of(sum(each.residues for each in listed), sum(path.stat().st_size for path in shards))
+    if output.is_dir():
+        _fill(output, shards, listed)
+    elif len(shards) > 1 and weight > shard_residues:
+        _fill(work / "folder", shards, listed)
+        if output.exists():
+            output.rename(work / _PREVIOUS)
+        (work / "folder").rename(output)
+    elif list(shards) != [output]:
+        single = work / "single"
+        if len(shards) > 1:
+            Packed.concatenate([DatabaseFile(path).packed() for path in shards]).write(single)
+        else:
+            _link(shards[0], single)
+        if output.exists():
+            shutil.copymode(output, single)
+        single.replace(output)
+
+
+def _fill(folder: Path, shards: Sequence[Path], listed: Sequence[Listed]) -> None:
+    folder.mkdir(exist_ok=True)
+    names = [each.file_name(index) for index, each in enumerate(listed)]
+    for shard, name in zip(shards, names, strict=True):
+        if shard != folder / name:
+            _link(shard, folder / name)
+    write_manifest(folder, listed, DatabaseFile(shards[0]))
+    for name in {path.name for path in folder.iterdir() if SHARD_NAME.fullmatch(path.name)}.difference(names):
+        (folder / name).unlink()
+
+
+def _link(source: Path, target: Path) -> None:
+    """The source stays, so that a kill just now loses no work."""
+    try:
+        target.hardlink_to(source)
+    except OSError:  # there are no links here, or the target exists and may be damaged
+        with source.open("rb") as old, replacing(target) as new:
+            shutil.copyfileobj(old, new)

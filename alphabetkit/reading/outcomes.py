@@ -1,0 +1,111 @@
+"""What became of the files that were read: bad ones, others, twins and clashes of names."""
+
+import logging
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from alphabetkit.chains import Chains
+from alphabetkit.errors import InputError
+from alphabetkit.reading.entries import NOT_A_STRUCTURE, NOT_CHOSEN, FileEntries
+from alphabetkit.reading.formats import stem_of
+
+_log = logging.getLogger(__name__)
+# Of one structure's files in several formats, the earliest of these is read.
+_PREFERENCE = ("mmCIF", "BinaryCIF", "mmJSON", "PDB", "Foldcomp")
+_TWIN = "twin"
+_PASSED_OVER = {
+    NOT_A_STRUCTURE: "that are not structures",
+    NOT_CHOSEN: "without the chains or models asked for",
+    _TWIN: "whose twin in another format was read",
+}
+
+
+@dataclass
+class Tally:
+    """A count of files, in values that JSON can hold.
+
+    Attributes:
+        good: Those that gave chains.
+        errors: The message of each bad one.
+        passed: For each reason to pass a file over, how many were, and the first one's origin and message.
+    """
+
+    good: int = 0
+    errors: list[str] = field(default_factory=list)
+    passed: dict[str, tuple[int, str, str]] = field(default_factory=dict)
+
+    def accepts(self, file: FileEntries, strict: bool) -> bool:
+        """Count a file, and say whether it gave chains."""
+        if file.outcome in _PASSED_OVER:
+            self._pass(file.outcome, 1, file.origin, file.error)
+        elif not file.outcome:
+            if strict:
+                raise InputError(file.error)
+            self.errors.append(file.error)
+        self.good += bool(file.names)
+        return bool(file.names)
+
+    def add(self, other: "Tally") -> None:
+        self.good += other.good
+        self.errors += other.errors
+        for reason, counted in other.passed.items():
+            self._pass(reason, *counted)
+
+    def redundant(self, files: Sequence[tuple[str, str]], chains_of: Callable[[int], Chains]) -> set[int]:
+        """The places, among these ``(origin, format)``, of the files that were named twice or have a better twin.
+
+        Twins are in one folder, with one name and a chain's sequence in common, but in different formats.
+        """
+        kept: dict[str, int] = {}
+        dropped = set()
+        for place, (origin, found) in enumerate(files):
+            if (other := kept.setdefault(key := twin_key(origin), place)) == place:
+                continue
+            first, second = chains_of(other), chains_of(place)
+            if files[other][0] == origin and np.array_equal(first.ca, second.ca):
+                dropped.add(place)
+            elif files[other][1] != found and {c.sequence for c in first} & {c.sequence for c in second}:
+                kept[key], twin = sorted((other, place), key=lambda k: _PREFERENCE.index(files[k][1]))
+                dropped.add(twin)
+                self._pass(_TWIN, 1, files[twin][0], "")
+        return dropped
+
+    def report(self, inputs: Sequence[object]) -> None:
+        """Say what was left out. Stop if that is everything."""
+        unchosen, _, reason = self.passed.get(NOT_CHOSEN, (0, "", ""))
+        failed, reason = len(self.errors) + unchosen, next(iter(self.errors), reason)
+        if not self.good and failed == 1:
+            raise InputError(reason)
+        for error in self.errors:
+            _log.warning("skipped %s", error)
+        if not self.good and failed:
+            raise InputError(f"none of the {failed} files gave a chain; {reason}")
+        if not self.good:
+            raise InputError(f"{', '.join(map(str, inputs[:3])) or 'no input'}: no structure files found")
+        if self.errors:
+            _log.warning("skipped %d of %d files as unreadable", len(self.errors), self.good + failed)
+        for outcome, (count, origin, _) in self.passed.items():
+            _log.info("passed over files %s: %d, such as %s", _PASSED_OVER[outcome], count, origin)
+
+    def _pass(self, reason: str, count: int, origin: str, message: str) -> None:
+        before, origin, message = self.passed.get(reason, (0, origin, message))
+        self.passed[reason] = (before + count, origin, message)
+
+
+def twin_key(origin: str) -> str:
+    """What twins have in common: their folder and their name without its suffixes."""
+    folder, _, name = origin.rpartition("/")
+    return f"{folder}/{stem_of(name)}"
+
+
+def refuse_clashes(entries: Iterable[tuple[str, str]]) -> None:
+    """Stop if two of these ``(name, origin)`` have one name."""
+    origins: dict[str, str] = {}
+    for name, origin in entries:
+        if name in origins:
+            raise InputError(
+                f"two entries are named '{name}', from {origins[name]} and from {origin}; rename one"
+            )
+        origins[name] = origin
