@@ -36,7 +36,7 @@ def without_far_twins(shards: Sequence[Path], tally: Tally) -> list[Path]:
         return shard.take(range(starts[place], starts[place + 1])).chains
 
     places = [(number, place) for number, place, _ in suspects(lambda: map(keys, shards), tally.good)]
-    files = [tuple(opened(number)[1].sources[place][:2]) for number, place in places]
+    files = [opened(number)[1].sources[place][:2] for number, place in places]
     dropped = sorted(places[index] for index in tally.redundant(files, chains_of))
     paths = list(shards)
     for number, group in groupby(dropped, lambda pair: pair[0]):

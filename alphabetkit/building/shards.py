@@ -134,9 +134,11 @@ class Builder(NamedTuple):
             good = [file for file in files if record.tally.accepts(file, self.options.strict)]
             good = without_twins(good, record.tally)
             record.sources = [(file.origin, file.outcome, len(file.names)) for file in good]
+            if not good:
+                return None, record
             with turns:
-                entries = Database(chains_of(good), (), good[0].origin) if good else None
-                return entries and self._packed(with_letters(entries, self.letters)), record
+                entries = Database(chains_of(good), (), good[0].origin)
+                return self._packed(with_letters(entries, self.letters)), record
 
         def of_database(entries: Database) -> tuple[Packed | None, Record]:
             return self._packed(_as_stored(entries)), Record(1, [(entries.origin, "", len(entries))])

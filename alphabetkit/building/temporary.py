@@ -41,7 +41,7 @@ def opened(
         from alphabetkit.building.creating import createdb
 
         folder = cleanup.enter_context(
-            TemporaryDirectory(prefix="alphabetkit-", dir=cluster and cluster.folder)
+            TemporaryDirectory(prefix="alphabetkit-", dir=cluster.folder if cluster else None)
         )
         alphabets = _encoders(method)
         return createdb(

@@ -13,6 +13,7 @@ from alphabetkit.atomic import replacing
 from alphabetkit.chains import Chains
 from alphabetkit.errors import InputError
 from alphabetkit.reading.formats import stem_of
+from alphabetkit.reading.listing import find_files
 from alphabetkit.reading.sources import find_sources
 from alphabetkit.reading.text import decompressing, read_limited
 
@@ -56,7 +57,9 @@ def write_superposed(
 def _files_named(entry: str, inputs: Iterable[object]) -> Iterator[gemmi.Structure]:
     """The files that an entry of this name may have come from."""
     paths = [item for item in inputs if isinstance(item, str | os.PathLike)]
-    for source in find_sources(path for path in paths if Path(path).is_file() or Path(path).is_dir()):
+    for source in find_sources(
+        find_files(path for path in paths if Path(path).is_file() or Path(path).is_dir())
+    ):
         if source.error or not entry.startswith(stem_of(Path(source.origin).name)):
             continue
         try:
