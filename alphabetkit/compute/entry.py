@@ -37,7 +37,7 @@ _PYTHON_NUMBERS = {types.boolean: "bool", types.int64: "int", types.float64: "fl
 def is_plain(kind: Any, *, arrays: bool = True) -> bool:
     """Whether a numba type is a number, an array of numbers, or a tuple of such."""
     if isinstance(kind, types.BaseTuple):
-        return all(is_plain(member, arrays=arrays) for member in kind)
+        return all(is_plain(member, arrays=arrays) for member in kind.types)
     return isinstance(kind.dtype if arrays and type(kind) is types.Array else kind, _NUMBERS)
 
 
