@@ -36,11 +36,8 @@ class ThreeDx(ak.Alphabet):
         from alphabetkit_3dx.features import embed, residue_features
 
         features = residue_features(chains, self.model["probes"], self.model.settings["radius"])
-        points = embed(self.model.arrays, features).reshape(chains.residues, self.parts, -1)
-        letters = [
-            compute.nearest_centre(points[:, k], centres) for k, centres in enumerate(self.model["centres"])
-        ]
-        return np.column_stack(letters) if self.parts > 1 else letters[0]
+        letters = compute.nearest_centre(embed(self.model.arrays, features), self.model["centres"])
+        return letters if self.parts > 1 else letters[:, 0]
 
     def fit(
         self,

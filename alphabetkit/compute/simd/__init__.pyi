@@ -7,6 +7,7 @@ from .memory import aligned_empty as aligned_empty
 from .operations import distance as distance
 from .operations import lanes as lanes
 from .operations import load as load
+from .operations import load_wide as load_wide
 from .operations import maximum as maximum
 from .operations import minimum as minimum
 from .operations import multiply_add as multiply_add

@@ -9,7 +9,7 @@ from numba import types
 from numba.cpython.unsafe import numbers
 from numba.extending import intrinsic
 
-from alphabetkit.compute.simd.vector import Vector, address, call_llvm, shuffle
+from alphabetkit.compute.simd.vector import Vector, address, call_llvm, shuffle, target_has
 
 trailing_zeros: Any = numbers.trailing_zeros  # for walking the bits of stored masks
 
@@ -19,20 +19,32 @@ def operation(definition: Callable[..., Any]) -> Any:
     return intrinsic(definition)
 
 
+def _vector_like(like: Any) -> Vector:
+    return like if isinstance(like, Vector) else Vector(like.dtype)
+
+
 @operation
-def lanes(typing: Any, array: Any) -> Any:
-    """How many of the array's elements make a vector: a constant."""
-    count = Vector(array.dtype).lanes
-    return types.intp(array), lambda context, builder, signature, args: context.get_constant(
-        types.intp, count
-    )
+def lanes(typing: Any, like: Any) -> Any:
+    """How many of an array's elements make a vector, or how many a vector has: a constant."""
+    count = _vector_like(like).lanes
+    return types.intp(like), lambda context, builder, signature, args: context.get_constant(types.intp, count)
 
 
 @operation
 def load(typing: Any, array: Any, index: Any) -> Any:
     """The vector that starts at a flat index."""
-    vector = Vector(array.dtype)
+    return _loading(Vector(array.dtype), array)
 
+
+@operation
+def load_wide(typing: Any, array: Any, index: Any) -> Any:
+    """The same, but twice as long with AVX-512, so that on any processor six of them stay in registers."""
+    return _loading(
+        Vector(array.dtype, Vector(array.dtype).lanes * (2 if target_has("avx512f") else 1)), array
+    )
+
+
+def _loading(vector: Vector, array: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.load(address(context, builder, array, args[0], args[1], vector.llvm), align=1)
 
@@ -70,16 +82,16 @@ def store_rounded(typing: Any, array: Any, index: Any, vector: Any) -> Any:
 
 
 @operation
-def splat(typing: Any, array: Any, value: Any) -> Any:
-    """``value`` in every lane of a vector with the array's element type."""
-    vector = Vector(array.dtype)
+def splat(typing: Any, like: Any, value: Any) -> Any:
+    """``value`` in every lane of a vector with the type of an array's elements, or of another vector."""
+    vector = _vector_like(like)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        scalar = context.cast(builder, args[1], value, array.dtype)
+        scalar = context.cast(builder, args[1], value, vector.dtype)
         first = builder.insert_element(ir.Constant(vector.llvm, None), scalar, ir.IntType(32)(0))
         return shuffle(builder, first, first, [0] * vector.lanes)
 
-    return vector(array, value), emit
+    return vector(like, value), emit
 
 
 @operation

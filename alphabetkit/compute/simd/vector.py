@@ -7,6 +7,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from alphabetkit.compute.simd.memory import BYTES
@@ -37,6 +38,11 @@ class Vector(types.Type):
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, vector: Vector) -> None:
         super().__init__(manager, vector, vector.llvm)
+
+
+def target_has(feature: str) -> bool:
+    """Whether the code is for a processor with this one of LLVM's features, such as ``avx2``."""
+    return f"+{feature}" in cpu_target.target_context.codegen().magic_tuple()[2].split(",")
 
 
 def call_llvm(builder: Any, name: str, vector: Vector, args: Any, result: Any = None) -> Any:
