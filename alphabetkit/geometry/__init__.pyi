@@ -10,8 +10,8 @@ from .grid import PAPER_GRID as PAPER_GRID
 from .grid import Grid as Grid
 from .neighbours import Neighbours as Neighbours
 from .neighbours import find_neighbours as find_neighbours
+from .neighbours import most_neighbours as most_neighbours
 from .neighbours import nearest_neighbour as nearest_neighbour
-from .neighbours import packed_count as packed_count
 from .pictures import draw_letters as draw_letters
 from .pictures import draw_neighbourhoods as draw_neighbourhoods
 from .pictures import letter_names as letter_names

@@ -36,9 +36,9 @@ class Neighbours:
         return np.repeat(np.arange(len(self.offsets) - 1, dtype=np.int32), self.counts)
 
 
-def packed_count(radius: float) -> int:
-    """How many residues fill a sphere of this radius inside a protein."""
-    return int(4 / 3 * np.pi * radius**3 / _RESIDUE_VOLUME) + 1
+def most_neighbours(radius: float) -> int:
+    """The longest list for a radius in Å: over four times the residues that fill such a sphere inside a protein."""
+    return 4 * int(4 / 3 * np.pi * radius**3 / _RESIDUE_VOLUME) + 36
 
 
 def find_neighbours(points: Array, offsets: Array, radius: float, separation: int = 1) -> Neighbours:
@@ -48,8 +48,7 @@ def find_neighbours(points: Array, offsets: Array, radius: float, separation: in
         points: ``(residues, 3)``, such as ``chains.ca``. One that is NaN has no neighbours, and is none.
         offsets: ``(chains + 1,)``, such as ``chains.offsets``.
 
-    A list ends at four times what a protein can pack into the sphere, so that atoms piled on one spot cannot
-    fill the memory.
+    A list ends at ``most_neighbours``, with a warning, so that atoms piled on one spot cannot fill the memory.
     """
     if not 0 < radius <= 1000 or separation < 0:
         raise InputError(
@@ -57,7 +56,7 @@ def find_neighbours(points: Array, offsets: Array, radius: float, separation: in
         )
     points, offsets = _checked(points, offsets)
     axes, boxes, near = tree_space(offsets)
-    lengths, most = np.diff(offsets), 4 * packed_count(radius) + 32
+    lengths, most = np.diff(offsets), most_neighbours(radius)
     # Pages that are never written cost nothing, so this reserves the worst case.
     rows = np.empty(int(lengths @ np.minimum(lengths, most)) + 64, np.int32)
     starts = np.zeros(len(points) + 1, np.int64)

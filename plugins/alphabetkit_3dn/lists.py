@@ -1,45 +1,39 @@
-"""Lists of bins as rows of bytes: a 16-bit count for each page of 256 bins, then the places in the pages."""
+"""Lists of bins as rows of one width: for each bin in turn, a 1 bit for each of its neighbours, and then a 0."""
 
 import numpy as np
 
 from alphabetkit.arrays import Array, frozen, offsets_of
-from alphabetkit.compute import compiled
-from alphabetkit.geometry import Grid, Neighbourhoods, packed_count
+from alphabetkit.compute import compiled, simd
+from alphabetkit.geometry import Neighbourhoods, most_neighbours
 
 
 def pack_lists(found: Neighbourhoods) -> Array:
-    """``(residues, width)`` uint8, with room for a good quarter more neighbours than a protein can pack."""
-    header = _header_bytes(found.grid)
-    track = np.zeros(
-        (len(found.offsets) - 1, header + packed_count(found.grid.radius) * 5 // 4 + 12), np.uint8
-    )
-    _pack(found.offsets, found.bins, header, track)
+    """``(residues, width)`` uint8, in whole 64-bit words, with room for the longest list that there can be."""
+    grid, owners = found.grid, found.owners.astype(np.int64)
+    width = 8 * -(-(grid.size + most_neighbours(grid.radius)) // 64)
+    bits = np.sort(owners * (8 * width) + found.bins) + np.arange(len(owners)) - found.offsets[owners]
+    track = np.zeros((len(found.offsets) - 1, width), np.uint8)
+    np.add.at(track.ravel(), bits >> 3, (1 << (bits & 7)).astype(np.uint8))
     return track
 
 
-def unpack_lists(track: Array, grid: Grid) -> tuple[Array, Array]:
-    """The offsets of the lists, and their bins."""
-    header = _header_bytes(grid)
-    counts = track[:, :header].copy().view("<u2").astype(np.int64)
-    lengths = counts.sum(axis=1)
-    places = track[:, header:][np.arange(track.shape[1] - header) < lengths[:, None]]
-    starts = np.tile(np.arange(header // 2, dtype=np.uint16) * 256, len(track))
-    return offsets_of(lengths), frozen(np.repeat(starts, counts.ravel()) + places)
-
-
-def _header_bytes(grid: Grid) -> int:
-    return 2 * -(-grid.size // 256)
+def unpack_lists(track: Array) -> tuple[Array, Array]:
+    """The ``(residues + 1,)`` offsets of the lists, and their uint16 bins, rising within each."""
+    words = frozen(track).view("<u8")
+    offsets = offsets_of(np.bitwise_count(words).sum(axis=1))
+    bins = np.empty(offsets[-1], np.uint16)
+    _read_bins(words, bins)
+    return offsets, frozen(bins)
 
 
 @compiled
-def _pack(offsets: Array, bins: Array, header: int, track: Array) -> None:
-    for i in range(len(track)):
-        slot = header
-        for page in range(header // 2):
-            first = slot
-            for entry in range(offsets[i], offsets[i + 1]):
-                if slot < track.shape[1]:
-                    track[i, slot] = bins[entry] & 255
-                    slot += bins[entry] >> 8 == page
-            track[i, 2 * page], track[i, 2 * page + 1] = (slot - first) & 255, (slot - first) >> 8
-        track[i, slot:] = 0
+def _read_bins(words: Array, bins: Array) -> None:
+    entry = 0
+    for row in range(len(words)):
+        first = entry
+        for k in range(words.shape[1]):
+            word = words[row, k]
+            while word:
+                bins[entry] = 64 * k + np.int64(simd.trailing_zeros(word)) - (entry - first)
+                word &= word - np.uint64(1)
+                entry += 1

@@ -45,7 +45,7 @@ class BlurryVectors(ak.Scorer):
     def prepare(self, track: Array) -> Array:
         from alphabetkit_3dn.lists import unpack_lists
 
-        return np.concatenate(list(self.blur.packed(*unpack_lists(track, self.blur.grid))))
+        return np.concatenate(list(self.blur.packed(*unpack_lists(track))))
 
     def score(self, first: Array, second: Array) -> Array:
         return fitting.look_up(self.model["scores"], fitting.jaccard(first, second))

@@ -51,7 +51,7 @@ def test_a_chain_of_35000():
 
 def test_a_pile_of_atoms_is_cut_short_with_a_warning(caplog):
     found = geometry.find_neighbours(np.zeros((3000, 3)), [0, 3000], 10)
-    assert (found.counts == 4 * geometry.packed_count(10) + 32).all()
+    assert (found.counts == geometry.most_neighbours(10)).all()
     assert "denser than any protein" in caplog.text
 
 

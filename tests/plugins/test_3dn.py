@@ -107,8 +107,11 @@ def test_optimising_raises_the_information_with_any_threads(builtin):
 @pytest.mark.parametrize(
     "grid", [geometry.PAPER_GRID, geometry.Grid(30, 1, 2, 1), geometry.Grid(8, 8, 16, 8)]
 )
-def test_packed_lists_keep_every_neighbour(builtin, grid):
-    found = geometry.bin_neighbours(builtin.chains.take([builtin.chains.lengths.argmax()]), grid)
-    offsets, bins = unpack_lists(pack_lists(found), grid)
+@pytest.mark.parametrize("scale", [1, 0.3])
+def test_packed_lists_keep_every_neighbour(builtin, grid, scale):
+    chain = builtin.chains[builtin.chains.lengths.argmax()]
+    shrunk = ak.Chain("x", chain.sequence, {name: scale * xyz for name, xyz in chain.atoms.items()})
+    found = geometry.bin_neighbours(ak.Chains.of([shrunk]), grid)
+    offsets, bins = unpack_lists(pack_lists(found))
     assert np.array_equal(offsets, found.offsets)
     assert np.array_equal(*(each[np.lexsort((each, found.owners))] for each in (bins, found.bins)))
