@@ -4,8 +4,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 import alphabetkit as ak
 from alphabetkit import compute, geometry
 from alphabetkit.arrays import Array
