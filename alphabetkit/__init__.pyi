@@ -3,15 +3,16 @@ from .authoring.checking import checks_for as checks_for
 from .authoring.evaluation import Evaluation as Evaluation
 from .authoring.evaluation import evaluate as evaluate
 from .authoring.scaffold import new_plugin as new_plugin
+from .authoring.verdicts import Verdict as Verdict
 from .benchmarking.hit_tables import HitTable as HitTable
+from .benchmarking.intervals import Interval as Interval
 from .benchmarking.results import Benchmark as Benchmark
 from .benchmarking.run import benchmark as benchmark
 from .building.creating import createdb as createdb
 from .chains import Chain as Chain
 from .chains import Chains as Chains
+from .components.catalog import PluginEntry as PluginEntry
 from .components.catalog import get_alphabet as get_alphabet
-from .components.catalog import get_combiner as get_combiner
-from .components.catalog import get_ranker as get_ranker
 from .components.catalog import plugins as plugins
 from .components.catalog import register as register
 from .components.functions import alphabet as alphabet
@@ -36,6 +37,7 @@ from .methods.method import Channel as Channel
 from .methods.method import Method as Method
 from .methods.saving import save_method as save_method
 from .models import Model as Model
+from .progress import show_progress as show_progress
 from .reading.options import ReadOptions as ReadOptions
 from .reading.structures import read_chains as read_chains
 from .reports import figures as figures

@@ -6,6 +6,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+__all__ = ["Array", "batches", "frozen", "offsets_of"]  # the public ones
+
 Array: TypeAlias = NDArray[Any]
 
 
@@ -39,5 +41,5 @@ def runs(values: Array) -> list[slice]:
 
 
 def batches(lengths: Array, rows: int) -> list[slice]:
-    """Consecutive runs grouped into batches of about ``rows`` rows, none empty."""
+    """Slices of ``(n,)`` lengths that each add up to about ``rows``, none empty."""
     return runs(offsets_of(lengths)[:-1] // rows)

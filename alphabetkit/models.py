@@ -55,6 +55,7 @@ class Model:
 
     @cached_property
     def fingerprint(self) -> str:
+        """A hash of the arrays and the settings."""
         arrays = {
             key: (array.dtype.str, array.shape, hashlib.sha256(array.data).hexdigest())
             for key, array in self.arrays.items()
@@ -81,6 +82,7 @@ class Model:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Model":
+        """Read what ``save`` wrote. A damaged file, or one of a newer format, is named as such."""
         if not Path(path).is_file():
             raise InputError(f"{path}: no such model file")
         try:

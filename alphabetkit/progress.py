@@ -9,6 +9,7 @@ _wanted = ContextVar("progress", default=False)
 
 
 def show_progress(wanted: bool = True) -> None:
+    """Turn progress bars on or off. They go to standard error, and only if that is a terminal."""
     _wanted.set(wanted)
 
 

@@ -16,7 +16,7 @@ import pyopal
 from scipy.spatial.distance import cdist
 
 import alphabetkit as ak
-from alphabetkit import fitting, geometry
+from alphabetkit import compute, fitting, geometry
 from alphabetkit.arrays import offsets_of
 
 ALPHABETS = ("3di", "3dn", "3dn-mi", "3dn-256", "dihedral", "vqvae")
@@ -85,7 +85,7 @@ def jaccard(dataset: ak.Dataset) -> None:
     )
     distances, totals = cdist(exact, exact, "cityblock"), np.add.outer(*[exact.sum(axis=1)] * 2)
     errors = np.abs(
-        fitting.jaccard(packed[chosen], packed[chosen]) - (totals - distances) / (totals + distances)
+        compute.jaccard(packed[chosen], packed[chosen]) - (totals - distances) / (totals + distances)
     )
     print(f"Jaccard's error in {errors.size:,} pairs: mean {errors.mean():.4f}, largest {errors.max():.4f}")
 

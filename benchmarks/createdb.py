@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from alphabetkit.compute import thread_count
+from alphabetkit.compute.threads import thread_count
 
 
 def seconds(command: list[object]) -> float:

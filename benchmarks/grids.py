@@ -10,7 +10,7 @@ import sys
 from dataclasses import replace
 
 import alphabetkit as ak
-from alphabetkit import fitting
+from alphabetkit.fitting.components import fit_alphabet
 from alphabetkit.methods.method import Channel
 
 VARIANTS = {
@@ -30,7 +30,7 @@ def main(folder: str) -> None:
     dataset = dataset.subset(dataset.indexes("train", "validation"))
     training, base = dataset.training_set(), ak.load_method("3dn")
     alphabets = {
-        name: fitting.fit_alphabet(ak.get_alphabet("3dn"), training, **settings)
+        name: fit_alphabet(ak.get_alphabet("3dn"), training, **settings)
         for name, settings in VARIANTS.items()
     }
     methods = {

@@ -21,8 +21,9 @@ from alphabetkit.benchmarking.intervals import Interval, paired_interval
 from alphabetkit.benchmarking.methods import method_rankings, query_sensitivity
 from alphabetkit.benchmarking.sensitivity import found_before_false
 from alphabetkit.benchmarking.text import aligned
+from alphabetkit.components.catalog import get_combiner
 from alphabetkit.datasets.groups import LEVELS
-from alphabetkit.fitting import fit_alphabet
+from alphabetkit.fitting.components import fit_alphabet
 from alphabetkit.methods.method import Channel
 from alphabetkit.models import digest
 from alphabetkit.progress import show_progress
@@ -189,9 +190,7 @@ def combiner_claims(study: Study) -> Iterator[Claim]:
 
     results, described = [], []
     for name in ("geometric-mean", "weighted-sum"):
-        method = replace(
-            ak.load_method("3di+3dn"), name=name, combiner=ak.get_combiner(name), calibration=None
-        )
+        method = replace(ak.load_method("3di+3dn"), name=name, combiner=get_combiner(name), calibration=None)
         tried = [
             method.with_settings(gap_open=opening, gap_extend=extension) for opening, extension in GAPS_TRIED
         ]

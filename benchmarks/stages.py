@@ -16,6 +16,7 @@ import numpy as np
 import alphabetkit as ak
 from alphabetkit.benchmarking.intervals import mean_over_folds
 from alphabetkit.benchmarking.methods import query_sensitivity
+from alphabetkit.components.catalog import get_ranker
 from alphabetkit.methods.loading import registry
 
 FITTED = {"3dx": ("3dx", {}), "3dx-fine": ("3dx-fine", {}), "3dx-log-odds": ("3dx", {"sharpen": False})}
@@ -61,9 +62,7 @@ def fitted(table: dict, data: ak.Dataset, folder: Path, settings: dict) -> ak.Me
     channels = [{**channel, "scorer": model(channel["scorer"])} for channel in table["channel"]]
     method = ak.load_method({**table, "channel": channels, "calibration": None})
     if method.ranker.can_fit:
-        method = replace(
-            method, ranker=ak.get_ranker(ak.train(method.ranker, data, method=method, **settings))
-        )
+        method = replace(method, ranker=get_ranker(ak.train(method.ranker, data, method=method, **settings)))
     return ak.calibrate(method, data.subset(data.indexes("train"))) if "calibration" in table else method
 
 

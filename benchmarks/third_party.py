@@ -13,7 +13,8 @@ from dataclasses import replace
 import numpy as np
 
 import alphabetkit as ak
-from alphabetkit.fitting import fit_embedding, sample_indexes
+from alphabetkit.fitting import sample_indexes
+from alphabetkit.fitting.embeddings import fit_embedding
 from alphabetkit.methods.method import Channel
 
 PROTOCOLS = {

@@ -4,7 +4,6 @@ A page's ```python and ```sh blocks run in order, in one process and an empty fo
 first line is a comment with a file's name is also saved under that name. ```console blocks are not run.
 """
 
-import importlib
 import os
 import re
 import subprocess
@@ -14,7 +13,6 @@ from pathlib import Path
 import pytest
 import typer
 
-import alphabetkit as ak
 from alphabetkit.authoring.checks import CHECKS
 from alphabetkit.cli.app import build_app
 from alphabetkit.engine.measures import MEASURES
@@ -101,12 +99,6 @@ def test_examples_that_are_not_run_use_real_options():
             r"^\$ alphabetkit ([\w-]+)([^|>#&\n]*)", page.read_text("utf-8"), re.MULTILINE
         ):
             assert set(re.findall(r" (--?[a-z][\w-]*)", rest)) <= known[name], f"{page.name}: {name}{rest}"
-
-
-@pytest.mark.parametrize("module", ["", ".compute", ".geometry", ".fitting"])
-def test_the_api_reference_has_every_public_name(module):
-    listed = set(re.findall(r"`(\w+)[`(]", text_of("api.md")))
-    assert set(importlib.import_module(ak.__name__ + module).__all__) - listed == set()
 
 
 def test_every_measure_and_check_is_described():

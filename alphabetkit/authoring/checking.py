@@ -8,12 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from alphabetkit.authoring.checks import CHECKS
+from alphabetkit.authoring.probes import SAMPLE_METHOD
 from alphabetkit.authoring.scripts import is_script, run_script
 from alphabetkit.components.catalog import find, is_model_path, names
 from alphabetkit.components.interfaces import KINDS, Alphabet, Component, Ranker, Scorer
 from alphabetkit.datasets.loading import load_dataset
 from alphabetkit.errors import AlphabetkitError, PluginError
+from alphabetkit.methods.loading import load_method
 from alphabetkit.progress import progress
+from alphabetkit.training.rankers import fit_ranker
 
 Subject = str | os.PathLike[str] | Component
 
@@ -38,9 +41,12 @@ class Check:
         return f"{self.kind} {self.component}: {self.name}"
 
 
-def checks_for(subject: Subject) -> list[Check]:
-    """The checks that ``check`` runs, to give to ``pytest.mark.parametrize``. Listing them runs nothing."""
-    checks = []
+def checks_for(subject: Subject) -> list[Callable[[], None]]:
+    """The checks that ``check`` runs, to give to ``pytest.mark.parametrize``. Listing them runs nothing.
+
+    Calling one raises ``PluginError`` if the component fails it, and ``str`` gives its name.
+    """
+    checks: list[Callable[[], None]] = []
     for component in _components(subject):
         fitted = cache(partial(_fitted, component))
         for contract in CHECKS[component.kind]:
@@ -88,11 +94,6 @@ def _fitted(component: Component) -> Component:
     if component.has_model or not component.can_fit:
         return component
     if isinstance(component, Ranker):
-        from alphabetkit.methods.loading import load_method
-        from alphabetkit.training.rankers import fit_ranker
-
-        return component.using(
-            fit_ranker(component, load_method("3di+aa"), load_dataset(), seed=0, threads=None)
-        )
+        return component.using(fit_ranker(component, load_method(SAMPLE_METHOD), load_dataset()))
     assert isinstance(component, Alphabet | Scorer)
     return component.using(component.fit(load_dataset().training_set()))

@@ -12,7 +12,7 @@ from alphabetkit.components.interfaces import Alphabet, Combiner, Component, Ran
 from alphabetkit.components.tracks import encode_track
 
 _CHAINS = 8
-_METHOD = "3di+aa"  # any method would do: it only supplies a ranker with real alignments to measure
+SAMPLE_METHOD = "3di+aa"  # any method would do: it only supplies a ranker with real alignments to measure
 
 
 @cache
@@ -44,7 +44,7 @@ def measures_of(names: Sequence[str], chains: Chains) -> dict[str, Array]:
     from alphabetkit.storage.database import Database
 
     pairs = np.indices((len(chains), len(chains))).reshape(2, -1).T
-    return align_pairs(load_method(_METHOD), Database(chains), pairs, names)
+    return align_pairs(load_method(SAMPLE_METHOD), Database(chains), pairs, names)
 
 
 def run(component: Component, inputs: Sequence[Array]) -> Array:

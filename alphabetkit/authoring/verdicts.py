@@ -34,6 +34,7 @@ class Verdict:
 
     @property
     def adds(self) -> bool:
+        """Whether both gains are 0.01 or more, with intervals above 0, over at least four folds."""
         return self.folds >= FEWEST_FOLDS and _is_clear(self.gain) and _is_clear(self.gain_over_controls)
 
     def __str__(self) -> str:

@@ -22,8 +22,13 @@ _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]*")
 
 
 @dataclass(frozen=True)
-class Entry:
-    """A component, or else (with the kind ``plugin``) a plugin that failed to load."""
+class PluginEntry:
+    """A row of ``plugins``: a component, or else an error.
+
+    Attributes:
+        kind: ``alphabet``, ``scorer``, ``combiner`` or ``ranker``; or ``plugin`` for one that failed to load.
+        package: Where it comes from.
+    """
 
     kind: str
     name: str
@@ -32,7 +37,7 @@ class Entry:
     error: str | None = None
 
 
-_registered: dict[tuple[str, str], Entry] = {}
+_registered: dict[tuple[str, str], PluginEntry] = {}
 
 
 def register(component: AnyComponent) -> AnyComponent:
@@ -45,13 +50,15 @@ def register(component: AnyComponent) -> AnyComponent:
     return component
 
 
-def plugins() -> list[Entry]:
+def plugins() -> list[PluginEntry]:
     """Every component with its package, and every broken plugin or clashing name with its error."""
     listed = []
     for entry in _entries():
         twins = _named(entry.kind, entry.name)
         clashes = entry.component is not None and len(twins) > 1
-        listed.append(Entry(entry.kind, entry.name, entry.package, error=_clash(twins)) if clashes else entry)
+        listed.append(
+            PluginEntry(entry.kind, entry.name, entry.package, error=_clash(twins)) if clashes else entry
+        )
     return sorted(listed, key=lambda entry: ([*KINDS, "plugin"].index(entry.kind), entry.name))
 
 
@@ -93,6 +100,7 @@ def get_alphabet(reference: str | os.PathLike[str] | Model | Alphabet) -> Alphab
 
 
 def get_combiner(reference: str | Combiner) -> Combiner:
+    """A combiner by its name."""
     return reference if isinstance(reference, Combiner) else find(reference, "combiner")
 
 
@@ -101,15 +109,15 @@ def get_ranker(reference: str | os.PathLike[str] | Model | Ranker) -> Ranker:
     return reference if isinstance(reference, Ranker) else find(reference, "ranker")
 
 
-def _entries() -> list[Entry]:
+def _entries() -> list[PluginEntry]:
     return [*_installed(), *_registered.values()]
 
 
-def _named(kind: str, name: str) -> list[Entry]:
+def _named(kind: str, name: str) -> list[PluginEntry]:
     return [entry for entry in _entries() if (entry.kind, entry.name) == (kind, name)]
 
 
-def _clash(twins: list[Entry]) -> str:
+def _clash(twins: list[PluginEntry]) -> str:
     packages = " and ".join(entry.package for entry in twins)
     return f"the {twins[0].kind} '{twins[0].name}' is registered by both {packages}; rename or remove one"
 
@@ -122,19 +130,19 @@ def _unknown(name: str, kinds: tuple[str, ...]) -> str:
     return " ".join(unknown + failures)
 
 
-def _entry(component: object, package: str, kinds: tuple[str, ...] = tuple(KINDS)) -> Entry:
+def _entry(component: object, package: str, kinds: tuple[str, ...] = tuple(KINDS)) -> PluginEntry:
     if not isinstance(component, Component) or component.kind not in kinds:
         raise PluginError(f"expected an instance of {' or '.join(map(str.title, kinds))}, got {component!r}")
     name = getattr(component, "name", None)
     if not (isinstance(name, str) and _NAME.fullmatch(name)):
         raise PluginError(f"{type(component).__name__}.name: expected letters, digits, - and _, got {name!r}")
-    return Entry(component.kind, name, package, component)
+    return PluginEntry(component.kind, name, package, component)
 
 
 @cache
-def _installed() -> list[Entry]:
+def _installed() -> list[PluginEntry]:
     # Each plugin gets its own manager: pluggy's loader stops at a broken one, and skips a repeated name.
-    entries: list[Entry] = []
+    entries: list[PluginEntry] = []
     packages: dict[object, str] = {}
     for point in metadata.entry_points(group=hooks.PROJECT):
         if point.dist not in packages:
@@ -152,5 +160,7 @@ def _installed() -> list[Entry]:
                 for component in returned
             ]
         except (Exception, SystemExit) as error:
-            entries.append(Entry("plugin", point.name, package, error=f"{type(error).__name__}: {error}"))
+            entries.append(
+                PluginEntry("plugin", point.name, package, error=f"{type(error).__name__}: {error}")
+            )
     return entries

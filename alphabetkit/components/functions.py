@@ -19,6 +19,8 @@ from alphabetkit.models import Model, digest
 from alphabetkit.training_set import TrainingSet
 
 Encoder = Callable[[Chain], ArrayLike]
+_PROBED = "probed"
+_UNCHANGED = 0.98  # rounding moves a few residues to another letter
 _log = logging.getLogger(__name__)
 
 
@@ -41,7 +43,7 @@ def alphabet(
     Args:
         size: The number of letters. By default that of ``symbols``, and with neither the function gives vectors.
         name: By default the function's.
-        matrix: Substitution scores in half-bits. By default they are fitted when first needed.
+        matrix: ``(size, size)`` substitution scores in half-bits. By default they are fitted when first needed.
         version: By default a hash of the function's code and the values that it refers to, so that
             editing it discards its stored tracks.
 
@@ -79,13 +81,19 @@ class FunctionAlphabet(Alphabet):
 
     def fit(self, data: TrainingSet, *, seed: int = 0) -> Model:
         """Nothing is learned, but a matrix must remember which letters it was counted on."""
-        return Model(settings={"definition": self._definition()})
+        rows = self._probed()
+        return Model({} if rows is None else {_PROBED: rows}, {"definition": self._definition()})
 
     def using(self, model: Model) -> Self:
+        """Refuses a model that was fitted on other letters. An edit that leaves them as they were does no harm."""
         if model.settings.get("definition") not in (None, self._definition()):
-            _log.warning(
-                "'%s' was fitted for another version of its function, or of Python; fit it again", self.name
-            )
+            then, now = model.arrays.get(_PROBED), self._probed()
+            if then is None or now is None:
+                _log.warning("'%s' may have been edited since it was fitted; if so, fit it again", self.name)
+            elif then.shape != now.shape or np.isclose(then, now, rtol=1e-3, atol=1e-4).mean() < _UNCHANGED:
+                raise PluginError(
+                    f"the alphabet '{self.name}' gives other letters than when its model was fitted; fit it again"
+                )
         return super().using(model)
 
     @property
@@ -97,6 +105,13 @@ class FunctionAlphabet(Alphabet):
         # dictionaries: a function may keep a cache in them.
         now = self._as_defined and describe(self.function, containers=False)
         return digest(self.size, self._declared_version, self._as_defined, now)
+
+    def _probed(self) -> Array | None:
+        """The rows of an invented chain, which unlike a real one may go wherever the model goes."""
+        try:
+            return self._encode(_invented_chain())
+        except AlphabetkitError:  # it looks chains up by name, say
+            return None
 
     def _encode(self, chain: Chain) -> Array:
         subject = f"the alphabet '{self.name}', on {chain.name} ({len(chain)} residues)"
@@ -116,6 +131,18 @@ class FunctionAlphabet(Alphabet):
         if rows.shape[:1] != (len(chain),):
             raise PluginError(f"{subject}: expected a row for each residue, got the shape {rows.shape}")
         return rows
+
+
+def _invented_chain(length: int = 200) -> Chain:
+    """A random walk with about a backbone's bonds, in Å."""
+    random = np.random.RandomState(0)  # its numbers are the same in every NumPy
+    steps = random.normal(size=(5 * length, 3))
+    steps += np.roll(steps, 1, axis=0)
+    steps *= 1.45 / np.linalg.norm(steps, axis=1, keepdims=True)
+    n, ca, c = steps[: 3 * length].cumsum(axis=0).reshape(length, 3, 3).swapaxes(0, 1)
+    atoms = {"n": n, "ca": ca, "c": c, "o": c + steps[3 * length :: 2], "cb": ca + steps[3 * length + 1 :: 2]}
+    sequence = "".join(random.choice(list("ACDEFGHIKLMNPQRSTVWY"), length))
+    return Chains.of([Chain("invented", sequence, atoms)])[0]
 
 
 def _is_in_plugin(function: Encoder) -> bool:

@@ -38,6 +38,7 @@ class Component:
 
     @property
     def has_model(self) -> bool:
+        """Whether it has parameters, shipped or given to ``using``."""
         return self._model is not None or self.shipped is not None
 
     @property
@@ -68,10 +69,12 @@ class Component:
 
     @property
     def fingerprint(self) -> str:
+        """A hash of the name, the version and the model, which ties tracks and fits to this component."""
         return digest(self.name, self.version, self.model.fingerprint if self.has_model else None)
 
     @property
     def description(self) -> str:
+        """The line that ``alphabetkit plugins`` shows."""
         return (self.__doc__ or "").strip().partition("\n")[0]
 
 
@@ -125,7 +128,7 @@ class Scorer(Component):
         return track
 
     def score(self, first: Array, second: Array) -> Array:
-        """``(len(first), len(second))`` floats. ``second`` may hold several chains end to end."""
+        """``(len(first), len(second))`` floats in half-bits. ``second`` may hold several chains end to end."""
         raise NotImplementedError
 
     def fit(self, data: TrainingSet, *, seed: int = 0) -> Model:
@@ -142,7 +145,7 @@ class MatrixScorer(Scorer):
 
     Args:
         alphabet: Any alphabet of letters.
-        matrix: ``(size, size)`` or ``(parts, size, size)``, rows for the query's letters.
+        matrix: ``(size, size)`` or ``(parts, size, size)`` in half-bits, rows for the query's letters.
         name: By default the alphabet's.
     """
 
@@ -176,7 +179,7 @@ class Combiner(Component):
     kind = "combiner"
 
     def combine(self, scores: Sequence[Array], weights: Sequence[float]) -> Array:
-        """One float matrix from one for each channel, all of the same shape."""
+        """One float matrix from an unweighted one for each channel, all of one shape and in half-bits."""
         raise NotImplementedError
 
 

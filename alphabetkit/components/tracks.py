@@ -13,7 +13,8 @@ _BATCH_RESIDUES = 4096
 
 
 def encode_track(alphabet: Alphabet, chains: Chains, *, threads: int | None = None) -> Array:
-    """The read-only track of all chains: uint8 or uint16 letters, or vectors as the alphabet gives them."""
+    """The read-only track of all chains: uint8 or uint16 letters, ``(residues,)`` or ``(residues, parts)``; or
+    ``(residues, d)`` vectors."""
     if alphabet.size is not None and not 1 <= alphabet.size <= MAX_ALPHABET_SIZE:
         raise PluginError(
             f"the alphabet '{alphabet.name}': expected 1 to {MAX_ALPHABET_SIZE} letters, got {alphabet.size}"

@@ -3,5 +3,8 @@ from .jit import compiled as compiled
 from .jit import inlined as inlined
 from .network import dense_layer as dense_layer
 from .network import nearest_centre as nearest_centre
+from .overlap import TOP_LEVEL as TOP_LEVEL
+from .overlap import jaccard as jaccard
+from .overlap import pack_levels as pack_levels
+from .overlap import pack_vectors as pack_vectors
 from .threads import ordered_map as ordered_map
-from .threads import thread_count as thread_count

@@ -12,7 +12,7 @@ _SEEDING_ROUNDS = 64
 
 
 def assign_clusters(points: Array, centres: Array, *, threads: int | None = 1) -> Array:
-    """``compute.nearest_centre`` for any number of points, in bounded memory."""
+    """``(rows,)``: the nearest of ``(k, d)`` centres to each of ``(rows, d)`` points, in bounded memory."""
     step = max(256, 2**19 // len(centres))
     blocks = (points[start : start + step] for start in range(0, len(points), step))
     return np.concatenate(list(ordered_map(lambda block: nearest_centre(block, centres), blocks, threads)))

@@ -2,7 +2,7 @@
 
 import inspect
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -76,8 +76,9 @@ def call_fit(
     declared = set(parameters)
     if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
         declared.add("seed")
+    fit: Callable[..., Any] = component.fit
     try:
-        model = component.fit(*inputs, **settings, **{key: offered[key] for key in declared & set(offered)})
+        model = fit(*inputs, **settings, **{key: offered[key] for key in declared & set(offered)})
     except (AlphabetkitError, MemoryError):
         raise
     except Exception as error:

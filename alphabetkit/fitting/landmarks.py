@@ -8,9 +8,9 @@ import numpy as np
 
 from alphabetkit.arrays import Array
 from alphabetkit.compute.network import dense_layer
+from alphabetkit.compute.overlap import jaccard, pack_vectors
 from alphabetkit.compute.threads import ordered_map
 from alphabetkit.errors import InputError, import_extra, suggest
-from alphabetkit.fitting.overlap import jaccard, pack_vectors
 from alphabetkit.fitting.sampling import sample_vectors
 from alphabetkit.progress import progress
 

@@ -13,7 +13,10 @@ from alphabetkit.training_set import TrainingSet
 
 
 def look_up(table: Array, similarities: Array, span: tuple[float, float] = (0, 1)) -> Array:
-    """The float32 scores of these similarities. Those outside ``span`` get the score at its end."""
+    """The float32 scores, from a ``(bins,)`` table of ``log_odds_table``, of similarities of any shape.
+
+    Those outside ``span`` get the score at its end.
+    """
     scores = np.empty(similarities.shape, np.float32)
     low, scale = np.float32(span[0]), np.float32(len(table) / (span[1] - span[0]))
     _look_up(frozen(table, np.float32), frozen(similarities, np.float32).ravel(), low, scale, scores.ravel())

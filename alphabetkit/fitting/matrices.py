@@ -16,7 +16,7 @@ def count_pairs(aligned: Array, size: int) -> Array:
 
 
 def mutual_information(counts: Array) -> float:
-    """In bits, of a table of joint counts or probabilities."""
+    """In bits, of an ``(m, n)`` table of joint counts or probabilities."""
     joint = counts / counts.sum()
     rows, columns = np.nonzero(joint)
     expected = joint.sum(axis=1)[rows] * joint.sum(axis=0)[columns]
@@ -28,9 +28,9 @@ def substitution_matrix(
 ) -> tuple[Array, Array]:
     """Log-odds scores in whole half-bits, ``(size, size)`` int8, and the ``(size,)`` background.
 
-    ``letters`` is a track of ``data.chains``. With plenty of counts, a pair that was never seen gets the lowest
-    score, and a letter that was never seen scores 0. Otherwise the odds are smoothed, as much as predicts
-    held-out folds best.
+    ``letters`` is a ``(residues,)`` track of ``data.chains``. With plenty of counts, a pair that was never seen gets
+    the lowest score, and a letter that was never seen scores 0. Otherwise the odds are smoothed, as much as
+    predicts held-out folds best.
     """
     aligned = letters[data.columns].astype(np.int64)
     seen = np.bincount(aligned.ravel(), minlength=size)

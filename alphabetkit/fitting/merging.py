@@ -15,7 +15,7 @@ MAX_MERGED_LETTERS = 4096
 def merge_letters(
     counts: Array, size: int, *, adjacency: Array | None = None, apart: Sequence[int] = ()
 ) -> Array:
-    """The new letter, below ``size``, of each old one. New letters are in the order of their first old one.
+    """``(letters,)``: the new letter, below ``size``, of each old one, in the order of their first old ones.
 
     Args:
         counts: ``(letters, letters)`` symmetric counts of aligned letters, as from ``count_pairs``.

@@ -8,7 +8,7 @@ from alphabetkit.arrays import Array
 def ranking_loss(keys: Array, queries: Array, true: Array, weights: Array) -> tuple[float, Array]:
     """The weighted sum over true hits of softplus(soft maximum of the false keys − its key), and its gradient.
 
-    All arguments have one entry for each hit. ``queries`` holds small non-negative integers.
+    The arguments and the gradient are ``(hits,)``. ``queries`` holds small integers from 0, and ``true`` booleans.
     """
     false, count = ~true, int(queries.max()) + 1
     top = np.full(count, -1e30)

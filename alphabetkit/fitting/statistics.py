@@ -12,9 +12,10 @@ _MOST_DESCRIBED = 1024  # with more letters, counted information is mostly the n
 
 
 def karlin_altschul(matrix: Array, background: Array) -> tuple[float, float]:
-    """λ and K of a matrix of whole scores, for bits = (λ score - ln K) / ln 2.
+    """λ and K of a ``(size, size)`` matrix of whole scores, with the letters' ``(size,)`` frequencies.
 
-    They assume independent letters. Structural letters are not, so an E-value made from them is far too small.
+    Bits are (λ score - ln K) / ln 2. The constants assume independent letters. Structural letters are not, so an
+    E-value made from them is far too small.
     """
     from scipy.optimize import brentq
 

@@ -5,7 +5,6 @@ from .backbone import torsions as torsions
 from .backbone import virtual_cb as virtual_cb
 from .binning import Neighbourhoods as Neighbourhoods
 from .binning import bin_neighbours as bin_neighbours
-from .binning import torsion_classes as torsion_classes
 from .grid import PAPER_GRID as PAPER_GRID
 from .grid import Grid as Grid
 from .neighbours import Neighbours as Neighbours
@@ -15,5 +14,4 @@ from .neighbours import nearest_neighbour as nearest_neighbour
 from .pictures import draw_letters as draw_letters
 from .pictures import draw_neighbourhoods as draw_neighbourhoods
 from .pictures import letter_names as letter_names
-from .pictures import letter_neighbourhoods as letter_neighbourhoods
 from .tables import BinTable as BinTable

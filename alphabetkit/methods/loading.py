@@ -125,14 +125,15 @@ def _named_method(name: str) -> Method:
 @lru_cache(maxsize=4)
 def _fitted(alphabet: Alphabet, fingerprint: str, training: Training) -> Scorer:
     """``fingerprint`` only keys the cache: a notebook's function can change under the same object."""
-    from alphabetkit import fitting
     from alphabetkit.datasets.loading import load_dataset
+    from alphabetkit.fitting.components import fit_alphabet
+    from alphabetkit.fitting.embeddings import fit_embedding
 
     if training is None:
         _log.info(
             "fitting '%s' on the small built-in set; 'alphabetkit train' takes a larger one", alphabet.name
         )
-    fit = fitting.fit_embedding if alphabet.size is None else fitting.fit_alphabet
+    fit = fit_embedding if alphabet.size is None else fit_alphabet
     return get_scorer(fit(alphabet, training() if training else load_dataset().training_set()))
 
 

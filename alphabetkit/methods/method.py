@@ -54,6 +54,7 @@ class Method:
 
     @property
     def alphabets(self) -> list[Alphabet]:
+        """Those of the channels, each once."""
         unique = {channel.scorer.alphabet.fingerprint: channel.scorer.alphabet for channel in self.channels}
         return list(unique.values())
 

@@ -40,7 +40,7 @@ def lddt_by_class(result: Benchmark) -> Figure:
 
 
 def lddt_by_length_ratio(result: Benchmark) -> Figure:
-    """The same, by the length of a pair's shorter chain over that of the longer."""
+    """Box plots of the pairs' lDDT, by the length of a pair's shorter chain over that of the longer."""
     ranges = _RATIO_NAMES[np.digitize(result.pairs["length_ratio"].to_numpy(), _RATIO_EDGES)]
     present = _RATIO_NAMES[np.isin(_RATIO_NAMES, ranges)].tolist()
     return _pair_boxes(result, ranges, present, "Shorter length over longer (pairs)")

@@ -39,10 +39,12 @@ class Alignment:
     """Two chains aligned. ``print`` shows it.
 
     Attributes:
+        method: Its name.
         hit: The pair's values in some of the columns of ``search``, by name.
         positions: ``(columns, 2)`` residues of query and target, from 0, with −1 opposite a gap.
         letters: For each alphabet of letters (and each of its parts, as ``name.1``), ``(columns, 2)`` strings.
         scores: For each channel, ``(columns,)`` weighted scores in half-bits, 0 at gaps.
+        gap_cost: What all gaps cost together, in half-bits.
         motion: ``(3, 4)``: ``motion[:, :3] @ x + motion[:, 3]`` moves the target onto the query.
         distances: ``(columns,)`` Å between the Cα after that, NaN at gaps. Both are None without coordinates.
     """

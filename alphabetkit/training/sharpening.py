@@ -35,7 +35,7 @@ def sharpen_matrices(
     seed: int = 0,
     threads: int | None = None,
 ) -> Array:
-    """New ``(parts, size, size)`` matrices, under which chains' relatives outscore their best false hits.
+    """New ``(parts, size, size)`` matrices in half-bits, under which relatives outscore the best false hits.
 
     Args:
         weight, gap_open, gap_extend: The method with which the training chains are searched.

@@ -64,7 +64,7 @@ class Space:
         return np.log2([opening, extending, *weights])
 
     def _scale(self, weights: Array) -> float:
-        return _SPREAD / max(weights @ self.spreads, 0.1)
+        return _SPREAD / max(float(weights @ self.spreads), 0.1)
 
 
 def local_search(trials: Trials, budget: int, starts: Sequence[Settings] = ()) -> Settings:

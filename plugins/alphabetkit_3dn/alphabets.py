@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 import alphabetkit as ak
-from alphabetkit import fitting, geometry
+from alphabetkit import compute, fitting, geometry
 from alphabetkit.arrays import Array
 from alphabetkit.geometry import PAPER_GRID, Grid
 from alphabetkit_3dn.blurring import Blur, fit_blur
@@ -53,13 +53,13 @@ class ThreeDn(ak.Alphabet):
 
     @cached_property
     def _packed_landmarks(self) -> Array:
-        return fitting.pack_vectors(self.landmarks, self.blur.top)
+        return compute.pack_vectors(self.landmarks, self.blur.top)
 
     def encode(self, chains: ak.Chains) -> Array:
         found = geometry.bin_neighbours(chains, self.blur.grid)
         chunks = self.blur.packed(found.offsets, found.bins)
         return np.concatenate(
-            [fitting.jaccard(self._packed_landmarks, chunk).argmax(axis=0) for chunk in chunks]
+            [compute.jaccard(self._packed_landmarks, chunk).argmax(axis=0) for chunk in chunks]
         )
 
     def fit(

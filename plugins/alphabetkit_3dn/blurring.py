@@ -6,7 +6,7 @@ from dataclasses import asdict
 import numpy as np
 
 import alphabetkit as ak
-from alphabetkit import fitting, geometry
+from alphabetkit import compute, fitting, geometry
 from alphabetkit.arrays import Array
 
 _CHUNK = 512  # residues blurred at a time, so that their vectors stay in the cache
@@ -24,9 +24,9 @@ class Blur:
         self.grid = geometry.Grid(**model.settings["grid"])
         self.top: float = model.settings["top"]
         self._model = model
-        rows = self.transitions()[:, :-1] * (fitting.TOP_LEVEL / self.top)
+        rows = self.transitions()[:, :-1] * (compute.TOP_LEVEL / self.top)
         rows[-1] *= model.settings["arriving"]
-        levels = np.rint(np.minimum(rows, fitting.TOP_LEVEL)).astype(np.uint16)
+        levels = np.rint(np.minimum(rows, compute.TOP_LEVEL)).astype(np.uint16)
         self._table = geometry.BinTable(levels[:-1], levels[-1])
 
     def transitions(self) -> Array:
@@ -37,7 +37,7 @@ class Blur:
         """``(residues, bins)`` float32 blurry vectors, in neighbours, of all residues or those chosen."""
         chosen = found if residues is None else found.take(residues)
         return self.levels(chosen.offsets, chosen.bins)[:, : self.grid.size] * np.float32(
-            self.top / fitting.TOP_LEVEL
+            self.top / compute.TOP_LEVEL
         )
 
     def levels(self, offsets: Array, bins: Array) -> Array:
@@ -45,9 +45,9 @@ class Blur:
         return self._table.sums(offsets, bins)
 
     def packed(self, offsets: Array, bins: Array) -> Iterator[Array]:
-        """The same as ``fitting.jaccard`` takes them, some hundred residues at a time."""
+        """The same as ``compute.jaccard`` takes them, some hundred residues at a time."""
         for start in range(0, max(len(offsets) - 1, 1), _CHUNK):
-            yield fitting.pack_levels(self.levels(offsets[start : start + _CHUNK + 1], bins), self.grid.size)
+            yield compute.pack_levels(self.levels(offsets[start : start + _CHUNK + 1], bins), self.grid.size)
 
 
 def fit_blur(found: "geometry.Neighbourhoods", data: ak.TrainingSet, seed: int) -> ak.Model:

@@ -7,7 +7,7 @@ nearly all of the dense work can be skipped.
 import numpy as np
 
 import alphabetkit as ak
-from alphabetkit import fitting, geometry
+from alphabetkit import compute, fitting, geometry
 from alphabetkit.arrays import Array
 from alphabetkit.compute import compiled, ordered_map
 from alphabetkit_3dn.blurring import Blur
@@ -30,7 +30,7 @@ def optimise_landmarks(
     packed = np.concatenate(list(blur.packed(checked.offsets, checked.bins)))
 
     def information(candidates: Array) -> float:
-        letters = fitting.jaccard(fitting.pack_vectors(candidates, blur.top), packed).argmax(axis=0)
+        letters = compute.jaccard(compute.pack_vectors(candidates, blur.top), packed).argmax(axis=0)
         return fitting.mutual_information(fitting.count_pairs(letters.reshape(-1, 2), len(candidates)))
 
     best, most = landmarks, information(landmarks)
@@ -52,18 +52,18 @@ def gradient(
     landmarks: Array, blur: Blur, aligned: "geometry.Neighbourhoods", threads: int | None = 1
 ) -> Array:
     """Of the mutual information plus a share of the entropy, in nats. Residues 2k and 2k + 1 are aligned."""
-    packed, unit = fitting.pack_vectors(landmarks, blur.top), blur.top / fitting.TOP_LEVEL
+    packed, unit = compute.pack_vectors(landmarks, blur.top), blur.top / compute.TOP_LEVEL
 
     def forward(start: int) -> tuple[Array, Array]:
         levels = blur.levels(aligned.offsets[start : start + _CHUNK + 1], aligned.bins)
-        return levels, fitting.jaccard(packed, fitting.pack_levels(levels, blur.grid.size)).T
+        return levels, compute.jaccard(packed, compute.pack_levels(levels, blur.grid.size)).T
 
     levels, blocks = zip(
         *ordered_map(forward, range(0, len(aligned.offsets) - 1, _CHUNK), threads), strict=True
     )
     similarities = np.concatenate(blocks)
     slopes = _similarity_slopes(similarities)
-    limits = np.minimum(landmarks / unit, fitting.TOP_LEVEL).astype(np.uint16)
+    limits = np.minimum(landmarks / unit, compute.TOP_LEVEL).astype(np.uint16)
     totals, least = landmarks.sum(axis=1) / unit, 0.01 * np.abs(slopes).mean()
 
     def backward(chunk: int) -> Array:

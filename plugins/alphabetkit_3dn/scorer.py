@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 import alphabetkit as ak
-from alphabetkit import fitting, geometry
+from alphabetkit import compute, fitting, geometry
 from alphabetkit.arrays import Array
 from alphabetkit.geometry import PAPER_GRID, Grid
 from alphabetkit_3dn.blurring import Blur, fit_blur
@@ -48,7 +48,7 @@ class BlurryVectors(ak.Scorer):
         return np.concatenate(list(self.blur.packed(*unpack_lists(track))))
 
     def score(self, first: Array, second: Array) -> Array:
-        return fitting.look_up(self.model["scores"], fitting.jaccard(first, second))
+        return fitting.look_up(self.model["scores"], compute.jaccard(first, second))
 
     def fit(
         self,
@@ -67,7 +67,7 @@ class BlurryVectors(ak.Scorer):
             return np.concatenate(list(blur.packed(found.offsets[rows.start : rows.stop + 1], found.bins)))
 
         half_bits = fitting.log_odds_table(
-            lambda first, second: fitting.jaccard(packed(first), packed(second)),
+            lambda first, second: compute.jaccard(packed(first), packed(second)),
             data,
             pairs=pairs,
             seed=seed,

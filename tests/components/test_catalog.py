@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import alphabetkit as ak
+from alphabetkit.components.catalog import get_ranker
 
 WORKING = """
     import alphabetkit as ak
@@ -102,4 +103,4 @@ def test_a_model_file_leads_to_its_component_and_no_other_kind(tmp_path):
     assert ak.get_alphabet(tmp_path / "flat.npz").model["x"].tolist() == [0, 1, 2]
     assert not original.has_model
     with pytest.raises(ak.PluginError, match="expected one of kind ranker, got alphabet"):
-        ak.get_ranker(str(tmp_path / "flat.npz"))
+        get_ranker(str(tmp_path / "flat.npz"))

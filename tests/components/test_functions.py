@@ -119,12 +119,12 @@ def test_in_an_installed_plugin_the_hook_alone_registers(install, imported_first
     ]
 
 
-def test_a_matrix_that_was_fitted_before_an_edit_is_pointed_out(caplog):
+def test_a_matrix_is_refused_once_an_edit_changes_the_letters(caplog):
     run_cells(NOTEBOOK)
     model = ak.train("far")
-    run_cells(NOTEBOOK)
+    run_cells(NOTEBOOK.replace("radius", "distance"))
     ak.get_alphabet(model)
-    assert not caplog.text
-    run_cells(NOTEBOOK.replace("5.0", "9.0"))
-    ak.get_alphabet(model)
-    assert "another version of its function" in caplog.text
+    assert "fit it again" not in caplog.text
+    run_cells(NOTEBOOK.replace("5.0", "19.0"))
+    with pytest.raises(ak.PluginError, match="other letters"):
+        ak.get_alphabet(model)

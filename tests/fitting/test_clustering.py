@@ -3,6 +3,7 @@ import pytest
 
 import alphabetkit as ak
 from alphabetkit import fitting
+from alphabetkit.fitting.landmarks import similarity_graph
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +51,7 @@ def test_any_count_is_hit_exactly_and_reproducibly(blobs, algorithm, count):
 
 def test_the_graph_joins_each_to_its_most_similar():
     places = np.array([0, 1, 3, 7, 20.0])
-    edges, weights = fitting.similarity_graph(places, lambda a, b: 10 - abs(a[:, None] - b), 1)
+    edges, weights = similarity_graph(places, lambda a, b: 10 - abs(a[:, None] - b), 1)
     assert edges.tolist() == [[0, 1], [1, 2], [2, 3]] and weights.tolist() == [9, 8, 6]
 
 

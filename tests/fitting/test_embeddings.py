@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import alphabetkit as ak
-from alphabetkit.fitting import fit_embedding
+from alphabetkit.fitting.embeddings import fit_embedding
 from alphabetkit.methods.saving import save_method
 from plugin_tools import forget_registrations  # noqa: F401
 
@@ -71,8 +71,8 @@ def test_bad_options_are_named(spans, builtin, options, message):
 
 
 def test_vectors_of_another_width_are_refused(builtin, chains):
-    ak.alphabet(name="points")(lambda chain: chain.ca)
+    ak.alphabet(name="points", version=1)(lambda chain: chain.ca)
     model = fit_embedding(ak.get_alphabet("points"), builtin.training_set(), letters=4).model
-    ak.alphabet(name="points")(lambda chain: chain.ca[:, :2])
+    ak.alphabet(name="points", version=1)(lambda chain: chain.ca[:, :2])
     with pytest.raises(ak.PluginError, match="width 3, got 2"):
         ak.encode_track(ak.get_alphabet(model), chains)

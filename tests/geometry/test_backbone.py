@@ -3,6 +3,7 @@ import pytest
 
 import plain_geometry as plain
 from alphabetkit import geometry
+from alphabetkit.geometry.binning import torsion_classes
 
 
 @pytest.mark.parametrize(
@@ -28,7 +29,7 @@ def test_torsions_are_undefined_at_ends_breaks_and_missing_atoms(chains):
 
 
 def test_real_helices_are_right_handed(chains):
-    shares = np.bincount(geometry.torsion_classes(chains)) / chains.residues
+    shares = np.bincount(torsion_classes(chains)) / chains.residues
     assert shares[2] > 0.2 and shares[0] > 0.2 and shares[1] < 0.1
 
 

@@ -4,12 +4,13 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 import alphabetkit as ak
 from alphabetkit import geometry
+from alphabetkit.geometry.pictures import letter_neighbourhoods
 from alphabetkit.storage.stored import symbols_of
 
 
 def test_a_letter_is_the_mean_of_its_residues(chains):
     track = np.random.default_rng(0).integers(0, 3, (chains.residues, 2))
-    means, dense = geometry.letter_neighbourhoods(chains, track, 4), geometry.bin_neighbours(chains).n_hot()
+    means, dense = letter_neighbourhoods(chains, track, 4), geometry.bin_neighbours(chains).n_hot()
     np.testing.assert_allclose(means[4 + 2], dense[track[:, 1] == 2].mean(axis=0), atol=1e-6)
     assert not means[3].any()
     assert "1.C (" in "".join(

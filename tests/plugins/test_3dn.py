@@ -3,7 +3,8 @@ import pytest
 
 import alphabetkit as ak
 import plain_geometry as plain
-from alphabetkit import fitting, geometry
+from alphabetkit import compute, fitting, geometry
+from alphabetkit.fitting.components import fit_alphabet, fit_scorer
 from alphabetkit_3dn import optimising
 from alphabetkit_3dn.lists import pack_lists, unpack_lists
 from alphabetkit_3dn.moves import count_moves
@@ -35,7 +36,7 @@ def test_moves_are_counted_over_all_pairs_of_columns(data):
 
 
 def test_blurring_keeps_the_mean_number_of_neighbours(data):
-    blur = fitting.fit_alphabet(ak.get_alphabet("3dn"), data, **SMALL).blur
+    blur = fit_alphabet(ak.get_alphabet("3dn"), data, **SMALL).blur
     found = geometry.bin_neighbours(data.chains, blur.grid)
     assert blur.vectors(found).sum() == pytest.approx(len(found.rows), rel=0.005)
 
@@ -56,14 +57,14 @@ def test_the_quantised_jaccard_is_within_a_hundredth(chains):
     chosen = np.concatenate([by_count[:100], by_count[:: len(counts) // 150]])  # the sparsest are the hardest
     track = ak.encode_track(scorer.alphabet, chains)
     packed, exact = scorer.prepare(track)[chosen], exact_vectors(scorer, chains)[chosen]
-    similarities = fitting.jaccard(packed, packed)
+    similarities = compute.jaccard(packed, packed)
     assert np.abs(similarities - plain.jaccard(exact, exact)).max() < 0.01
     assert np.array_equal(scorer.score(packed, packed), fitting.look_up(scorer.model["scores"], similarities))
     assert track[0].nbytes == 184
 
 
 def test_bv_fits_on_another_grid(data):
-    scorer = fitting.fit_scorer(ak.get_scorer("bv"), data, radius=12, shells=2)
+    scorer = fit_scorer(ak.get_scorer("bv"), data, radius=12, shells=2)
     packed = scorer.prepare(ak.encode_track(scorer.alphabet, data.chains))
     scores = scorer.score(*(packed[side] for side in data.columns[::10].T))
     assert np.diag(scores).mean() > 2 and scores.mean() < -1
@@ -95,10 +96,9 @@ def test_the_gradient_equals_that_of_jax(data):
 
 def test_optimising_raises_the_information_with_any_threads(builtin):
     data = builtin.training_set()
-    start = fitting.fit_alphabet(ak.get_alphabet("3dn"), data, **SMALL).model
+    start = fit_alphabet(ak.get_alphabet("3dn"), data, **SMALL).model
     one, two = (
-        fitting.fit_alphabet(ak.get_alphabet("3dn-mi"), data, threads=n, steps=60, **SMALL).model
-        for n in (1, 2)
+        fit_alphabet(ak.get_alphabet("3dn-mi"), data, threads=n, steps=60, **SMALL).model for n in (1, 2)
     )
     assert one.fingerprint == two.fingerprint
     assert one.record["matrices"][0]["mutual_information"] > start.record["matrices"][0]["mutual_information"]

@@ -4,7 +4,7 @@ from scipy import ndimage
 
 import alphabetkit as ak
 import plain_geometry as plain
-from alphabetkit import fitting
+from alphabetkit.fitting.components import fit_alphabet
 
 
 def test_a_letter_is_the_region_of_the_angles(chains):
@@ -26,8 +26,8 @@ def test_each_region_is_one_piece_on_the_torus():
 
 def test_fitting_with_other_settings(builtin):
     data = builtin.training_set()
-    alphabet = fitting.fit_alphabet(ak.get_alphabet("dihedral"), data, letters=9, divisions=18)
+    alphabet = fit_alphabet(ak.get_alphabet("dihedral"), data, letters=9, divisions=18)
     assert set(ak.encode_track(alphabet, data.chains)) == set(range(9))
     assert (np.diag(alphabet.model["matrix"][0]) > 0).all()
     with pytest.raises(ak.InputError, match="letters"):
-        fitting.fit_alphabet(alphabet, data, letters=900)
+        fit_alphabet(alphabet, data, letters=900)

@@ -1,7 +1,8 @@
 import numpy as np
 
 import alphabetkit as ak
-from alphabetkit import fitting, geometry
+from alphabetkit import geometry
+from alphabetkit.fitting.components import fit_alphabet
 
 
 def test_a_letter_is_the_nearest_code(chains):
@@ -15,6 +16,6 @@ def test_a_letter_is_the_nearest_code(chains):
 
 def test_a_small_network_learns(builtin):
     settings = {"letters": 6, "hidden": 32, "shells": 2, "azimuths": 4, "columns": 20_000}
-    alphabet = fitting.fit_alphabet(ak.get_alphabet("vqvae"), builtin.training_set(), **settings)
+    alphabet = fit_alphabet(ak.get_alphabet("vqvae"), builtin.training_set(), **settings)
     assert alphabet.model.record["matrices"][0]["mutual_information"] > 0.3
     assert alphabet.model["background"].min() > 0.01

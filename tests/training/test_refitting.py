@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 import alphabetkit as ak
 from alphabetkit import fitting, geometry
 from alphabetkit.cli.app import build_app
+from alphabetkit.fitting.components import fit_alphabet
 from plugin_tools import forget_registrations  # noqa: F401
 
 
@@ -103,7 +104,7 @@ def test_a_fit_that_breaks_its_contract_is_named():
 
 def test_no_alignments(builtin):
     with pytest.raises(ak.InputError, match="no reference alignments"):
-        fitting.fit_alphabet(Burial(), builtin.training_set().take(np.array([], int)))
+        fit_alphabet(Burial(), builtin.training_set().take(np.array([], int)))
 
 
 def test_letters_from_a_file_which_is_never_overwritten(run, builtin):

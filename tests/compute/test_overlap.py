@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import plain_geometry as plain
-from alphabetkit import fitting
+from alphabetkit import compute
 from alphabetkit.compute import simd
 from alphabetkit.compute.simd import byte_distances
 
@@ -14,16 +14,16 @@ from alphabetkit.compute.simd import byte_distances
 def test_agrees_with_the_exact_similarity(n, m, width):
     random = np.random.default_rng(0)
     vectors = random.random((n + m, width)) ** 4 * random.choice([1, 0.1, 0.02], (n + m, 1)) + 0.01
-    packed = fitting.pack_vectors(vectors, 1.01)
+    packed = compute.pack_vectors(vectors, 1.01)
     np.testing.assert_allclose(
-        fitting.jaccard(packed[:n], packed[n:]), plain.jaccard(vectors[:n], vectors[n:]), atol=0.01
+        compute.jaccard(packed[:n], packed[n:]), plain.jaccard(vectors[:n], vectors[n:]), atol=0.01
     )
 
 
 def test_empty_vectors_and_empty_lists():
-    packed = fitting.pack_vectors([[0, 0], [1, 0]], 1)
-    assert fitting.jaccard(packed, packed).tolist() == [[1, 0], [0, 1]]
-    assert fitting.jaccard(packed, packed[:0]).shape == (2, 0) and fitting.jaccard(
+    packed = compute.pack_vectors([[0, 0], [1, 0]], 1)
+    assert compute.jaccard(packed, packed).tolist() == [[1, 0], [0, 1]]
+    assert compute.jaccard(packed, packed[:0]).shape == (2, 0) and compute.jaccard(
         packed[:0], packed
     ).shape == (0, 2)
 

@@ -23,12 +23,12 @@ _FRESH = np.repeat(np.array([0, 255], np.uint8), simd.BYTES)
 
 
 def pack_vectors(vectors: ArrayLike, top: float) -> Array:
-    """``(rows, d)`` floats from 0 to ``top`` as the rows that ``jaccard`` takes. Larger ones are clipped."""
+    """``(rows, d)`` floats from 0 to ``top`` as the uint8 rows that ``jaccard`` takes. Larger ones are clipped."""
     return pack_levels(np.rint(np.clip(np.asarray(vectors) / top, 0, 1) * TOP_LEVEL).astype(np.uint16))
 
 
 def pack_levels(levels: Array, columns: int | None = None) -> Array:
-    """The same from the first ``columns`` of uint16 levels, where ``TOP_LEVEL`` stands for the top.
+    """``pack_vectors`` from the first ``columns`` of ``(rows, d)`` uint16 levels, whose top is ``TOP_LEVEL``.
 
     Each row is uint8: the high bytes, then the low ones.
     """
