@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from alphabetkit.arrays import Array
 
 N, CA, C, O, CB, OXT = range(6)  # noqa: E741
@@ -30,6 +32,7 @@ class Atoms(NamedTuple):
         position: The author's residue number, then one character for the insertion code.
         hetero: Whether the file sets the atom apart from the polymer, as HETATM does.
         piece: A number that changes at each TER, or between mmCIF's subchains.
+        segment: The PDB format's segment id, as an integer.
     """
 
     kind: Array
@@ -40,6 +43,7 @@ class Atoms(NamedTuple):
     position: Array
     hetero: Array
     piece: Array
+    segment: Array
 
     def take(self, rows: Array) -> "Atoms":
         return Atoms(*(column[rows] for column in self))
@@ -51,3 +55,10 @@ class ParsedModel(NamedTuple):
     number: int
     atoms: Atoms
     several_chains: bool
+
+
+def changes(values: Array) -> Array:
+    """Whether each value after the first differs from the one before it."""
+    if values.dtype.kind == "S" and values.itemsize <= 8:
+        values = values.astype("S8", copy=False).view(np.uint64)  # far quicker to compare
+    return values[1:] != values[:-1]

@@ -13,6 +13,8 @@ from alphabetkit.reading.atoms import ATOM_KINDS, CA, MAX_COORDINATE, Atoms, Bad
 from alphabetkit.reading.residue_names import is_standard
 
 _WIDTH = 54  # an atom's record up to the end of z
+_SEGMENT, _BLANKS = 72, np.uint32(0x20202020)  # where the segment id starts, and none
+_FIRST_BYTES = np.array([256**count - 1 for count in range(5)], np.uint32)  # masks
 _RECORD = np.dtype(
     {
         "names": ["atom", "conformer", "residue", "long_residue", "chain", "long_chain", "position", "xyz"],
@@ -58,18 +60,20 @@ def parse_pdb(data: bytes, wanted: Callable[[int], bool]) -> Iterator[ParsedMode
     breaks = np.flatnonzero(np.frombuffer(padded, np.uint8) == 10)
     starts = breaks[:-1] + 1
     # A view with one item at every byte, so that indexing by line starts copies each line's head.
-    records = np.ndarray(len(padded) - 3, "<u4", padded, strides=(1,))[starts]
+    words = np.ndarray(len(padded) - 3, "<u4", padded, strides=(1,))
+    records = words[starts]
     hetero = records == _HETATM
     lines = np.flatnonzero(hetero | (records == _ATOM))
     if not len(lines):
         raise BadFile("no ATOM records")
     _refuse_cut_off(data, padded[starts[lines[-1]] :])
-    short = np.flatnonzero((breaks[1:] - starts)[lines] < _WIDTH)
+    firsts = starts[lines]
+    lengths = breaks[lines + 1] - firsts
+    short = np.flatnonzero(lengths < _WIDTH)
     if len(short):
         raise BadFile(f"line {lines[short[0]] + 1} ends before its three coordinates; is the file cut off?")
-    heads = np.ndarray(len(padded) - _WIDTH + 1, f"V{_WIDTH}", padded, strides=(1,))[starts[lines]].view(
-        _RECORD
-    )
+    heads = np.ndarray(len(padded) - _WIDTH + 1, f"V{_WIDTH}", padded, strides=(1,))[firsts].view(_RECORD)
+    segments = (words[firsts + _SEGMENT] ^ _BLANKS) & _FIRST_BYTES.take(lengths - _SEGMENT, mode="clip")
     # END and TER may be followed by a space, a line end or, as TER99999, a digit.
     stops = ((records & 0xFFFFFF) == _TER) | ((records & 0xFFFFFF) == _END)
     pieces = np.flatnonzero(stops).searchsorted(lines)
@@ -77,10 +81,12 @@ def parse_pdb(data: bytes, wanted: Callable[[int], bool]) -> Iterator[ParsedMode
     for number in range(1, len(edges)):
         if wanted(number):
             rows = slice(edges[number - 1], edges[number])
-            yield _model(number, heads[rows], lines[rows], hetero, pieces[rows])
+            yield _model(number, heads[rows], lines[rows], hetero, pieces[rows], segments[rows])
 
 
-def _model(number: int, heads: Array, lines: Array, hetero: Array, pieces: Array) -> ParsedModel:
+def _model(
+    number: int, heads: Array, lines: Array, hetero: Array, pieces: Array, segments: Array
+) -> ParsedModel:
     xyz = _coordinates(heads, lines)
     found = _ATOM_NAMES.searchsorted(heads["atom"])
     kinds = _KINDS.take(found, mode="clip")
@@ -97,7 +103,7 @@ def _model(number: int, heads: Array, lines: Array, hetero: Array, pieces: Array
         else:
             residue = heads["long_residue"]
     conformer = heads["conformer"] ^ np.uint8(32)
-    atoms = Atoms(kinds, xyz, conformer, residue, chain, heads["position"], hetero[lines], pieces)
+    atoms = Atoms(kinds, xyz, conformer, residue, chain, heads["position"], hetero[lines], pieces, segments)
     return ParsedModel(number, atoms if backbone.all() else atoms.take(np.flatnonzero(backbone)), several)
 
 

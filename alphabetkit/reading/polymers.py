@@ -9,9 +9,9 @@ from itertools import pairwise
 import numpy as np
 
 from alphabetkit.arrays import Array
-from alphabetkit.reading.atoms import CA, OXT, C, N
+from alphabetkit.reading.atoms import CA, OXT, C, N, changes
 from alphabetkit.reading.residue_names import UNLISTED, code_of, is_standard
-from alphabetkit.reading.residues import Residues, changes, distances
+from alphabetkit.reading.residues import Residues, distances
 
 _PEPTIDE_BOND = 2.5  # the longest C to N, in Å
 LONGEST_CA_STEP = 4.3  # the longest Cα to Cα, for residues that lack C or N
@@ -66,19 +66,24 @@ def _without_ligands(chain: Residues) -> Residues:
 
 
 def _molecules(chain: Residues, chain_id: str) -> Iterator[Residues]:
-    """Split where there is no bond and the numbering starts again or, with no id, a terminal oxygen ends a chain."""
+    """Split where there is no bond and the numbering starts again, the segment id changes or, with no chain id, a
+    terminal oxygen ends a chain."""
     falls = (chain.code[1:] < chain.code[:-1]) & (chain.code[:-1] != code_of(b"9999 "))  # or they only wrap
-    capped = ~np.isnan(chain.xyz[:-1, OXT, 0]) if not chain_id else np.zeros(len(falls), bool)
+    ends = changes(chain.segment)
+    if ends.any() and (ends & _bonds(chain)).any():  # then those columns hold something else, such as charges
+        ends[:] = False
+    if not chain_id:
+        ends |= ~np.isnan(chain.xyz[:-1, OXT, 0])
     start = 0
-    if (falls | capped).any():
-        cuts = (np.flatnonzero((falls | capped) & ~_bonds(chain)) + 1).tolist()
+    if (falls | ends).any():
+        cuts = (np.flatnonzero((falls | ends) & ~_bonds(chain)) + 1).tolist()
         seen: set[int] = set()
         for cut, stop in pairwise([0, *cuts, len(chain.code)]):
             codes = set(chain.code[cut:stop].tolist())
             # Numbers also fall inside one chain, around a fused domain, but then they are not used twice.
             reused = 2 * len(codes & seen) > min(len(codes), len(seen))
             unnamed_end = not chain_id and chain.piece[cut] != chain.piece[cut - 1]
-            if cut and (capped[cut - 1] or reused or unnamed_end):
+            if cut and (ends[cut - 1] or reused or unnamed_end):
                 yield chain.take(slice(start, cut))
                 start, seen = cut, set()
             seen |= codes

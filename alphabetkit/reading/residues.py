@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from alphabetkit.arrays import Array
-from alphabetkit.reading.atoms import CA, OXT, Atoms
+from alphabetkit.reading.atoms import CA, OXT, Atoms, changes
 from alphabetkit.reading.residue_names import NOT_AMINO, code_of, letter_of
 
 # Like atoms of successive residues are never this close, in Å; those of two conformers nearly always are.
@@ -19,7 +19,7 @@ class Residues(NamedTuple):
         xyz: ``(residues, 6, 3)`` by kind of atom, NaN where missing.
         letter: From ``letter_of``.
         code: The number and insertion code, from ``code_of``.
-        name, chain, hetero, piece: As in ``Atoms``.
+        name, chain, hetero, piece, segment: As in ``Atoms``.
     """
 
     xyz: Array
@@ -29,6 +29,7 @@ class Residues(NamedTuple):
     chain: Array
     hetero: Array
     piece: Array
+    segment: Array
 
     def take(self, rows: Array | slice) -> "Residues":
         return Residues(*(column[rows] for column in self))
@@ -37,13 +38,6 @@ class Residues(NamedTuple):
 def distances(first: Array, second: Array) -> Array:
     offset = first - second
     return np.sqrt(np.einsum("ij,ij->i", offset, offset))
-
-
-def changes(values: Array) -> Array:
-    """Whether each value after the first differs from the one before it."""
-    if values.dtype.kind == "S" and values.itemsize <= 8:
-        values = values.astype("S8").view(np.uint64)  # far quicker to compare
-    return values[1:] != values[:-1]
 
 
 def residues_of(atoms: Atoms) -> Residues:
@@ -82,6 +76,7 @@ def _grouped(atoms: Atoms, starts: Array) -> Residues:
         atoms.chain[first],
         atoms.hetero[first],
         atoms.piece[first],
+        atoms.segment[first],
     )
 
 
