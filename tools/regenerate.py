@@ -15,6 +15,7 @@ from alphabetkit.components.catalog import is_model_path
 from alphabetkit.methods.loading import FITTED_FOLDER, build_method, registry
 from alphabetkit.reading.backbone import SHIPPED_BACKBONE
 from alphabetkit.reading.backbone_fitting import fit_backbone
+from alphabetkit.searching.decoys import save_letters
 
 RANKER_SETTINGS = {"sensitive": {"across_queries": 0.03}}
 
@@ -54,6 +55,7 @@ def main() -> None:
     if options.components and options.methods:  # this process may still hold the old models
         subprocess.run([sys.executable, __file__, options.dataset, "--methods", *options.methods], check=True)
         return
+    save_letters(ak.load_method({**registry()["default"], "ranker": "score", "calibration": None}).alphabets)
     for name in options.methods:
         print("ranking and calibrating", name, flush=True)
         refit_method(name, data)

@@ -7,16 +7,22 @@ from numpy.typing import ArrayLike
 
 from alphabetkit.arrays import Array
 from alphabetkit.benchmarking.sensitivity import Ranking, found_before_false, sensitivities
+from alphabetkit.compute.cluster import Scheduler
 from alphabetkit.datasets.labelled import Dataset
 from alphabetkit.errors import InputError
 from alphabetkit.methods.method import Method
 from alphabetkit.progress import progress
 from alphabetkit.searching.defaults import EVALUE, MAX_HITS
-from alphabetkit.searching.ranking import ranked_hits
+from alphabetkit.searching.dispatch import ranked_hits
 
 
 def method_rankings(
-    method: Method, dataset: Dataset, queries: Array, threads: int | None, max_hits: int = MAX_HITS
+    method: Method,
+    dataset: Dataset,
+    queries: Array,
+    threads: int | None,
+    max_hits: int = MAX_HITS,
+    scheduler: Scheduler = None,
 ) -> Iterator[Ranking]:
     """Each query against the whole dataset.
 
@@ -27,7 +33,14 @@ def method_rankings(
     database = dataset.database
     with progress(f"Benchmarking {method.name}", len(queries)) as advance:
         for hits in ranked_hits(
-            method, database, database, chosen=queries, max_hits=most, evalue=evalue, threads=threads
+            method,
+            database,
+            database,
+            chosen=queries,
+            max_hits=most,
+            evalue=evalue,
+            threads=threads,
+            scheduler=scheduler,
         ):
             others = hits.targets != hits.query
             yield Ranking(hits.query, hits.targets[others], hits.keys[others])
@@ -42,6 +55,7 @@ def query_sensitivity(
     corrected: bool = False,
     max_hits: int = MAX_HITS,
     threads: int | None = None,
+    scheduler: Scheduler = None,
 ) -> Array:
     """``(queries, 3)``: the family, superfamily and fold sensitivity of some of ``dataset.queries()``.
 
@@ -52,6 +66,6 @@ def query_sensitivity(
         raise InputError(f"{dataset.name}: expected queries that have a relative at each of the three levels")
     found = [
         found_before_false(groups.kinship(query, targets))
-        for query, targets, _ in method_rankings(method, dataset, queries, threads, max_hits)
+        for query, targets, _ in method_rankings(method, dataset, queries, threads, max_hits, scheduler)
     ]
     return sensitivities(np.array(found), groups, queries, corrected=corrected)

@@ -16,6 +16,7 @@ from alphabetkit.benchmarking.hit_tables import HitTable, table_rankings
 from alphabetkit.benchmarking.methods import method_rankings
 from alphabetkit.benchmarking.results import Benchmark
 from alphabetkit.benchmarking.scores import score_rankings
+from alphabetkit.compute.cluster import Scheduler, connected
 from alphabetkit.datasets.labelled import Dataset
 from alphabetkit.datasets.loading import load_dataset
 from alphabetkit.errors import InputError
@@ -42,6 +43,7 @@ def benchmark(
     hits: Hits | Iterable[Hits] | Mapping[str, Hits] = (),
     queries: ArrayLike | None = None,
     threads: int | None = None,
+    scheduler: Scheduler = None,
 ) -> Benchmark:
     """Search one split's structures against the whole dataset, and measure what is found.
 
@@ -52,6 +54,7 @@ def benchmark(
         split: A split's name, or ``all``.
         hits: Other tools' results, likewise one, several or named.
         queries: The chains to search, as indexes, in place of the whole split.
+        scheduler: The address of a Dask scheduler, or a client, to search on its cluster.
     """
     data = load_dataset(dataset, threads=threads)
     searched = _searched(data, split, queries)
@@ -77,8 +80,10 @@ def benchmark(
         notes += unmatched
         for note in unmatched:
             _log.warning("%s", note)
-    for name, method in own:
-        scores[name] = score_rankings(method_rankings(method, data, searched, threads), data.groups, searched)
+    with connected(scheduler) as cluster:
+        for name, method in own:
+            found = method_rankings(method, data, searched, threads, scheduler=cluster)
+            scores[name] = score_rankings(found, data.groups, searched)
     in_order = {name: scores[name] for name in names}
     return Benchmark(data, split, searched, in_order, dict(own), tuple(notes), threads)
 

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 import alphabetkit as ak
-from alphabetkit.cli.options import DatasetName, Threads
+from alphabetkit.cli.options import DatasetName, Scheduler, Threads
 
 
 def benchmark(
@@ -36,6 +36,7 @@ def benchmark(
         Path | None, typer.Option("--output", "-o", help="A folder for report.html and the Parquet tables.")
     ] = None,
     threads: Threads = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Measure how well methods, or other tools, find the relatives of a dataset's structures."""
     from alphabetkit.reports.folder import REPORT, check_folder, write_folder
@@ -43,7 +44,7 @@ def benchmark(
     tables = _hit_tables(hits or [], column or [], ascending)
     if output:
         check_folder(output, hits or [])
-    result = ak.benchmark(dataset, method or None, split, hits=tables, threads=threads)
+    result = ak.benchmark(dataset, method or None, split, hits=tables, threads=threads, scheduler=scheduler)
     typer.echo(result)
     if output:
         write_folder(result, output)

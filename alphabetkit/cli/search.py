@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import alphabetkit as ak
-from alphabetkit.cli.options import MethodName, Threads
+from alphabetkit.cli.options import MethodName, Scheduler, Threads
 from alphabetkit.cli.reading_options import ChainIds, Models, Strict
 from alphabetkit.searching.defaults import COLUMNS, EVALUE, MAX_HITS
 
@@ -22,6 +22,9 @@ def search(
     evalue: Annotated[
         float, typer.Option("--evalue", "-e", help="The largest E-value to report.", min=0)
     ] = EVALUE,
+    exhaustive: Annotated[
+        bool, typer.Option("--exhaustive", help="Score every pair of a large database, with no sketch first.")
+    ] = False,
     columns: Annotated[
         str,
         typer.Option(
@@ -33,6 +36,7 @@ def search(
     models: Models = "first",
     strict: Strict = False,
     threads: Threads = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Search structures against structures. Hits come grouped by query, best first.
 
@@ -44,10 +48,12 @@ def search(
         method=method,
         max_hits=max_hits,
         evalue=evalue,
+        exhaustive=exhaustive,
         columns=columns,
         output=output or sys.stdout.buffer,
         header=header,
         options=ak.ReadOptions(chains, models, strict),
         target_options=ak.ReadOptions(strict=strict),
         threads=threads,
+        scheduler=scheduler,
     )

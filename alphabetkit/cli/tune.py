@@ -5,7 +5,7 @@ import typer
 
 import alphabetkit as ak
 from alphabetkit.cli.default_outputs import unused_name
-from alphabetkit.cli.options import DatasetName, Seed, Threads
+from alphabetkit.cli.options import DatasetName, Scheduler, Seed, Threads
 
 
 def tune(
@@ -24,6 +24,7 @@ def tune(
     ] = None,
     seed: Seed = 0,
     threads: Threads = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Choose a method's weights and gap costs on the validation folds. Run it again to resume."""
     output = output or unused_name("tuned", ".toml")
@@ -36,5 +37,6 @@ def tune(
         ranker=ranker,
         seed=seed,
         threads=threads,
+        scheduler=scheduler,
     )
     typer.echo(f"{tuning}\nWrote {output} and {output.with_suffix('.trials.parquet')}.")

@@ -1,72 +1,37 @@
 """A method bound to the two databases that it compares."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
-from weakref import WeakKeyDictionary
+from collections.abc import Sequence
 
 import numpy as np
 
-from alphabetkit.arrays import Array, batches, frozen, offsets_of, rows_of, runs
-from alphabetkit.components.interfaces import MatrixScorer
+from alphabetkit.arrays import Array, batches, offsets_of, rows_of, runs
 from alphabetkit.engine.alignments import Alignments
-from alphabetkit.engine.lanes import scan_scores, trace_paths
-from alphabetkit.engine.tables import DenseScores, GridScores, MatrixScores
+from alphabetkit.engine.lanes import trace_paths
+from alphabetkit.engine.letters import Letters
+from alphabetkit.engine.scoring import Scoring
+from alphabetkit.engine.tables import DenseScores, GridScores
 from alphabetkit.errors import InputError, PluginError
-from alphabetkit.methods.method import Method
 from alphabetkit.storage.database import Database
 
 MAX_DENSE_CELLS = 1 << 27
 _DENSE_BLOCK_CELLS = 1 << 22
 _DENSE_BLOCK_TARGETS = 32
-_derived: WeakKeyDictionary[Database, dict[str, tuple[object, Any]]] = WeakKeyDictionary()
-
-
-def derived(database: Database, name: str, key: object, make: Callable[[], Any]) -> Any:
-    """A value made from a database, kept with it until another ``key`` is asked for under the same name."""
-    kept = _derived.setdefault(database, {})
-    entry = kept.get(name)
-    if entry is None or entry[0] != key:
-        entry = kept[name] = key, make()
-    return entry[1]
 
 
 class Aligner:
     """Scores and aligns chains of ``queries`` with chains of ``targets``. Threads may share one."""
 
     def __init__(
-        self, method: Method, queries: Database, targets: Database, threads: int | None = None
+        self, scoring: Scoring, queries: Database, targets: Database, threads: int | None = None
     ) -> None:
-        self.method, self.queries, self.targets = method, queries, targets
+        self.scoring, self.method, self.queries, self.targets = scoring, scoring.method, queries, targets
         self.query_tracks, self.target_tracks = (
-            [database.track(channel.scorer.alphabet, threads=threads) for channel in method.channels]
+            [database.track(channel.scorer.alphabet, threads=threads) for channel in self.method.channels]
             for database in (queries, targets)
         )
-        scorers = {k: c.scorer for k, c in enumerate(method.channels) if isinstance(c.scorer, MatrixScorer)}
-        self.first_matrices = offsets_of([len(scorer.matrices) for scorer in scorers.values()])[:-1].tolist()
-        if scorers:
-            key = [scorer.alphabet.fingerprint for scorer in scorers.values()]
-            self.query_letters = derived(queries, "letters", key, lambda: _stack(self.query_tracks, scorers))
-            letters = derived(targets, "letters", key, lambda: _stack(self.target_tracks, scorers))
-            self.weighted = [(method.channels[k].weight, m) for k, s in scorers.items() for m in s.matrices]
-            self.matrices = MatrixScores(
-                self.weighted, method.gap_open, method.gap_extend, method.grid, letters
-            )
-
-    def scan(
-        self,
-        scores: MatrixScores,
-        queries: Array,
-        targets: Array,
-        *,
-        reverse: bool = False,
-        first_width: int = 0,
-    ) -> Array:
-        """``(queries, targets)`` scores, in steps, under ``matrices`` or the same channels on another grid."""
-        ours, theirs = self.queries.chains, self.targets.chains
-        rows = rows_of(ours.offsets, queries[::-1])[::-1] if reverse else rows_of(ours.offsets, queries)
-        letters, offsets = self.query_letters[rows], offsets_of(ours.lengths[queries])
-        return scan_scores(
-            scores, letters, offsets, theirs.offsets[targets], theirs.lengths[targets], first_width
+        self.query_letters, self.target_letters = (
+            Letters([tracks[k] for k in scoring.scorers])
+            for tracks in (self.query_tracks, self.target_tracks)
         )
 
     def align(self, queries: Array, targets: Array) -> Alignments:
@@ -80,7 +45,9 @@ class Aligner:
             query, chosen = int(queries[own.start]), targets[own]
             if self.method.sums_matrices:
                 letters = self.query_letters[ours.span(query)]
-                parts.append(self._trace(self.matrices, letters, query, chosen, theirs.offsets[chosen]))
+                parts.append(
+                    self._trace(self.scoring.aligning, letters, query, chosen, theirs.offsets[chosen])
+                )
             else:
                 parts += self._align_dense(query, chosen, prepared)
         return Alignments.concatenate(parts)
@@ -88,7 +55,10 @@ class Aligner:
     def _trace(
         self, scores: GridScores, letters: Array, query: int, targets: Array, starts: Array
     ) -> Alignments:
-        steps, spans, pairs = trace_paths(scores, letters, starts, self.targets.chains.lengths[targets])
+        theirs = self.target_letters if self.method.sums_matrices else Letters([])
+        steps, spans, pairs = trace_paths(
+            scores, letters, theirs, starts, self.targets.chains.lengths[targets]
+        )
         return Alignments(np.full(len(targets), query), targets, steps * scores.step, spans, pairs)
 
     def _align_dense(self, query: int, targets: Array, prepared: "_PreparedTargets") -> list[Alignments]:
@@ -147,12 +117,6 @@ class _PreparedTargets:
         rows = rows_of(self.aligner.targets.chains.offsets, targets)
         channels = zip(self.aligner.method.channels, self.aligner.target_tracks, strict=True)
         return [channel.scorer.prepare(track[rows]) for channel, track in channels]
-
-
-def _stack(tracks: Sequence[Array], chosen: dict[int, MatrixScorer]) -> Array:
-    return frozen(
-        np.concatenate([tracks[k].reshape(len(tracks[k]), -1) for k in chosen], axis=1, dtype=np.uint16)
-    )
 
 
 def _check_shape(subject: str, scores: Array, shape: tuple[int, int]) -> None:

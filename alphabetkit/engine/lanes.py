@@ -10,6 +10,7 @@ from alphabetkit.compute import simd
 from alphabetkit.compute.scratch import scratch
 from alphabetkit.engine import traceback
 from alphabetkit.engine.closeness import NO_CLOSENESS, Closeness
+from alphabetkit.engine.letters import Letters
 from alphabetkit.engine.profile import STRIP, Lookup
 from alphabetkit.engine.recurrence import scan
 from alphabetkit.engine.tables import GridScores, MatrixScores, capacity
@@ -22,28 +23,34 @@ def scan_scores(
     scores: MatrixScores,
     letters: Array,
     row_offsets: Array,
+    targets: Letters,
     starts: Array,
     lengths: Array,
     first_width: int = 0,
 ) -> Array:
     """``(queries, targets)`` exact scores in steps. Lanes are fullest when the targets are sorted by length."""
     width = scores.widths[first_width]
-    lookup, lanes = scores.lookup(letters, width), _lanes(width)
+    lookup, lanes = scores.lookup(letters, targets.places, width), _lanes(width)
     found = np.empty((len(row_offsets) - 1, len(starts)), np.int64)
     best = scratch("best", len(found) * lanes, width)
-    scan(lookup, row_offsets, starts, lengths, *_strip_memory(lookup), best, found)
+    scan(lookup, row_offsets, starts, lengths, *strip_memory(lookup), best, found)
     overflowed = found == capacity(width)
     for query in np.flatnonzero(overflowed.any(axis=1)):
         again, own = np.flatnonzero(overflowed[query]), letters[row_offsets[query] : row_offsets[query + 1]]
         wider = scan_scores(
-            scores, own, offsets_of([len(own)]), starts[again], lengths[again], first_width + 1
+            scores, own, offsets_of([len(own)]), targets, starts[again], lengths[again], first_width + 1
         )
         found[query, again] = wider[0]
     return found
 
 
 def trace_paths(
-    scores: GridScores, letters: Array, starts: Array, lengths: Array, closeness: Closeness = NO_CLOSENESS
+    scores: GridScores,
+    letters: Array,
+    targets: Letters,
+    starts: Array,
+    lengths: Array,
+    closeness: Closeness = NO_CLOSENESS,
 ) -> tuple[Array, Array, Array]:
     """One query's exact scores in steps against each target, with the ``spans`` and ``pairs`` of its paths."""
     room = offsets_of(np.minimum(lengths, len(letters)))
@@ -55,7 +62,11 @@ def trace_paths(
         chosen = np.flatnonzero(waiting & (lengths <= _LONGEST_IN_16_BITS) if width is np.int16 else waiting)
         if len(chosen):
             chosen = chosen[np.argsort(-lengths[chosen], kind="stable")]
-            lookup, some_scores, some_spans = scores.lookup(letters, width), found[chosen], spans[chosen]
+            lookup, some_scores, some_spans = (
+                scores.lookup(letters, targets.places, width),
+                found[chosen],
+                spans[chosen],
+            )
             if len(closeness.motions):  # a last channel, in which each query residue is its own letter
                 own = _profile_letters(lookup) + np.arange(len(letters), dtype=np.int32)
                 lookup = lookup._replace(rows=np.column_stack([lookup.rows, own]))
@@ -79,12 +90,12 @@ def _profile_letters(lookup: Lookup) -> int:
     return int(lookup.channels[-1, 1] + lookup.channels[-1, 2])
 
 
-def _strip_memory(lookup: Lookup) -> tuple[Array, Array, Array]:
-    """The ``sources``, ``profile`` and ``edge`` that both kernels take."""
+def strip_memory(lookup: Lookup) -> tuple[Array, Array, Array]:
+    """The ``sources``, ``profile`` and ``edge`` that the kernels take."""
     width, lanes = lookup.table.dtype, _lanes(lookup.table.dtype)
     letters = max(_profile_letters(lookup), int(lookup.rows[-1, -1]) + 1)
     return (
-        np.empty((len(lookup.channels), lanes), np.int64),
+        np.empty(lanes, np.int64),
         scratch("profile", letters * STRIP * lanes, width),
         scratch("edge", 2 * len(lookup.rows) * lanes, width),
     )
@@ -97,7 +108,7 @@ def _workspace(lookup: Lookup, columns: int) -> traceback.Workspace:
     segment = min(columns, max(TRACE_BYTES // (rows * cell_bytes), balanced))
     segment += -segment % STRIP
     return traceback.Workspace(
-        *_strip_memory(lookup),
+        *strip_memory(lookup),
         np.empty((3, STRIP * lanes), np.float32),
         scratch("saved edges", (columns - 1) // segment * 2 * rows * lanes, width),
         scratch("ends", 3 * lanes, width),

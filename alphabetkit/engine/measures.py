@@ -2,23 +2,27 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from alphabetkit.arrays import Array, runs
+from alphabetkit.arrays import Array, offsets_of, runs
 from alphabetkit.chains import Chains
 from alphabetkit.compute.scratch import scratch
 from alphabetkit.engine import lddt, superposition
-from alphabetkit.engine.aligner import Aligner, derived
+from alphabetkit.engine.aligner import Aligner
 from alphabetkit.engine.alignments import Alignments
+from alphabetkit.engine.lanes import scan_scores
 from alphabetkit.engine.paths import channel_sums, path_counts
 from alphabetkit.engine.points import Paired, padded
 from alphabetkit.errors import InputError, MethodError, suggest
+from alphabetkit.methods.method import Method
 from alphabetkit.storage.database import Database
 
 QUERY, TARGET = 0, 1
 INITIAL = "initial_"  # before a measure's name: its value before realignment
 _TM_DEPTH, _TM_STEPS = 3, 30
+_neighbours: WeakKeyDictionary[Database, lddt.Neighbours] = WeakKeyDictionary()
 
 
 class Measures(Mapping[str, Array]):
@@ -95,15 +99,15 @@ class Measures(Mapping[str, Array]):
 
     @cached_property
     def channel_sums(self) -> Array:
-        aligner, scores = self.aligner, self.aligner.matrices
+        aligner, scores = self.aligner, self.aligner.scoring.aligning
         sums = np.zeros((2, len(self.alignments), len(scores.matrices)))
         paths = self.alignments.spans, self.alignments.pairs, self.starts(QUERY), self.starts(TARGET)
-        channel_sums(*paths, aligner.query_letters, scores.letters, *scores.flat, sums)
-        return np.add.reduceat(sums, aligner.first_matrices, axis=2) * scores.step
+        channel_sums(*paths, aligner.query_letters.places, aligner.target_letters.places, *scores.flat, sums)
+        return np.add.reduceat(sums, aligner.scoring.first_matrices, axis=2) * scores.step
 
     def neighbours(self, side: int) -> lddt.Neighbours:
-        chains = self.chains[side]
-        known = derived(self.databases[side], "neighbours", None, lambda: _uncounted(chains))
+        chains, database = self.chains[side], self.databases[side]
+        known = _neighbours.get(database) or _neighbours.setdefault(database, _uncounted(chains))
         lddt.count_neighbours(chains.ca, chains.offsets, self.indexes[side], known)
         return known
 
@@ -164,12 +168,14 @@ def _rmsd(m: Measures) -> Array:
 
 
 def _reverse_score(m: Measures) -> Array:
-    scores, (queries, targets) = np.empty(len(m.alignments)), m.indexes
-    order = np.lexsort((-m["target_length"], queries))
+    scores, queries, aligner = np.empty(len(m.alignments)), m.indexes[QUERY], m.aligner
+    order, starts = np.lexsort((-m["target_length"], queries)), m.starts(TARGET)
     for own in runs(queries[order]):
         rows = order[own]
-        scores[rows] = m.aligner.scan(m.aligner.matrices, queries[rows[:1]], targets[rows], reverse=True)[0]
-    return scores * m.aligner.matrices.step
+        letters = aligner.query_letters[m.chains[QUERY].span(queries[rows[0]])][::-1]
+        targets = aligner.target_letters, starts[rows], m["target_length"][rows]
+        scores[rows] = scan_scores(aligner.scoring.aligning, letters, offsets_of([len(letters)]), *targets)[0]
+    return scores * aligner.scoring.aligning.step
 
 
 _OF_PATHS: dict[str, Callable[[Measures], Array]] = {
@@ -213,14 +219,14 @@ _OF_COORDINATES: dict[str, Callable[[Measures], Array]] = {
 MEASURES = _OF_PATHS | _OF_MATRICES | _OF_COORDINATES
 
 
-def check_measures(names: Iterable[str], subject: str, aligner: Aligner) -> None:
+def check_measures(names: Iterable[str], subject: str, method: Method, *databases: Database) -> None:
     """Refuse, before any work, what ``subject`` asks for and these databases or this method cannot give."""
     for name in (name.removeprefix(INITIAL) for name in names):
         if name not in MEASURES:
             raise MethodError(f"{subject} asks for the unknown measure '{name}'. {suggest(name, MEASURES)}")
-        if name in _OF_COORDINATES and not (aligner.queries.chains.atoms and aligner.targets.chains.atoms):
+        if name in _OF_COORDINATES and not all(database.has_coordinates for database in databases):
             raise InputError(
                 f"{subject} needs coordinates (for '{name}'), and some entries hold only letters"
             )
-        if name in _OF_MATRICES and not aligner.first_matrices:
+        if name in _OF_MATRICES and not method.has_matrix:
             raise MethodError(f"{subject} needs a channel with a substitution matrix (for '{name}')")

@@ -9,6 +9,7 @@ from alphabetkit.compute.threads import ordered_map, thread_count
 from alphabetkit.engine.aligner import Aligner
 from alphabetkit.engine.alignments import Alignments
 from alphabetkit.engine.measures import Measures, check_measures
+from alphabetkit.engine.scoring import Scoring
 from alphabetkit.methods.method import Method
 from alphabetkit.storage.database import Database
 from alphabetkit.training_set import TrainingSet
@@ -25,8 +26,8 @@ def align_pairs(
     threads: int | None = None,
 ) -> dict[str, Array]:
     """The measures of each ``(query, target)`` row's alignment by the method's scores, with no realignment."""
-    aligner = Aligner(method, database, database, threads)
-    check_measures(measures, "align_pairs", aligner)
+    aligner = Aligner(Scoring(method), database, database, threads)
+    check_measures(measures, "align_pairs", method, database)
     pairs = np.asarray(pairs, np.int64)
     order = np.argsort(pairs[:, 0], kind="stable")
 

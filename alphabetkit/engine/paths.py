@@ -4,6 +4,7 @@ import numpy as np
 
 from alphabetkit.arrays import Array
 from alphabetkit.compute.jit import compiled
+from alphabetkit.engine.letters import ADDRESS, BYTES, STRIDE, letter_at
 
 _UNKNOWN = ord("X")  # identical to nothing
 
@@ -40,8 +41,8 @@ def channel_sums(
     pairs: Array,
     query_starts: Array,
     target_starts: Array,
-    query_letters: Array,
-    target_letters: Array,
+    query_places: Array,
+    target_places: Array,
     cells: Array,
     layout: Array,
     sums: Array,
@@ -51,9 +52,12 @@ def channel_sums(
     for index in range(len(spans)):
         for matrix in range(len(layout)):
             start, size, total, own = layout[matrix, 0], layout[matrix, 1], 0, 0
+            stride, letter_bytes = query_places[matrix, STRIDE], query_places[matrix, BYTES]
+            query = query_places[matrix, ADDRESS] + query_starts[index] * stride
+            target = target_places[matrix, ADDRESS] + target_starts[index] * stride
             for k in range(max(spans[index, 0], 0), spans[index, 1]):
-                ours = query_letters[np.uint64(query_starts[index] + pairs[k, 0]), matrix]
-                theirs = target_letters[np.uint64(target_starts[index] + pairs[k, 1]), matrix]
+                ours = letter_at(query + pairs[k, 0] * stride, letter_bytes)
+                theirs = letter_at(target + pairs[k, 1] * stride, letter_bytes)
                 total += cells[np.uint64(start + ours * size + theirs)]
                 own += (
                     cells[np.uint64(start + ours * (size + 1))]

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from alphabetkit.arrays import Array
 from alphabetkit.compute import simd
 from alphabetkit.compute.jit import compiled, inlined, primitive
+from alphabetkit.engine.letters import ADDRESS, BYTES, STRIDE, letter_at
 
 STRIP = 4
 TILE_BYTES = 16  # shuffles within 128 bits are cheap on every processor
@@ -23,22 +24,24 @@ class Lookup(NamedTuple):
             a row for each target letter, with a column for each query letter.
         channels: ``(channels, 3)``: where its rows start, their width, and its first letter in the profile.
         rows: ``(query rows, channels)`` int32: each row's letters in the profile.
-        letters: ``(target residues, channels)`` uint16. With no rows, each residue is its own letter, which
-            makes the table a dense matrix of scores.
+        places: Those of the targets' ``Letters``, a row for each channel. With no rows, each residue is its own
+            letter, which makes the table a dense matrix of scores.
         gap_open, gap_extend: In steps of the grid.
     """
 
     table: Array
     channels: Array
     rows: Array
-    letters: Array
+    places: Array
     gap_open: int
     gap_extend: int
 
 
 @primitive
-def _transpose_tile(typing: Any, table: Any, sources: Any, letter: Any, profile: Any, place: Any) -> Any:
-    """Read a few letters' scores from each lane's row of the table, and store one vector for each letter."""
+def _transpose_tile(
+    typing: Any, table: Any, sources: Any, letter: Any, profile: Any, place: Any, step: Any
+) -> Any:
+    """Read a few letters' scores from each lane's row of the table, and store a vector for each, a step apart."""
     from llvmlite import ir
     from numba import types
 
@@ -71,36 +74,41 @@ def _transpose_tile(typing: Any, table: Any, sources: Any, letter: Any, profile:
                 for half in (0, 1)
             ]
         for k, scores in enumerate(tile):
-            index = builder.add(args[4], args[4].type(k * STRIP * vector.lanes))
+            index = builder.add(args[4], builder.mul(args[5], args[5].type(k)))
             builder.store(
                 scores, simd.address(context, builder, profile, args[3], index, vector.llvm), align=1
             )
 
-    return types.void(table, sources, types.intp, profile, types.intp), emit
+    return types.void(table, sources, types.intp, profile, types.intp, types.intp), emit
 
 
 @compiled
 def fill_profile(
-    lookup: Lookup, starts: Array, lengths: Array, strip: int, sources: Array, profile: Array
+    lookup: Lookup, starts: Array, lengths: Array, strip: int, columns: int, sources: Array, profile: Array
 ) -> None:
-    """Build the profile of the columns from ``strip`` on, for one block of targets. ``sources`` is scratch."""
-    table, channels, letters = lookup.table, lookup.channels, lookup.letters
-    lanes, count = simd.lanes(table), len(channels)
-    for k in range(STRIP):
-        column = strip + k
-        for lane in range(lanes):
-            if lane < len(starts) and column < lengths[lane]:
-                residue = starts[lane] + column
-                for channel in range(count):
-                    letter = letters[residue, channel] if len(letters) else residue
-                    sources[channel, lane] = channels[channel, 0] + letter * channels[channel, 1]
-            else:
-                for channel in range(count):
-                    sources[channel, lane] = 0
-        for channel in range(count):
-            for first in range(0, channels[channel, 1], lanes * TILE_BYTES // simd.BYTES):
-                place = ((channels[channel, 2] + first) * STRIP + k) * lanes
-                _transpose_tile(table, sources[channel], first, profile, place)
+    """Build the profile of some columns from ``strip`` on, for one block of targets. ``sources`` is scratch."""
+    table, channels, places = lookup.table, lookup.channels, lookup.places
+    lanes, is_dense = simd.lanes(table), len(places) == 0
+    for channel in range(len(channels)):
+        start, width, first_letter = channels[channel, 0], channels[channel, 1], channels[channel, 2]
+        address = stride = size = 0
+        if not is_dense:
+            address, stride, size = places[channel, ADDRESS], places[channel, STRIDE], places[channel, BYTES]
+        for k in range(columns):
+            column = strip + k
+            for lane in range(len(starts)):
+                source = 0
+                if column < lengths[lane]:
+                    residue = starts[lane] + column
+                    source = start + width * (
+                        residue if is_dense else letter_at(address + residue * stride, size)
+                    )
+                sources[lane] = source
+            for lane in range(len(starts), lanes):
+                sources[lane] = 0
+            for first in range(0, width, lanes * TILE_BYTES // simd.BYTES):
+                place = ((first_letter + first) * columns + k) * lanes
+                _transpose_tile(table, sources, first, profile, place, columns * lanes)
 
 
 @inlined

@@ -62,7 +62,7 @@ def scan(
         clear(edge, 2 * len(rows))
         clear(best, queries)
         for strip in range(0, longest(block_lengths), STRIP):
-            fill_profile(lookup, block_starts, block_lengths, strip, sources, profile)
+            fill_profile(lookup, block_starts, block_lengths, strip, np.int64(STRIP), sources, profile)
             for query in range(queries):
                 top = simd.load(best, query * lanes)
                 above = h0 = h1 = h2 = f0 = f1 = f2 = f3 = zero

@@ -14,7 +14,6 @@ from alphabetkit.errors import MethodError, PluginError
 WIDTHS = (np.int8, np.int16, np.int32)
 MAX_CELL = 32_767  # steps; so the longest chain allowed cannot overflow 32 bits
 _PRUNED_SIZE = 64  # a larger alphabet's profile holds only the letters that the queries use
-_NO_LETTERS = frozen(np.empty((0, 1), np.uint16))
 
 
 def capacity(width: Any) -> int:
@@ -34,12 +33,12 @@ class GridScores:
             )
         self.widths = [width for width in WIDTHS if max(largest, gap_open) <= np.iinfo(width).max]
 
-    def lookup(self, query_letters: Array, width: Any) -> Lookup:
+    def lookup(self, query_letters: Array, places: Array, width: Any) -> Lookup:
         raise NotImplementedError
 
 
 class MatrixScores(GridScores):
-    """A weighted sum of substitution matrices, against targets with these ``(residues, matrices)`` letters.
+    """A weighted sum of substitution matrices.
 
     ``other`` is the most that anything else will add to a cell, on the same grid.
     """
@@ -50,7 +49,6 @@ class MatrixScores(GridScores):
         gap_open: float,
         gap_extend: float,
         grid: float,
-        letters: Array,
         other: float = 0,
     ) -> None:
         values, indexes = zip(*(_distinct(matrix) for _, matrix in weighted), strict=True)
@@ -73,7 +71,6 @@ class MatrixScores(GridScores):
             else (own // common).astype(self.widths[0])[index]
             for (_, matrix), before, own, index in zip(weighted, values, steps, indexes, strict=True)
         ]
-        self.letters = letters
         self.is_pruned = max(map(len, self.matrices)) > _PRUNED_SIZE
         self._whole: dict[Any, tuple[Array, Array]] = {}
 
@@ -88,7 +85,7 @@ class MatrixScores(GridScores):
         cells = np.concatenate([matrix.ravel() for matrix in self.matrices], dtype=np.int16)
         return cells, np.column_stack([starts, [len(matrix) for matrix in self.matrices]])
 
-    def lookup(self, query_letters: Array, width: Any) -> Lookup:
+    def lookup(self, query_letters: Array, places: Array, width: Any) -> Lookup:
         rows = query_letters.astype(np.int32)
         if self.is_pruned:
             used = []
@@ -101,7 +98,7 @@ class MatrixScores(GridScores):
                 self._whole[width] = _pack(self.matrices, [np.arange(len(m)) for m in self.matrices], width)
             table, channels = self._whole[width]
         rows += channels[:, 2]
-        return Lookup(table, channels, rows, self.letters, self.gap_open, self.gap_extend)
+        return Lookup(table, channels, rows, places, self.gap_open, self.gap_extend)
 
 
 class DenseScores(GridScores):
@@ -114,10 +111,10 @@ class DenseScores(GridScores):
             raise PluginError("a scorer or the combiner gave a score that is not a number")
         super().__init__(grid, round(gap_open / grid), round(gap_extend / grid), max(largest, 128))
 
-    def lookup(self, query_letters: Array, width: Any) -> Lookup:
+    def lookup(self, query_letters: Array, places: Array, width: Any) -> Lookup:
         rows = np.arange(len(self.steps), dtype=np.int32)
         table, channels = _pack([self.steps], [rows], width)
-        return Lookup(table, channels, rows.reshape(-1, 1), _NO_LETTERS, self.gap_open, self.gap_extend)
+        return Lookup(table, channels, rows.reshape(-1, 1), places, self.gap_open, self.gap_extend)
 
 
 def _distinct(matrix: Array) -> tuple[Array, Array]:

@@ -150,7 +150,9 @@ def trace(
                 _copy(work.saved_edges, segment * edge_size, work.edge, 0, edge_size)
             first_column = segment * work.segment
             for strip in range(first_column, min(first_column + work.segment, columns), STRIP):
-                fill_profile(lookup, block_starts, block_lengths, strip, work.sources, work.profile)
+                fill_profile(
+                    lookup, block_starts, block_lengths, strip, np.int64(STRIP), work.sources, work.profile
+                )
                 if len(closeness.motions):
                     fill_closeness(
                         closeness, block, block_starts, block_lengths, strip, work.moved, last_letters

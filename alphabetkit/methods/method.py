@@ -43,9 +43,8 @@ class Method:
         _check_gaps(f"{self.name}: prefilter", *self.scan_settings)
         if self.realign:
             _check_gaps(f"{self.name}: realign", self.realign.gap_open, self.realign.gap_extend, REALIGN_GRID)
-        has_matrix = any(isinstance(channel.scorer, MatrixScorer) for channel in self.channels)
         for stage in ("prefilter", "realign"):
-            if getattr(self, stage) and not has_matrix:
+            if getattr(self, stage) and not self.has_matrix:
                 raise MethodError(f"{self.name}: {stage}: expected a channel with a substitution matrix")
         if self.ranker.has_model:
             self._check_fit("ranker", self.ranker.model, self.alignment_settings())
@@ -57,6 +56,11 @@ class Method:
         """Those of the channels, each once."""
         unique = {channel.scorer.alphabet.fingerprint: channel.scorer.alphabet for channel in self.channels}
         return list(unique.values())
+
+    @property
+    def has_matrix(self) -> bool:
+        """Whether any channel is a substitution matrix."""
+        return any(isinstance(channel.scorer, MatrixScorer) for channel in self.channels)
 
     @property
     def sums_matrices(self) -> bool:

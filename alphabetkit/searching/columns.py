@@ -11,8 +11,7 @@ from alphabetkit.arrays import Array
 from alphabetkit.engine.measures import QUERY, TARGET, Measures
 from alphabetkit.errors import InputError, suggest
 from alphabetkit.methods.calibration import Calibration
-from alphabetkit.searching.hits import Ranked
-from alphabetkit.searching.ranking import Search
+from alphabetkit.searching.ranking import Found
 
 Values: TypeAlias = Array | list[str]
 
@@ -23,20 +22,19 @@ TEXT, INTEGER, DECIMAL, SCIENTIFIC = "%s", "%d", "%.3f", "%.3E"
 class Reported:
     """The hits that will be written, with all that their columns are made from."""
 
-    search: Search
-    ranked: Ranked
+    found: Found
 
-    @cached_property
+    @property
     def measures(self) -> Measures:
-        return self.search.measures(self.ranked)
+        return self.found.measures
 
-    @cached_property
-    def bits(self) -> Array:
-        return self.search.bits(self.ranked)
+    @property
+    def calibration(self) -> Calibration | None:
+        return self.found.stages.method.calibration
 
-    def calibrated(self, meaning: Callable[[Calibration], Array]) -> Array:
-        calibration = self.search.method.calibration
-        return meaning(calibration) if calibration else np.full(len(self.bits), np.nan)
+    def calibrated(self, meaning: Callable[[Calibration, Array], Array]) -> Array:
+        bits = self.found.bits
+        return meaning(self.calibration, bits) if self.calibration else np.full(len(bits), np.nan)
 
     @cached_property
     def alnlen(self) -> Array:
@@ -64,7 +62,7 @@ class Reported:
 
     @cached_property
     def layouts(self) -> list[Array]:
-        return [layout(self.measures.alignments.path(k)) for k in range(len(self.ranked.keys))]
+        return [layout(self.measures.alignments.path(k)) for k in range(len(self.found.bits))]
 
     def gapped(self, side: int) -> list[str]:
         sequence, starts = self.measures.chains[side].sequence, self.measures.starts(side)
@@ -147,11 +145,11 @@ COLUMNS = {
     "gapopen": _measure("gaps", INTEGER),
     "cigar": Column(TEXT, lambda hits: [cigar(columns) for columns in hits.layouts]),
     "score": _measure("score"),
-    "key": Column("%.6g", lambda hits: hits.ranked.keys),
-    "bits": Column(DECIMAL, lambda hits: hits.bits),
-    "pvalue": Column(SCIENTIFIC, lambda hits: hits.calibrated(lambda _: np.exp2(-hits.bits))),
-    "evalue": Column(SCIENTIFIC, lambda hits: hits.search.evalues(hits.ranked)),
-    "prob": Column(DECIMAL, lambda hits: hits.calibrated(lambda fit: fit.probabilities(hits.bits))),
+    "key": Column("%.6g", lambda hits: hits.found.ranked.keys),
+    "bits": Column(DECIMAL, lambda hits: hits.found.bits),
+    "pvalue": Column(SCIENTIFIC, lambda hits: hits.calibrated(lambda _, bits: np.exp2(-bits))),
+    "evalue": Column(SCIENTIFIC, lambda hits: hits.found.evalues),
+    "prob": Column(DECIMAL, lambda hits: hits.calibrated(Calibration.probabilities)),
     "lddt": _measure("lddt"),
     "alntmscore": _measure("alntmscore"),
     "rmsd": _measure("rmsd"),

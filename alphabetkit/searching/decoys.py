@@ -3,16 +3,20 @@
 Stored calibrations depend on the panel, so it must never change.
 """
 
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from alphabetkit.chains import Chains
+from alphabetkit.components.interfaces import Alphabet
 from alphabetkit.models import Model
 from alphabetkit.storage.database import Database
+from alphabetkit.storage.stored import StoredTrack
 
 PANEL = Path(__file__).with_name("decoys.npz")
+LETTERS = PANEL.with_name("decoy_letters.npz")  # by fingerprint; encoding them takes longer than one query
 ATOMS = ("n", "ca", "c", "o")
 UNITS = 100  # steps of the stored coordinates in 1 Å
 
@@ -28,4 +32,16 @@ def decoys() -> Database:
         stored["steps"].cumsum(axis=1, dtype=np.int32).astype(np.float32).T.reshape(-1, len(ATOMS), 3) / UNITS
     )
     atoms = {name: xyz[:, k] for k, name in enumerate(ATOMS)}
-    return Database(Chains(stored.settings["names"], stored["offsets"], stored["sequence"], atoms))
+    letters = Model.load(LETTERS)
+    tracks = [
+        StoredTrack("", letters.settings[fingerprint], None, fingerprint, False, rows.shape[1:], rows.view)
+        for fingerprint, rows in letters.arrays.items()
+    ]
+    return Database(Chains(stored.settings["names"], stored["offsets"], stored["sequence"], atoms), tracks)
+
+
+def save_letters(alphabets: Sequence[Alphabet]) -> None:
+    tracks = {alphabet.fingerprint: decoys().track(alphabet) for alphabet in alphabets}
+    Model(tracks, {alphabet.fingerprint: alphabet.size for alphabet in alphabets}, "decoys", "letters").save(
+        LETTERS
+    )

@@ -14,7 +14,7 @@ from alphabetkit.errors import AlphabetkitError, PluginError
 
 @dataclass(frozen=True, eq=False)
 class Ranked:
-    """Some queries' alignments, each with the key that it is sorted by."""
+    """Some queries' alignments, each with the key that it is sorted by. Their ``targets`` are tickets."""
 
     alignments: Alignments
     keys: Array
@@ -27,14 +27,14 @@ class Ranked:
     def take(self, chosen: Array) -> "Ranked":
         return Ranked(self.alignments.take(chosen), self.keys[chosen])
 
-    def best_rows(self, tie_order: Array, most: int, allowed: Array | bool = True) -> Array:
+    def best_rows(self, most: int, allowed: Array | bool = True) -> Array:
         """The rows of each query's ``most`` best allowed hits, by query and then best first.
 
-        Equal keys follow the targets' ``tie_order``. A pair where nothing aligns is no hit.
+        A pair where nothing aligns is no hit.
         """
         rows = np.flatnonzero((self.alignments.scores > 0) & allowed)
         queries = self.alignments.queries[rows]
-        order = np.lexsort((tie_order[self.alignments.targets[rows]], -self.keys[rows], queries))
+        order = np.lexsort((self.alignments.targets[rows], -self.keys[rows], queries))
         rows, queries = rows[order], queries[order]
         return rows[np.arange(len(rows)) - np.searchsorted(queries, queries) < most]
 

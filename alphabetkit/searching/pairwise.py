@@ -4,7 +4,8 @@ import logging
 import math
 import os
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -13,16 +14,14 @@ import pyarrow as pa
 from alphabetkit.arrays import Array
 from alphabetkit.chains import Chain
 from alphabetkit.components.interfaces import Scorer
-from alphabetkit.engine.aligner import Aligner
 from alphabetkit.engine.measures import QUERY, TARGET, Measures
 from alphabetkit.errors import InputError
 from alphabetkit.methods.loading import MethodSource, load_method
 from alphabetkit.methods.method import Channel
 from alphabetkit.reading.options import ReadOptions
 from alphabetkit.searching.columns import COLUMNS, Reported
-from alphabetkit.searching.hits import Ranked
 from alphabetkit.searching.pairwise_display import alignment_text
-from alphabetkit.searching.ranking import Search
+from alphabetkit.searching.ranking import Job, searches
 from alphabetkit.searching.superposed import check_structure_name, write_superposed
 from alphabetkit.storage.imported import register_imported
 from alphabetkit.storage.opening import Inputs, listed, open_database, refuse_overwriting_inputs
@@ -104,24 +103,34 @@ def align(
         refuse_overwriting_inputs(superposed, [*query, *target])
     queries = open_database(query, options=options, threads=threads)
     targets = open_database(target, options=target_options, threads=threads)
-    if superposed is not None and not (queries.chains.atoms and targets.chains.atoms):
+    if superposed is not None and not (queries.has_coordinates and targets.has_coordinates):
         raise InputError("superposing needs coordinates, and some entries hold only letters")
     register_imported(queries, targets)
-    search = Search(load_method(method), queries, targets, max_hits=1, evalue=math.inf, threads=threads)
-    ranked = Ranked.concatenate(list(search.run(lambda _, ranked: ranked)))
-    if not len(ranked.keys):
-        raise InputError(f"nothing aligns: under {search.method.name} no pair of residues scores above 0")
-    best = ranked.take(ranked.keys.argmax(axis=0, keepdims=True))
-    alignment = _explained(Reported(search, best), search.aligner)
+    job = Job(load_method(method), queries, targets, max_hits=1)
+    runs = (
+        search.run(lambda found: found, own, threads)
+        for search, own in searches(job, range(len(queries)), threads)
+    )
+    found = max(chain.from_iterable(runs), key=lambda found: found.ranked.keys.max(initial=-math.inf))
+    if not len(found.bits):
+        raise InputError(f"nothing aligns: under {job.method.name} no pair of residues scores above 0")
+    row = found.ranked.keys.argmax(axis=0, keepdims=True)
+    best = replace(found, ranked=found.ranked.take(row), bits=found.bits[row])
+    alignment = _explained(Reported(best))
     if len(queries) * len(targets) > 1:
         _log.info("this is the best of %d pairs of chains", len(queries) * len(targets))
     if superposed is not None and alignment.motion is not None:
-        write_superposed(targets.chains.take(best.alignments.targets), alignment.motion, superposed, target)
+        write_superposed(
+            best.measures.chains[TARGET].take(best.measures.indexes[TARGET]),
+            alignment.motion,
+            superposed,
+            target,
+        )
     return alignment
 
 
-def _explained(hits: Reported, aligner: Aligner) -> Alignment:
-    measures, method, positions = hits.measures, aligner.method, hits.layouts[0]
+def _explained(hits: Reported) -> Alignment:
+    measures, method, positions = hits.measures, hits.found.stages.method, hits.layouts[0]
     query, target = (measures.chains[side][int(measures.indexes[side][0])] for side in (QUERY, TARGET))
     paired = (positions >= 0).all(axis=1)
     names, motion, distances = _HIT_COLUMNS.split(), None, None

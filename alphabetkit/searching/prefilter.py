@@ -1,101 +1,171 @@
-"""The first stage: score every pair on vectors, and keep each query's best targets."""
+"""The first stage: one pass over the targets' letters, shard by shard, that leaves each query a shortlist.
 
-from collections.abc import Callable, Iterator
+Against a small database every pair is scored. Against a large one a query is first sketched against every target,
+and scored only against those whose sketch is among its best.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
-from alphabetkit.arrays import Array, batches
-from alphabetkit.compute.jit import compiled
-from alphabetkit.compute.threads import ordered_map, thread_count
-from alphabetkit.engine.aligner import Aligner
-from alphabetkit.engine.tables import MatrixScores, capacity
+from alphabetkit.arrays import Array, batches, offsets_of, rows_of
+from alphabetkit.compute.threads import ordered_map
+from alphabetkit.engine.lanes import scan_scores
+from alphabetkit.engine.letters import Letters
+from alphabetkit.engine.scoring import Scoring
+from alphabetkit.engine.tables import capacity
+from alphabetkit.searching.shortlists import Shortlists, indexes_of, tickets_of
+from alphabetkit.storage.database import Database
 
+Advance = Callable[[float], None]
+
+FEWEST_SURVIVORS = 4096
+_WORTH_SKETCHING = 0.2  # if a larger share of the targets is to survive, scoring them all is about as quick
+_FULL_LENGTH = 64  # a shorter query has few windows and a noisy sketch, so more of its targets survive
+_SHORTEST_TARGET = 32  # a shorter one always survives: it has too few windows to tell, and costs little
+_SAMPLE = 1024  # targets that show where a query's best sketches begin
 _TILE_ROWS = 3072  # query residues that share a profile; their edges must stay in the second-level cache
-_TILE_TARGETS = 8192
+_SCORED_TARGETS, _SKETCHED_TARGETS = 8192, 32_768  # the most in one task
 _BLOCK = 64
-_PLACE_BITS = 31
-_LAST = (1 << _PLACE_BITS) - 1
+
+
+class _Targets(NamedTuple):
+    """Some targets of one shard, longest first, so that the lanes of a block end together."""
+
+    letters: Letters
+    starts: Array
+    lengths: Array
+    tickets: Array
+
+    @classmethod
+    def of(cls, shard: Database, letters: Letters, piece: slice, first_index: int) -> "_Targets":
+        tickets = tickets_of(shard.lengths[piece], first_index + np.arange(*piece.indices(len(shard))))
+        order = np.argsort(tickets)[::-1]
+        return cls(letters, shard.offsets[:-1][piece][order], shard.lengths[piece][order], tickets[order])
+
+    def take(self, chosen: Array | slice) -> "_Targets":
+        return _Targets(self.letters, self.starts[chosen], self.lengths[chosen], self.tickets[chosen])
+
+
+class _Tile(NamedTuple):
+    """A few queries: their ``rows`` in the shortlists, and their letters end to end."""
+
+    rows: Array
+    letters: Array
+    offsets: Array
+
+    def one(self, k: int) -> "_Tile":
+        first, end = self.offsets[k : k + 2]
+        return _Tile(self.rows[k : k + 1], self.letters[first:end], offsets_of([end - first]))
 
 
 class Scanner:
-    """Shortlists of targets, ordered by score and then by their place in ``by_length``."""
+    """Shortlists for the chains of ``queries``, a database of one shard."""
 
-    def __init__(self, aligner: Aligner, by_length: Array) -> None:
-        self.aligner, self.by_length, method = aligner, by_length, aligner.method
-        self.scores = aligner.matrices
-        if method.scan_settings != (method.gap_open, method.gap_extend, method.grid):
-            self.scores = MatrixScores(aligner.weighted, *method.scan_settings, aligner.matrices.letters)
-        self.first_width = 0
+    def __init__(self, scoring: Scoring, queries: Database, targets: Database) -> None:
+        self._scoring, self._queries, self._targets = scoring, queries, targets
+        self._letters = scoring.letters(queries)
+        self._first_width = 0
+
+    def sketches(self, depth: int) -> bool:
+        """Whether shortlists of this depth are made with sketches, for any but short queries."""
+        return bool(self._shares(np.array([_FULL_LENGTH]), depth)[0] <= _WORTH_SKETCHING)
 
     def shortlists(
-        self, queries: Array, depth: int, threads: int | None, advance: Callable[[float], None]
-    ) -> Array:
-        """``(queries, depth)`` targets, best first. ``advance`` is given the number of queries' worth done."""
-        lengths, count = self.aligner.queries.chains.lengths[queries], len(self.by_length)
-        groups = batches(lengths, _TILE_ROWS)
-        step = min(_TILE_TARGETS, -(-count * len(groups) // (4 * thread_count(threads) * _BLOCK)) * _BLOCK)
-        firsts = range(0, count, step)[::-1]  # the longest targets first, so that the threads end together
-        tiles = [(group, slice(first, first + step)) for group in groups for first in firsts]
-        heaps = np.zeros((len(queries), min(depth, count)), np.int64)
-        for (group, targets), scores in self._scan(queries, tiles, threads):
-            _offer(heaps, scores, group.start, targets.start, False)
-            advance(scores.size / count)
-        return self._sorted(heaps)
+        self,
+        queries: Array,
+        depth: int,
+        threads: int = 1,
+        advance: Advance = lambda _: None,
+        shards: Sequence[int] | None = None,
+    ) -> Shortlists:
+        """A row for each query, from all the shards or from some. ``advance`` is told of queries' worth done."""
+        count, found = len(self._targets), Shortlists(len(queries), min(depth, len(self._targets)))
+        shares = self._shares(self._queries.lengths[queries], depth)
+        scored = self._tiles(queries, np.flatnonzero(shares > _WORTH_SKETCHING))
+        sketched = self._tiles(queries, np.flatnonzero(shares <= _WORTH_SKETCHING))
+        floors = ordered_map(lambda tile: self._floors(tile, shares[tile.rows]), sketched, threads)
+        passes = [partial(self._sketch, found, *each) for each in zip(sketched, floors, strict=True)]
+        passes += [partial(self._score, found, tile) for tile in scored]
+        size = -(-count * len(passes) // (4 * threads * _BLOCK)) * _BLOCK  # work for every thread
+        pieces = self._pieces(shards, min(size, _SCORED_TARGETS if scored else _SKETCHED_TARGETS), threads)
+        tasks = (partial(each, piece) for piece in pieces for each in passes)
+        for pairs in ordered_map(lambda task: task(), tasks, threads):
+            advance(pairs / count)
+        return found
 
-    def mutual_shortlists(self, depth: int, threads: int | None, advance: Callable[[float], None]) -> Array:
-        """The same for a database against itself, scoring each pair once. Row k is for chain k."""
-        lengths, count = self.aligner.targets.chains.lengths[self.by_length], len(self.by_length)
-        tiles = [
-            (group, slice(first, first + _TILE_TARGETS))
-            for group in batches(lengths, _TILE_ROWS)
-            for first in range(group.start, count, _TILE_TARGETS)
+    def mutual_shortlists(self, depth: int, threads: int, advance: Advance) -> Shortlists:
+        """A row for each chain of a small database against itself, scoring each pair once."""
+        count, found = len(self._targets), Shortlists(len(self._targets), depth)
+        everyone = _Targets.of(self._targets, self._letters, slice(None), 0)
+        indexes = indexes_of(everyone.tickets)
+
+        def score(task: tuple[_Tile, int]) -> int:
+            tile, first = task
+            start, end = tile.rows[0], tile.rows[-1] + 1
+            piece = slice(first, min(first + _SCORED_TARGETS, end))
+            scores, earlier = self._scores(tile, everyone.take(piece)), max(min(start, piece.stop) - first, 0)
+            found.offer(indexes[tile.rows], scores, everyone.tickets[piece])
+            found.offer(indexes[piece][:earlier], scores[:, :earlier].T, everyone.tickets[tile.rows])
+            return scores.size + earlier * len(scores)
+
+        tiles = self._tiles(indexes, np.arange(count))
+        tasks = [(tile, first) for tile in tiles for first in range(0, tile.rows[-1] + 1, _SCORED_TARGETS)]
+        for pairs in ordered_map(score, tasks, threads):
+            advance(pairs / count)
+        return found
+
+    def _shares(self, lengths: Array, depth: int) -> Array:
+        """For queries of these lengths, the share of the targets that is to survive the sketch."""
+        settings = self._scoring.method.prefilter
+        share = max(settings.share if settings else 1, max(FEWEST_SURVIVORS, 2 * depth) / len(self._targets))
+        return share * np.maximum(_FULL_LENGTH / lengths, 1) ** 2
+
+    def _tiles(self, queries: Array, rows: Array) -> list[_Tile]:
+        offsets, lengths = self._queries.offsets, self._queries.lengths[queries[rows]]
+        return [
+            _Tile(rows[run], self._letters[rows_of(offsets, queries[rows[run]])], offsets_of(lengths[run]))
+            for run in batches(lengths, _TILE_ROWS)
         ]
-        cells = sum(lengths[group].sum() * lengths[targets].sum() for group, targets in tiles)
-        heaps = np.zeros((count, min(depth, count)), np.int64)
-        for (group, targets), scores in self._scan(self.by_length, tiles, threads):
-            _offer(heaps, scores, group.start, targets.start, True)
-            advance(count * lengths[group].sum() * lengths[targets].sum() / cells)
-        return self._sorted(heaps)[np.argsort(self.by_length)]
 
-    def _scan(
-        self, queries: Array, tiles: list[tuple[slice, slice]], threads: int | None
-    ) -> Iterator[tuple[tuple[slice, slice], Array]]:
-        narrowest = self.scores.widths[0]
+    def _pieces(self, shards: Sequence[int] | None, size: int, threads: int) -> Iterator[_Targets]:
+        starts = self._targets.starts
+        for k in range(len(starts) - 1) if shards is None else shards:
+            shard = self._targets.shard(k)
+            letters, count = self._scoring.letters(shard, threads), -(-len(shard) // size)
+            for piece in range(count):
+                bounds = slice(len(shard) * piece // count, len(shard) * (piece + 1) // count)
+                yield _Targets.of(shard, letters, bounds, starts[k])
 
-        def scan(tile: tuple[slice, slice]) -> Array:
-            # Longest first, so that the block with empty lanes is the cheapest.
-            targets = self.by_length[tile[1]][::-1]
-            scores = self.aligner.scan(self.scores, queries[tile[0]], targets, first_width=self.first_width)[
-                :, ::-1
-            ]
-            # Any width gives the same scores; a wider one is quicker once many lanes need redoing.
-            self.first_width = int(narrowest is np.int8 and (scores >= capacity(narrowest)).mean() > 0.25)
-            return np.ascontiguousarray(scores)
+    @cached_property
+    def _sample(self) -> _Targets:
+        """Drawn by a fixed rule, so that a query's hits depend on no other query and on no division of the work."""
+        golden = np.arange(_SAMPLE) * (np.sqrt(5) - 1) / 2 % 1
+        sample = self._targets.take(np.unique((golden * len(self._targets)).astype(np.int64)))
+        return _Targets.of(sample, self._scoring.letters(sample), slice(None), 0)
 
-        return zip(tiles, ordered_map(scan, tiles, threads), strict=True)
+    def _floors(self, tile: _Tile, shares: Array) -> Array:
+        """The sketch that each query's share of the targets reach."""
+        sketches = np.sort(self._scoring.sketch.scores(tile.letters, tile.offsets, *self._sample[:3]))
+        return sketches[np.arange(len(shares)), -np.ceil(shares * sketches.shape[1]).astype(int)]
 
-    def _sorted(self, heaps: Array) -> Array:
-        heaps.sort(axis=1)
-        heaps &= _LAST
-        return self.by_length[::-1].astype(np.int32)[heaps[:, ::-1] - (_LAST + 1 - len(self.by_length))]
+    def _sketch(self, found: Shortlists, tile: _Tile, floors: Array, targets: _Targets) -> int:
+        sketches = self._scoring.sketch.scores(tile.letters, tile.offsets, *targets[:3])
+        for k, survives in enumerate((sketches >= floors[:, None]) | (targets.lengths < _SHORTEST_TARGET)):
+            if survives.any():
+                self._score(found, tile.one(k), targets.take(survives))
+        return sketches.size
 
+    def _score(self, found: Shortlists, tile: _Tile, targets: _Targets) -> int:
+        scores = self._scores(tile, targets)
+        found.offer(tile.rows, scores, targets.tickets)
+        return scores.size
 
-@compiled
-def _offer(heaps: Array, scores: Array, first_query: int, first_target: int, mutual: bool) -> None:
-    """Keep the largest entries in each query's min-heap. An entry is a score above the target's inverted place,
-    so no two are equal and the result is the same in any order of arrival."""
-    depth = heaps.shape[1]
-    for column in range(scores.shape[1]):
-        for row in range(scores.shape[0]):
-            query, target = first_query + row, first_target + column
-            for _ in range(1 + (target > query) - (target < query) if mutual else 1):
-                entry, place = (scores[row, column] << _PLACE_BITS) | (_LAST - target), 0
-                if entry > heaps[query, 0]:
-                    while 2 * place + 1 < depth:
-                        child = 2 * place + 1
-                        child += child + 1 < depth and heaps[query, child + 1] < heaps[query, child]
-                        if heaps[query, child] >= entry:
-                            break
-                        heaps[query, place], place = heaps[query, child], child
-                    heaps[query, place] = entry
-                query, target = target, query
+    def _scores(self, tile: _Tile, targets: _Targets) -> Array:
+        table = self._scoring.scanning
+        scores = scan_scores(table, tile.letters, tile.offsets, *targets[:3], self._first_width)
+        # Any width gives the same scores; a wider one is quicker once many lanes need redoing.
+        self._first_width = int(table.widths[0] is np.int8 and (scores >= capacity(np.int8)).mean() > 0.25)
+        return scores

@@ -1,242 +1,245 @@
-"""A method's stages in order: from two databases to each query's ranked hits."""
+"""A method's stages in order, in one process: from two databases to each query's ranked hits."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import islice, product
+from functools import cached_property, partial
 from typing import TypeVar
 
 import numpy as np
 
 from alphabetkit.arrays import Array, batches
 from alphabetkit.compute.threads import ordered_map, thread_count
-from alphabetkit.engine.aligner import Aligner
-from alphabetkit.engine.measures import Measures, check_measures
+from alphabetkit.engine.measures import Measures
+from alphabetkit.engine.scoring import Scoring
 from alphabetkit.errors import InputError
 from alphabetkit.methods.method import Method
-from alphabetkit.progress import progress
 from alphabetkit.searching.decoys import BASELINE_HITS, CANDIDATES, decoys
+from alphabetkit.searching.exhaustive import DENSE_TASK, MATRIX_TASK, rank_every_pair
 from alphabetkit.searching.hits import Ranked
-from alphabetkit.searching.prefilter import Scanner
+from alphabetkit.searching.prefilter import FEWEST_SURVIVORS, Advance, Scanner
+from alphabetkit.searching.shortlists import Shortlists
 from alphabetkit.searching.stages import Stages
 from alphabetkit.storage.database import Database
 
 Result = TypeVar("Result")
-Advance = Callable[[float], None]
-Task = tuple[Array, Callable[[], Ranked]]  # a group of queries, and what is left to do for their hits
+Task = Callable[[], "Found"]
 
 _GROUP_RESIDUES = 2048  # the queries of one task
 _GROUP_CELLS = 1 << 21  # fewer queries where their residues × candidates pass this
-# Where every pair is aligned, a task is some residues of queries against a chunk of targets. Dense scorers share the
-# cost of preparing a small chunk among many queries.
-_MATRIX_TASK, _DENSE_TASK = (768, 1024), (8192, 256)
 _WAVE_GROUPS = 32  # for each thread, scanned before any of their hits come out
+SHORTLISTED = 1 << 23  # the most entries of shortlists in memory, 16 bytes each
 _SPARE_ROUNDS = 8  # shortlists are this many times the first round; a query that needs more is scanned again
+_QUERIES_AT_HAND = 4096  # taken at a time from a database of several shards
+_USUAL_TARGETS = 8192  # with more, chance scores crowd the top of a shortlist, so the first round grows
 
 
 @dataclass(frozen=True, eq=False)
-class Hits:
-    """One query's hits, best first."""
+class Job:
+    """What decides a search's hits."""
 
-    query: int
-    targets: Array
-    keys: Array
-    measures: dict[str, Array]
+    method: Method
+    queries: Database
+    targets: Database
+    max_hits: int | None = None
+    evalue: float = math.inf
+
+    def __post_init__(self) -> None:
+        if self.max_hits is not None and self.max_hits < 1:
+            raise InputError(f"max_hits: expected 1 or more, got {self.max_hits}")
+        if not self.evalue >= 0:
+            raise InputError(f"evalue: expected 0 or more, got {self.evalue}")
+
+    @property
+    def most_hits(self) -> int:
+        return min(self.max_hits or len(self.targets), len(self.targets))
+
+    @property
+    def goes_in_rounds(self) -> bool:
+        """Only E-values can tell when a query's hits have run out."""
+        return bool(self.method.prefilter and self.method.calibration)
+
+    @property
+    def first_round(self) -> int:
+        """How many targets each query aligns at first. All of them means that there is no shortlist."""
+        method, count = self.method, len(self.targets)
+        if not method.prefilter:
+            by_score = method.ranker.follows_score and method.sums_matrices and self.most_hits < count / 2
+            return self.most_hits if by_score else count
+        growth = min(max(count / _USUAL_TARGETS, 1) ** 0.5, 16)
+        return min(
+            count,
+            max(round(method.prefilter.candidates * growth), 0 if method.calibration else self.most_hits),
+        )
+
+    @property
+    def depth(self) -> int:
+        """The length of a shortlist."""
+        first = self.first_round
+        spare = min(_SPARE_ROUNDS * first, max(FEWEST_SURVIVORS, len(self.targets) // 64) // 2)
+        return min(len(self.targets), max(2 * first, spare)) if self.goes_in_rounds else first
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    """The hits of a few queries, grouped in the queries' order and best first.
+
+    Attributes:
+        bits: −log₂ P of each hit; with no calibration, its key.
+    """
+
+    stages: Stages
+    queries: Array
+    ranked: Ranked
+    bits: Array
+
+    @cached_property
+    def measures(self) -> Measures:
+        return self.stages.measures_of(self.ranked)
+
+    @property
+    def evalues(self) -> Array:
+        calibration = self.stages.method.calibration
+        return (
+            calibration.evalues(self.bits, self.stages.targets.residues)
+            if calibration
+            else self.bits * np.nan
+        )
 
 
 class Search:
-    """One search: its method, databases and limits."""
+    """A job whose queries have one shard, with its tracks encoded on so many ``threads``."""
 
-    def __init__(
+    def __init__(self, job: Job, threads: int | None = None) -> None:
+        self.job = job
+        self.stages = Stages(Scoring(job.method), job.queries, job.targets, threads)
+        calibration = job.method.calibration
+        self._chance = (
+            chance_search(job.method, job.queries, threads)
+            if calibration and calibration.uses_baselines
+            else None
+        )
+
+    @cached_property
+    def scanner(self) -> Scanner:
+        return Scanner(self.stages.scoring, self.job.queries, self.job.targets)
+
+    def run(
         self,
-        method: Method,
-        queries: Database,
-        targets: Database,
-        *,
-        max_hits: int | None = None,
-        evalue: float = math.inf,
-        threads: int | None = None,
-    ) -> None:
-        if max_hits is not None and max_hits < 1:
-            raise InputError(f"max_hits: expected 1 or more, got {max_hits}")
-        if not evalue >= 0:
-            raise InputError(f"evalue: expected 0 or more, got {evalue}")
-        self.method, self.evalue, self.threads = method, evalue, thread_count(threads)
-        self.max_hits = min(max_hits or len(targets), len(targets))
-        self.aligner = Aligner(method, queries, targets, threads)
-        self.stages = Stages(self.aligner)
-        self.baselines = np.zeros(len(queries))
+        finish: Callable[[Found], Result],
+        queries: Array,
+        threads: int | None,
+        advance: Advance = lambda _: None,
+    ) -> Iterator[Result]:
+        """Call ``finish``, on a worker thread, for each small group of the queries, whose indexes must all differ.
 
-    def measures(self, ranked: Ranked) -> Measures:
-        return Measures(ranked.alignments, self.aligner.queries, self.aligner.targets, self.aligner)
-
-    def bits(self, ranked: Ranked) -> Array:
-        """−log₂ P of hits from ``run``; with no calibration, their keys."""
-        calibration = self.method.calibration
-        return (
-            calibration.bits(ranked.keys, self.baselines[ranked.alignments.queries])
-            if calibration
-            else ranked.keys
-        )
-
-    def evalues(self, ranked: Ranked) -> Array:
-        calibration, residues = self.method.calibration, self.aligner.targets.chains.residues
-        return (
-            calibration.evalues(self.bits(ranked), residues)
-            if calibration
-            else np.full(len(ranked.keys), np.nan)
-        )
-
-    def run(self, finish: Callable[[Array, Ranked], Result], chosen: Array | None = None) -> Iterator[Result]:
-        """Call ``finish``, on a worker thread, with each small group of queries and its hits, in order."""
-        queries = np.arange(len(self.aligner.queries)) if chosen is None else np.asarray(chosen, np.int64)
-        method = self.method
-        count, candidates = len(self.aligner.targets), self._first_candidates()
+        ``advance`` is given 2 for each query in all.
+        """
+        threads = thread_count(threads)
+        stage = self._scanned if self.job.first_round < len(self.job.targets) else self._exhaustive
 
         def complete(task: Task) -> tuple[Result, int]:
-            group, rank = task
-            ranked = rank()
-            rows = ranked.best_rows(
-                self.stages.tie_order, self.max_hits, ~(self.evalues(ranked) > self.evalue)
-            )
-            return finish(group, ranked.take(_in_order(rows, ranked, group))), len(group)
+            found = task()
+            return finish(found), len(found.queries)
 
-        if method.calibration and method.calibration.uses_baselines:
-            self.baselines[queries] = baselines(method, self.aligner.queries, queries, self.threads)
-        with progress(f"Searching {count:,} targets", 2 * len(queries)) as advance:
-            waves = (
-                self._scanned(queries, candidates, advance)
-                if candidates < count
-                else self._exhaustive(queries, advance)
-            )
-            for wave in waves:
-                for result, done in ordered_map(complete, wave, self.threads):
-                    advance(done)
-                    yield result
+        for wave in stage(queries, threads, advance):
+            for result, done in ordered_map(complete, wave, threads):
+                advance(done)
+                yield result
 
-    def _first_candidates(self) -> int:
-        """How many targets each query aligns at first. With no E-value to say when hits run out, ``max_hits`` does."""
-        method, count = self.method, len(self.aligner.targets)
-        if method.prefilter:
-            return max(method.prefilter.candidates, 0 if method.calibration else self.max_hits)
-        by_score = method.ranker.follows_score and method.sums_matrices
-        return self.max_hits if by_score and self.max_hits < count / 2 else count
+    def from_shortlists(self, queries: Array, shortlists: Array) -> Found:
+        """Align the best of each query's row of tickets."""
+        job, baselines = self.job, self._baselines(queries)
+        if not job.goes_in_rounds:
+            return self._cut(queries, self.stages.ranked(queries, shortlists), baselines)
+        strong = max(min(job.evalue, 1), job.evalue / 10)
+        ranked = self.stages.in_rounds(
+            queries,
+            shortlists,
+            job.first_round,
+            job.most_hits,
+            lambda ranked: self._found(queries, ranked, baselines).evalues <= strong,
+            lambda some, depth: self.scanner.shortlists(some, depth).tickets(),
+        )
+        return self._cut(queries, ranked, baselines)
 
-    def _waves(self, queries: Array, group_residues: int, groups_each: int) -> list[list[Array]]:
-        lengths = self.aligner.queries.chains.lengths[queries]
-        groups, size = [queries[run] for run in batches(lengths, group_residues)], groups_each * self.threads
-        return [groups[first : first + size] for first in range(0, len(groups), size)]
+    def _scanned(self, queries: Array, threads: int, advance: Advance) -> Iterator[list[Task]]:
+        job, scanner, depth = self.job, self.scanner, self.job.depth
+        count, lengths = len(job.targets), job.queries.lengths[queries]
+        is_mutual = job.queries is job.targets and len(queries) > count / 2 and count * depth <= SHORTLISTED
+        everyone = None
+        if is_mutual and self.stages.scoring.scanning.symmetric and not scanner.sketches(depth):
+            everyone = scanner.mutual_shortlists(depth, threads, advance)
 
-    def _scanned(self, queries: Array, first_round: int, advance: Advance) -> Iterator[list[Task]]:
-        """Score every pair, and leave each group of queries to align its best."""
-        aligner, stages, method = self.aligner, self.stages, self.method
-        scanner, count = Scanner(aligner, stages.by_length), len(aligner.targets)
-        in_rounds = bool(method.prefilter and method.calibration)
-        depth = _SPARE_ROUNDS * first_round if in_rounds else first_round
-        mutual = aligner.queries is aligner.targets and len(queries) > count / 2 and scanner.scores.symmetric
-        everyone = scanner.mutual_shortlists(depth, self.threads, advance) if mutual else None
-        strong = max(min(self.evalue, 1), self.evalue / 10)
+        def align(group: Array, lists: Shortlists, rows: Array) -> Found:
+            return self.from_shortlists(group, lists.tickets(rows))
 
-        def rank(group: Array, shortlists: Array) -> Ranked:
-            if not in_rounds:
-                return stages.ranked(group, shortlists)
-            return stages.in_rounds(
-                group,
-                shortlists,
-                first_round,
-                self.max_hits,
-                lambda ranked: self.evalues(ranked) <= strong,
-                lambda some: scanner.shortlists(some, count, 1, lambda _: None),
-            )
+        group_residues = max(1, min(_GROUP_RESIDUES, _GROUP_CELLS // depth, lengths.sum() // (4 * threads)))
+        wave_residues = _WAVE_GROUPS * threads * _GROUP_RESIDUES
+        # A short query counts as longer, where that keeps a wave's shortlists within their limit.
+        for wave in batches(np.maximum(lengths, wave_residues * depth // SHORTLISTED), wave_residues):
+            own = queries[wave]
+            lists = everyone or scanner.shortlists(own, depth, threads, advance)
+            rows = own if everyone else np.arange(len(own))
+            yield [
+                partial(align, own[run], lists, rows[run]) for run in batches(lengths[wave], group_residues)
+            ]
 
-        shares = aligner.queries.chains.lengths[queries].sum() // (4 * self.threads)
-        for wave in self._waves(
-            queries, max(1, min(_GROUP_RESIDUES, _GROUP_CELLS // depth, shares)), _WAVE_GROUPS
-        ):
-            own = np.concatenate(wave)
-            lists = (
-                scanner.shortlists(own, depth, self.threads, advance) if everyone is None else everyone[own]
-            )
-            pieces = np.split(lists, np.cumsum([len(group) for group in wave])[:-1])
-            yield [(group, partial(rank, group, piece)) for group, piece in zip(wave, pieces, strict=True)]
+    def _exhaustive(self, queries: Array, threads: int, advance: Advance) -> Iterator[list[Task]]:
+        def finish(group: Array, parts: list[Ranked]) -> Found:
+            return self._cut(group, Ranked.concatenate(parts), self._baselines(group))
 
-    def _exhaustive(self, queries: Array, advance: Advance) -> Iterator[list[Task]]:
-        """Align every pair, keeping no more than a few times ``max_hits`` for each query along the way."""
-        stages, count = self.stages, len(self.aligner.targets)
-        group_residues, most = _MATRIX_TASK if self.method.sums_matrices else _DENSE_TASK
-        # Whole vectors, and work for each thread.
-        size = min(most, -(-count * len(queries) // (64 * self.threads)) * 32)
-        chunks = [stages.by_length[::-1][first : first + size] for first in range(0, count, size)]
+        residues = (MATRIX_TASK if self.job.method.sums_matrices else DENSE_TASK)[0]
+        groups = [queries[run] for run in batches(self.job.queries.lengths[queries], residues)]
+        for first in range(0, len(groups), 2 * threads):
+            wave = groups[first : first + 2 * threads]
+            kept = rank_every_pair(self.stages, wave, self.job.most_hits, threads, advance)
+            yield [partial(finish, *each) for each in zip(wave, kept, strict=True)]
 
-        def align(task: tuple[Array, Array]) -> Ranked:
-            group, chunk = task
-            ranked = stages.ranked(group, np.tile(chunk, (len(group), 1)))
-            return ranked.take(np.arange(len(ranked.keys)))  # frees the room that the paths did not need
+    def _baselines(self, queries: Array) -> Array:
+        return baselines(self._chance, queries, 1) if self._chance else np.zeros(len(queries))
 
-        for wave in self._waves(queries, group_residues, 2):
-            results = ordered_map(align, product(wave, chunks), self.threads)
-            tasks: list[Task] = []
-            for group in wave:
-                kept: list[Ranked] = []
-                for ranked in islice(results, len(chunks)):
-                    advance(len(ranked.keys) / count)
-                    kept.append(ranked)
-                    if sum(len(part.keys) for part in kept) > 8 * self.max_hits * len(group):
-                        merged = Ranked.concatenate(kept)
-                        kept = [merged.take(merged.best_rows(stages.tie_order, self.max_hits))]
-                tasks.append((group, partial(Ranked.concatenate, kept)))
-            yield tasks
+    def _found(self, queries: Array, ranked: Ranked, baselines: Array) -> Found:
+        calibration, bits = self.job.method.calibration, ranked.keys
+        if calibration:
+            bits = calibration.bits(ranked.keys, baselines[_places(queries, ranked)])
+        return Found(self.stages, queries, ranked, bits)
+
+    def _cut(self, queries: Array, ranked: Ranked, baselines: Array) -> Found:
+        found = self._found(queries, ranked, baselines)
+        rows = ranked.best_rows(self.job.most_hits, ~(found.evalues > self.job.evalue))
+        rows = rows[np.argsort(_places(queries, ranked)[rows], kind="stable")]
+        return replace(found, ranked=ranked.take(rows), bits=found.bits[rows])
 
 
-def baselines(method: Method, queries: Database, chosen: Array, threads: int | None) -> Array:
-    """The key that each chosen query reaches by chance, from its hits among the decoys; −inf if it has too few."""
+def _places(queries: Array, ranked: Ranked) -> Array:
+    """For each hit, the place of its query in ``queries``."""
+    order = np.argsort(queries)
+    return order[np.searchsorted(queries, ranked.alignments.queries, sorter=order)]
+
+
+def chance_search(method: Method, queries: Database, threads: int | None) -> Search:
+    """The search among the decoys that ``baselines`` runs."""
     prefilter = method.prefilter and method.prefilter.model_copy(update={"candidates": CANDIDATES})
     plain = replace(method, calibration=None, prefilter=prefilter)
-    found = ranked_hits(plain, queries, decoys(), chosen=chosen, max_hits=BASELINE_HITS.stop, threads=threads)
-    return np.array(
-        [
-            hits.keys[BASELINE_HITS].mean() if len(hits.keys) == BASELINE_HITS.stop else -np.inf
-            for hits in found
-        ]
-    )
+    return Search(Job(plain, queries, decoys(), BASELINE_HITS.stop), threads)
 
 
-def _in_order(rows: Array, ranked: Ranked, queries: Array) -> Array:
-    """Rows that are sorted by query, put in the order of ``queries``."""
-    if (np.diff(queries) > 0).all():
-        return rows
-    owners = ranked.alignments.queries[rows]
-    return np.concatenate([rows[owners == query] for query in queries])
+def baselines(search: Search, queries: Array, threads: int | None) -> Array:
+    """The key that each query reaches by chance; −inf if it has too few hits."""
+
+    def means(found: Found) -> list[float]:
+        each = (found.ranked.keys[found.ranked.alignments.queries == query] for query in found.queries)
+        return [keys[BASELINE_HITS].mean() if len(keys) == BASELINE_HITS.stop else -np.inf for keys in each]
+
+    return np.concatenate(list(search.run(means, queries, threads)))
 
 
-def ranked_hits(
-    method: Method,
-    queries: Database,
-    targets: Database,
-    *,
-    chosen: Array | None = None,
-    max_hits: int | None = None,
-    evalue: float = math.inf,
-    measures: Sequence[str] = (),
-    threads: int | None = None,
-) -> Iterator[Hits]:
-    """Each query's hits as arrays, in the order of ``chosen``, whose indexes must all differ.
-
-    A calibration is used only where it decides what is found. The keys are then its bits, which compare across queries.
-    """
-    if not method.prefilter and evalue == math.inf:
-        method = replace(method, calibration=None)
-    search = Search(method, queries, targets, max_hits=max_hits, evalue=evalue, threads=threads)
-    check_measures(measures, "the caller", search.aligner)
-
-    def split(group: Array, ranked: Ranked) -> list[Hits]:
-        values, keys, found = search.measures(ranked).pick(measures), search.bits(ranked), ranked.alignments
-        rows = {query: np.flatnonzero(found.queries == query) for query in group.tolist()}
-        return [
-            Hits(query, found.targets[own], keys[own], {name: column[own] for name, column in values.items()})
-            for query, own in rows.items()
-        ]
-
-    for group in search.run(split, chosen):
-        yield from group
+def searches(job: Job, chosen: Array | range, threads: int | None) -> Iterator[tuple[Search, Array]]:
+    """Searches, each with the indexes of its queries, that together cover the chosen ones in order."""
+    if len(job.queries.starts) == 2:
+        yield Search(job, threads), np.asarray(chosen, np.int64)
+        return
+    for first in range(0, len(chosen), _QUERIES_AT_HAND):
+        taken = job.queries.take(chosen[first : first + _QUERIES_AT_HAND])
+        yield Search(replace(job, queries=taken), threads), np.arange(len(taken))

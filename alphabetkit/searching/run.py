@@ -1,43 +1,55 @@
 """``search``: from files or databases to a table of hits."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import ExitStack, closing, nullcontext
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
-
-import pyarrow as pa
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar, overload
 
 from alphabetkit.atomic import replacing
+from alphabetkit.building.temporary import opened
+from alphabetkit.compute.cluster import Scheduler, connected
 from alphabetkit.engine.measures import check_measures
 from alphabetkit.methods.loading import MethodSource, load_method
 from alphabetkit.reading.options import ReadOptions
 from alphabetkit.searching import writing
-from alphabetkit.searching.columns import COLUMNS, Reported, column_names
+from alphabetkit.searching.columns import COLUMNS, column_names
 from alphabetkit.searching.defaults import COLUMNS as DEFAULT_COLUMNS
 from alphabetkit.searching.defaults import EVALUE, MAX_HITS
-from alphabetkit.searching.ranking import Search
-from alphabetkit.storage.database import Database
+from alphabetkit.searching.dispatch import run_job
+from alphabetkit.searching.ranking import Found, Job
 from alphabetkit.storage.imported import register_imported
-from alphabetkit.storage.opening import Input, Inputs, listed, open_database, refuse_overwriting_inputs
+from alphabetkit.storage.opening import Input, Inputs, listed, refuse_overwriting_inputs
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 Piece = TypeVar("Piece")
+Output = str | os.PathLike[str] | BinaryIO
 
 
-def search(
+# These let a type checker tell when there is a table.
+@overload
+def search(query: Inputs, target: Inputs, *, output: None = None, **options: Any) -> "pa.Table": ...
+@overload
+def search(query: Inputs, target: Inputs, *, output: Output, **options: Any) -> None: ...
+def search(  # type: ignore[misc]
     query: Inputs,
     target: Inputs,
     *,
     method: MethodSource = "default",
     max_hits: int | None = MAX_HITS,
     evalue: float = EVALUE,
+    exhaustive: bool = False,
     columns: str | Sequence[str] = DEFAULT_COLUMNS,
-    output: str | os.PathLike[str] | BinaryIO | None = None,
+    output: Output | None = None,
     header: bool = False,
     options: ReadOptions | None = None,
     target_options: ReadOptions | None = None,
     threads: int | None = None,
-) -> pa.Table | None:
+    scheduler: Scheduler = None,
+) -> "pa.Table | None":
     """Find each query's hits among the targets: grouped by query, best first.
 
     Args:
@@ -45,9 +57,13 @@ def search(
         method: A name, a TOML file, a mapping with its keys, or a Method.
         max_hits: For each query; None for no limit.
         evalue: Hits with a larger E-value are left out. A method with no calibration leaves none out.
+        exhaustive: Score every pair, even in a database so large that the method would first sketch them.
+        columns: Names, in a sequence or joined by commas.
         output: Where to stream the hits: as Parquet if its name ends so, else as tab-separated text.
         header: Whether the text starts with the columns' names.
         options, target_options: How to read the queries' and the targets' structure files.
+        threads: By default, the cores that this process may use.
+        scheduler: The address of a Dask scheduler, or a client, to search on its cluster. The hits are the same.
 
     Returns:
         The hits, unless they went to ``output``.
@@ -56,20 +72,17 @@ def search(
     path = Path(output) if isinstance(output, str | os.PathLike) else None
     query, target = listed(query), listed(target)
     refuse_overwriting_inputs(path, [*query, *target, method])
-    opened: Any = replacing(path) if path else nullcontext(output)
-    with opened as stream:
-        queries, targets = _open(query, target, options, target_options, threads)
-        running = Search(
-            load_method(method), queries, targets, max_hits=max_hits, evalue=evalue, threads=threads
-        )
-        if stream is None:
-            return pa.Table.from_batches(_pieces(running, names, writing.as_batch), writing.schema(names))
-        if path and path.suffix.lower() == ".parquet":
-            writing.write_parquet(names, _pieces(running, names, writing.as_batch), stream)
-        else:
-            lines = _pieces(running, names, writing.as_text)
-            stream.write(("\t".join(names) + "\n").encode() if header else b"")
-            stream.writelines(lines)
+    sides, limits = [(query, options), (target, target_options)], (max_hits, evalue)
+    as_text = output is not None and not (path and path.suffix.lower() == ".parquet")
+    convert: Any = writing.as_text if as_text else writing.as_batch
+    with closing(_pieces(sides, method, limits, exhaustive, names, convert, threads, scheduler)) as pieces:
+        if output is None:
+            return writing.as_table(names, pieces)
+        with replacing(output) if isinstance(output, str | os.PathLike) else nullcontext(output) as stream:
+            if as_text:
+                writing.write_text(names if header else [], pieces, stream)
+            else:
+                writing.write_parquet(names, pieces, stream)
     return None
 
 
@@ -80,41 +93,47 @@ def search_batches(
     method: MethodSource = "default",
     max_hits: int | None = MAX_HITS,
     evalue: float = EVALUE,
+    exhaustive: bool = False,
     columns: str | Sequence[str] = DEFAULT_COLUMNS,
+    options: ReadOptions | None = None,
+    target_options: ReadOptions | None = None,
     threads: int | None = None,
-) -> Iterator[pa.RecordBatch]:
-    """``search`` as a stream. Each batch holds all the hits of a few queries."""
-    names = column_names(columns)
-    queries, targets = _open(listed(query), listed(target), None, None, threads)
-    running = Search(load_method(method), queries, targets, max_hits=max_hits, evalue=evalue, threads=threads)
-    return _pieces(running, names, writing.as_batch)
-
-
-def _open(
-    query: list[Input],
-    target: list[Input],
-    options: ReadOptions | None,
-    target_options: ReadOptions | None,
-    threads: int | None,
-) -> tuple[Database, Database]:
-    """A set that is searched against itself is opened once, which lets each pair be scored once."""
-
-    def identity(inputs: list[Input], options: ReadOptions | None) -> list[object]:
-        places = [
-            Path(each).resolve() if isinstance(each, str | os.PathLike) else id(each) for each in inputs
-        ]
-        return [*places, options or ReadOptions()]
-
-    queries = targets = open_database(query, options=options, threads=threads)
-    if identity(query, options) != identity(target, target_options):
-        targets = open_database(target, options=target_options, threads=threads)
-    register_imported(queries, targets)
-    return queries, targets
+    scheduler: Scheduler = None,
+) -> Iterator["pa.RecordBatch"]:
+    """``search`` as a stream, which starts when it is first read. Each batch holds all the hits of a few queries."""
+    sides, names = [(listed(query), options), (listed(target), target_options)], column_names(columns)
+    return _pieces(sides, method, (max_hits, evalue), exhaustive, names, writing.as_batch, threads, scheduler)
 
 
 def _pieces(
-    running: Search, names: list[str], convert: Callable[[Sequence[str], Reported], Piece]
-) -> Iterator[Piece]:
-    for name in names:
-        check_measures(COLUMNS[name].measures, f"the column '{name}'", running.aligner)
-    return running.run(lambda _, ranked: convert(names, Reported(running, ranked)))
+    sides: list[tuple[list[Input], ReadOptions | None]],
+    source: MethodSource,
+    limits: tuple[int | None, float],
+    exhaustive: bool,
+    columns: list[str],
+    convert: Callable[[Found, list[str]], Piece],
+    threads: int | None,
+    scheduler: Scheduler,
+) -> Generator[Piece, None, None]:
+    with ExitStack() as stack:
+        cluster = stack.enter_context(connected(scheduler))
+        # A set that is searched against itself is opened once, which lets each pair be scored once.
+        databases = [
+            stack.enter_context(
+                opened(inputs, method=source, options=options, threads=threads, cluster=cluster)
+            )
+            for inputs, options in (sides[:1] if _identity(*sides[0]) == _identity(*sides[1]) else sides)
+        ]
+        register_imported(*databases)
+        method = load_method(source)
+        for name in columns:
+            check_measures(COLUMNS[name].measures, f"the column '{name}'", method, *databases)
+        if exhaustive and method.prefilter:
+            method = replace(method, prefilter=method.prefilter.model_copy(update={"share": 1.0}))
+        job = Job(method, databases[0], databases[-1], *limits)
+        yield from run_job(job, convert, columns, threads=threads, scheduler=cluster)
+
+
+def _identity(inputs: list[Input], options: ReadOptions | None) -> list[object]:
+    places = [Path(each).resolve() if isinstance(each, str | os.PathLike) else id(each) for each in inputs]
+    return [*places, options or ReadOptions()]

@@ -1,19 +1,22 @@
 """Hits as tab-separated text, Arrow and Parquet."""
 
 from collections.abc import Iterable, Sequence
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
-import pyarrow as pa
 
 from alphabetkit.searching.columns import COLUMNS, DECIMAL, INTEGER, SCIENTIFIC, TEXT, Reported
+from alphabetkit.searching.ranking import Found
 
-_ROW_GROUP_BYTES = 1 << 25
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_ROW_GROUP = 1 << 16
 
 
-def as_text(names: Sequence[str], hits: Reported) -> bytes:
-    styles = [COLUMNS[name].style for name in names]
-    if not hits.search.method.calibration:  # the scientific style would write NAN
+def as_text(found: Found, names: Sequence[str]) -> bytes:
+    hits, styles = Reported(found), [COLUMNS[name].style for name in names]
+    if not hits.calibration:  # the scientific style would write NAN
         styles = [DECIMAL if style == SCIENTIFIC else style for style in styles]
     line, columns = "\t".join(styles) + "\n", (COLUMNS[name].values(hits) for name in names)
     rows = zip(
@@ -22,24 +25,45 @@ def as_text(names: Sequence[str], hits: Reported) -> bytes:
     return "".join([line % row for row in rows]).encode()
 
 
-def schema(names: Sequence[str]) -> pa.Schema:
+def write_text(header: Sequence[str], pieces: Iterable[bytes], stream: BinaryIO) -> None:
+    """The header waits for the first piece, so that a search that is refused writes nothing."""
+    first = ("\t".join(header) + "\n").encode() if header else b""
+    for piece in pieces:
+        stream.write(first + piece)
+        first = b""
+
+
+def schema(names: Sequence[str]) -> "pa.Schema":
+    import pyarrow as pa
+
     kinds = {TEXT: pa.string(), INTEGER: pa.int64()}
     return pa.schema([(name, kinds.get(COLUMNS[name].style, pa.float64())) for name in names])
 
 
-def as_batch(names: Sequence[str], hits: Reported) -> pa.RecordBatch:
+def as_batch(found: Found, names: Sequence[str]) -> "pa.RecordBatch":
+    import pyarrow as pa
+
+    hits = Reported(found)
     return pa.record_batch([COLUMNS[name].values(hits) for name in names], schema=schema(names))
 
 
-def write_parquet(names: Sequence[str], batches: Iterable[pa.RecordBatch], stream: BinaryIO) -> None:
+def as_table(names: Sequence[str], batches: Iterable["pa.RecordBatch"]) -> "pa.Table":
+    import pyarrow as pa
+
+    return pa.Table.from_batches(batches, schema(names))
+
+
+def write_parquet(names: Sequence[str], batches: Iterable["pa.RecordBatch"], stream: BinaryIO) -> None:
+    """The file's bytes do not depend on how the hits were batched."""
     import pyarrow.parquet as pq
 
-    waiting, size = [], 0
+    waiting, rows = [], 0
     with pq.ParquetWriter(stream, schema(names)) as writer:
         for batch in batches:
             waiting.append(batch)
-            size += batch.nbytes
-            if size >= _ROW_GROUP_BYTES:
-                writer.write_table(pa.Table.from_batches(waiting))
-                waiting, size = [], 0
-        writer.write_table(pa.Table.from_batches(waiting, schema(names)))
+            rows += len(batch)
+            while rows >= _ROW_GROUP:
+                table = as_table(names, waiting)
+                writer.write_table(table.slice(0, _ROW_GROUP).combine_chunks())
+                waiting, rows = table.slice(_ROW_GROUP).to_batches(), rows - _ROW_GROUP
+        writer.write_table(as_table(names, waiting).combine_chunks())

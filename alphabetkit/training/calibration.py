@@ -11,7 +11,6 @@ from alphabetkit.atomic import refuse_overwriting
 from alphabetkit.datasets.alignments import SCHEMA
 from alphabetkit.datasets.labelled import Dataset
 from alphabetkit.datasets.loading import DatasetSource, load_dataset
-from alphabetkit.engine.aligner import Aligner
 from alphabetkit.errors import InputError
 from alphabetkit.fitting.sampling import sample_indexes
 from alphabetkit.methods.calibration import Calibration
@@ -20,7 +19,8 @@ from alphabetkit.methods.method import FITTED_FOR, Method
 from alphabetkit.methods.saving import save_method
 from alphabetkit.models import Model
 from alphabetkit.searching.decoys import decoys
-from alphabetkit.searching.ranking import baselines, ranked_hits
+from alphabetkit.searching.dispatch import ranked_hits
+from alphabetkit.searching.ranking import baselines, chance_search
 from alphabetkit.storage.imported import register_imported
 
 # Chains searched against each other: where every pair is aligned, and where a prefilter picks a few.
@@ -114,8 +114,9 @@ def _search(method: Method, data: Dataset, max_hits: int | None, threads: int | 
         others = hits.targets != hits.query
         levels = data.groups.kinship(hits.query, hits.targets[others]).astype(np.int8)
         columns.append((hits.keys[others], levels, np.full(len(levels), hits.query, np.int32)))
-    has_decoys = _can_encode_decoys(method, threads)
-    chance = baselines(method, database, np.arange(len(data)), threads) if has_decoys else np.zeros(len(data))
+    chance = np.zeros(len(data))
+    if _can_encode_decoys(method, threads):
+        chance = baselines(chance_search(method, database, threads), np.arange(len(data)), threads)
     keys, levels, queries = map(np.concatenate, zip(*columns, strict=True))
     return _Sample(keys, levels, queries, chance, len(data) ** 2 - int((np.bincount(data.folds) ** 2).sum()))
 
@@ -123,7 +124,7 @@ def _search(method: Method, data: Dataset, max_hits: int | None, threads: int | 
 def _can_encode_decoys(method: Method, threads: int | None) -> bool:
     """Letters that were computed elsewhere do not exist for them, and then one curve must serve every query."""
     try:
-        Aligner(method, decoys(), decoys(), threads)
+        chance_search(method, decoys(), threads)
     except InputError:
         return False
     return True

@@ -6,7 +6,7 @@ from alphabetkit.arrays import Array
 from alphabetkit.components.catalog import get_ranker
 from alphabetkit.errors import InputError
 from alphabetkit.methods.method import Method
-from alphabetkit.searching.ranking import ranked_hits
+from alphabetkit.searching.dispatch import ranked_hits
 from alphabetkit.storage.database import Database
 
 _QUERIES_PER_FOLD = 40

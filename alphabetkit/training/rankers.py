@@ -9,8 +9,8 @@ from alphabetkit.arrays import Array, runs
 from alphabetkit.components.interfaces import Ranker
 from alphabetkit.compute.threads import ordered_map
 from alphabetkit.datasets.labelled import Dataset
-from alphabetkit.engine.aligner import Aligner
 from alphabetkit.engine.measures import check_measures
+from alphabetkit.engine.scoring import Scoring
 from alphabetkit.errors import InputError
 from alphabetkit.fitting.components import call_fit
 from alphabetkit.fitting.settings import checked_settings
@@ -42,8 +42,8 @@ def fit_ranker(
     if not len(dataset.indexes("train")):
         raise InputError(f"{dataset.name} has no training split")
     data = dataset.fitting_subset("train")
-    stages = Stages(Aligner(method, data.database, data.database, threads))
-    check_measures(ranker.measures, subject, stages.aligner)
+    stages = Stages(Scoring(method), data.database, data.database, threads)
+    check_measures(ranker.measures, subject, method, data.database)
     queries, targets = hard_pairs(method, data.database, data.folds, _FALSE_PLACES, seed, threads)
 
     def measure(own: slice) -> dict[str, Array]:

@@ -11,6 +11,7 @@ from alphabetkit.components.interfaces import MatrixScorer
 from alphabetkit.compute.threads import ordered_map
 from alphabetkit.engine.aligner import Aligner
 from alphabetkit.engine.alignments import Alignments
+from alphabetkit.engine.scoring import Scoring
 from alphabetkit.fitting.ranking import ranking_loss
 from alphabetkit.methods.method import Channel, Method
 from alphabetkit.methods.schema import Prefilter
@@ -59,7 +60,7 @@ def sharpen_matrices(
     weights = true * np.maximum(np.bincount(folds[queries], true), 1)[folds[queries]] ** -0.6
     weights /= weights.sum()
 
-    aligner = Aligner(method, database, database, threads)
+    aligner = Aligner(Scoring(method), database, database, threads)
     tasks = np.array_split(np.arange(len(queries)), 1 + len(queries) // 1000)
     found = Alignments.concatenate(
         list(ordered_map(lambda k: aligner.align(queries[k], targets[k]), tasks, threads))

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from contextlib import nullcontext
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -12,6 +12,7 @@ import pyarrow as pa
 from alphabetkit.atomic import refuse_overwriting
 from alphabetkit.components.catalog import get_ranker
 from alphabetkit.components.interfaces import Ranker
+from alphabetkit.compute.cluster import Scheduler, connected
 from alphabetkit.datasets.loading import DatasetSource, load_dataset
 from alphabetkit.errors import InputError, suggest
 from alphabetkit.methods.loading import MethodSource, load_method
@@ -66,6 +67,7 @@ def tune(
     ranker: str | Ranker | None = None,
     seed: int = 0,
     threads: int | None = None,
+    scheduler: Scheduler = None,
 ) -> Tuning:
     """Find the weights and gap costs with the best superfamily sensitivity on validation.
 
@@ -80,6 +82,7 @@ def tune(
             and then a short local search from the best so far.
         trials: How many settings ``optuna`` and ``local`` may try.
         ranker: Replaces the method's.
+        scheduler: The address of a Dask scheduler, or a client, to measure the trials on its cluster.
     """
     if strategy not in STRATEGIES:
         raise InputError(f"there is no strategy '{strategy}'. {suggest(strategy, STRATEGIES)}")
@@ -98,9 +101,12 @@ def tune(
         strategy = "grid" if count <= MAX_GRID_CHANNELS else "optuna"
     if strategy == "grid" and count > MAX_GRID_CHANNELS:
         raise InputError(f"the grid takes up to {MAX_GRID_CHANNELS} channels, got {count}; use optuna")
-    tried, given = Trials(start, visible, threads), Settings.of(start)
+    given = Settings.of(start)
     table = None if output is None else Path(output).with_suffix(".trials.parquet")
-    with tried.saved_to(table, with_pairs=strategy == "grid") if table else nullcontext():
+    with ExitStack() as stack:
+        tried = Trials(start, visible, threads, stack.enter_context(connected(scheduler)))
+        if table:
+            stack.enter_context(tried.saved_to(table, with_pairs=strategy == "grid"))
         before = tried.sensitivity(given)
         if strategy == "local":
             found = local_search(tried, trials)

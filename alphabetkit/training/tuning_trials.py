@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,8 +13,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from alphabetkit.arrays import Array
-from alphabetkit.atomic import replacing
 from alphabetkit.benchmarking.methods import query_sensitivity
+from alphabetkit.benchmarking.results import write_table
+from alphabetkit.compute.cluster import Cluster
 from alphabetkit.compute.threads import ordered_map
 from alphabetkit.datasets.groups import LEVELS
 from alphabetkit.datasets.labelled import Dataset
@@ -23,6 +24,8 @@ from alphabetkit.errors import InputError
 from alphabetkit.methods.method import Method
 from alphabetkit.models import Model, digest
 from alphabetkit.progress import progress
+from alphabetkit.searching.sharing import Shared, opened, share, share_array
+from alphabetkit.storage.database import Database
 from alphabetkit.training_set import TrainingSet
 
 RESULTS = ("lddt", "spearman", *LEVELS)
@@ -45,14 +48,16 @@ def without_test(dataset: Dataset) -> Dataset:
     """The training and validation folds: all that tuning may see."""
     if not len(dataset.queries("validation")):
         raise InputError(f"{dataset.name}: tuning needs queries in the validation split, and it has none")
-    return dataset.subset(dataset.indexes("train", "validation"))
+    return dataset.fitting_subset("train", "validation")
 
 
 class Trials:
     """The settings tried for one method, with their results. ``dataset`` comes from ``without_test``."""
 
-    def __init__(self, method: Method, dataset: Dataset, threads: int | None) -> None:
-        self.method, self.dataset, self.threads = method, dataset, threads
+    def __init__(
+        self, method: Method, dataset: Dataset, threads: int | None, cluster: Cluster | None = None
+    ) -> None:
+        self.method, self.dataset, self.threads, self._cluster = method, dataset, threads, cluster
         self.results: dict[Settings, dict[str, float]] = {}
         self._earlier: dict[Settings, dict[str, float]] = {}
         self._job = ""
@@ -68,7 +73,9 @@ class Trials:
             method, queries = self.method_with(settings), self.dataset.queries("validation")
             # With no E-values to stop it, a prefilter passes on as many candidates as there may be hits.
             most = method.prefilter.candidates if method.prefilter else len(self.dataset)
-            found = query_sensitivity(method, self.dataset, queries, max_hits=most, threads=self.threads)
+            found = query_sensitivity(
+                method, self.dataset, queries, max_hits=most, threads=self.threads, scheduler=self._cluster
+            )
             self._record(settings, dict(zip(LEVELS, found.mean(axis=0).tolist(), strict=True)))
         return self.results[settings]["superfamily"]
 
@@ -77,23 +84,12 @@ class Trials:
         from scipy.stats import spearmanr
 
         pairs, reference = self._pairs
-        for alphabet in self.method.alphabets:
-            self.dataset.database.track(alphabet, threads=self.threads)
-
-        def measure(settings: Settings) -> dict[str, float]:
-            lddt = align_pairs(self.method_with(settings), self.dataset.database, pairs, threads=1)[
-                "lddt_query"
-            ]
-            varies = np.ptp(lddt) > 0 and np.ptp(reference) > 0
-            return {
-                "lddt": float(lddt.mean()),
-                "spearman": float(spearmanr(lddt, reference)[0]) if varies else 0.0,
-            }
-
         missing = [settings for settings in grid if not self._has(settings, "lddt")]
         with progress("Aligning pairs", len(missing)) as advance:
-            for settings, result in zip(missing, ordered_map(measure, missing, self.threads), strict=True):
-                self._record(settings, result)
+            for settings, lddt in zip(missing, self._lddts(missing, pairs), strict=True):
+                varies = np.ptp(lddt) > 0 and np.ptp(reference) > 0
+                correlation = float(spearmanr(lddt, reference)[0]) if varies else 0.0
+                self._record(settings, {"lddt": float(lddt.mean()), "spearman": correlation})
                 advance(1)
         return np.array([[self.results[settings][name] for name in RESULTS[:2]] for settings in grid])
 
@@ -142,6 +138,15 @@ class Trials:
                 f"{self.dataset.name}: too few reference alignments for the grid; use another strategy"
             )
         return indexes[data.pairs], measure_references(data)["lddt_query"]
+
+    def _lddts(self, grid: Sequence[Settings], pairs: Array) -> Iterator[Array]:
+        database = self.dataset.database
+        if self._cluster:
+            files = share(self._cluster, self.method, database), share_array(self._cluster, "pairs", pairs)
+            return self._cluster.map(_lddt_on_worker, ((*files, tuple(settings)) for settings in grid))
+        for alphabet in self.method.alphabets:
+            database.track(alphabet, threads=self.threads)
+        return ordered_map(partial(_lddt, self.method, database, pairs), grid, self.threads)
 
     def _fingerprint(self, with_pairs: bool) -> str:
         """Of all that a setting's results depend on."""
@@ -195,6 +200,10 @@ class Trials:
             _log.info("resuming with %d settings that were already measured", len(self._earlier))
 
 
-def write_table(table: pa.Table, path: Path) -> None:
-    with replacing(path) as stream:
-        pq.write_table(table, stream)
+def _lddt(method: Method, database: Database, pairs: Array, settings: Settings) -> Array:
+    return align_pairs(method.with_settings(**settings._asdict()), database, pairs, threads=1)["lddt_query"]
+
+
+def _lddt_on_worker(shared: Shared, pairs: str, settings: tuple[tuple[float, ...], float, float]) -> Array:
+    method, (database,) = opened(shared)
+    return _lddt(method, database, np.load(pairs), Settings(*settings))

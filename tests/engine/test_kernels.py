@@ -11,6 +11,7 @@ import pytest
 import plain
 from alphabetkit.arrays import frozen, offsets_of
 from alphabetkit.engine import lanes
+from alphabetkit.engine.letters import Letters
 from alphabetkit.engine.tables import DenseScores, MatrixScores
 
 
@@ -37,10 +38,9 @@ class Problem:
         self.targets.append(np.delete(self.queries[-1], slice(longest // 2, longest // 2 + 3), axis=0))
         self.lengths = np.array([len(target) for target in self.targets])
         self.starts = offsets_of(self.lengths)[:-1]
-        letters = frozen(np.concatenate(self.targets))
-        self.scores = MatrixScores(
-            [(1, m) for m in self.matrices], self.gap_open, self.gap_extend, 1, letters
-        )
+        every = np.concatenate(self.targets)
+        self.letters = Letters([every[:, k].astype(np.min_scalar_type(n)) for k, n in enumerate(sizes)])
+        self.scores = MatrixScores([(1, m) for m in self.matrices], self.gap_open, self.gap_extend, 1)
 
     def cells(self, query, target):
         return sum(matrix[np.ix_(query[:, k], target[:, k])] for k, matrix in enumerate(self.matrices))
@@ -48,8 +48,10 @@ class Problem:
     def expected(self, query):
         return [plain.best_score(self.cells(query, t), self.gap_open, self.gap_extend) for t in self.targets]
 
-    def check_paths(self, scores, query):
-        found, spans, pairs = lanes.trace_paths(scores, query, self.starts, self.lengths)
+    def check_paths(self, scores, query, letters=None):
+        found, spans, pairs = lanes.trace_paths(
+            scores, query, letters or self.letters, self.starts, self.lengths
+        )
         assert (found * scores.step).tolist() == self.expected(query)
         paths = [pairs[first:end] for first, end in spans]
         for target, path, score in zip(self.targets, paths, found * scores.step, strict=True):
@@ -66,7 +68,12 @@ def test_scores_and_paths_equal_the_plain_aligners(seed, strength):
     problem = Problem(seed, strength)
     offsets = offsets_of([len(query) for query in problem.queries])
     found = lanes.scan_scores(
-        problem.scores, np.concatenate(problem.queries), offsets, problem.starts, problem.lengths
+        problem.scores,
+        np.concatenate(problem.queries),
+        offsets,
+        problem.letters,
+        problem.starts,
+        problem.lengths,
     )
     assert (found * problem.scores.step).tolist() == [problem.expected(query) for query in problem.queries]
     for query in problem.queries:
@@ -76,10 +83,10 @@ def test_scores_and_paths_equal_the_plain_aligners(seed, strength):
 @pytest.mark.parametrize("score", [254, 255, 256, 65_534, 65_535, 65_536, 200_001])
 def test_scores_on_either_side_of_8_and_16_bits(score):
     letters = frozen(np.array([0] * (score // 127) + [1], np.uint16)[:, None])
-    scores = MatrixScores([(1, np.array([[127, -1], [-1, score % 127]], np.int8))], 3, 1, 1, letters)
+    scores = MatrixScores([(1, np.array([[127, -1], [-1, score % 127]], np.int8))], 3, 1, 1)
     assert scores.widths[0] is np.int8
-    whole = np.array([0]), np.array([len(letters)])
-    assert lanes.scan_scores(scores, letters, offsets_of(whole[1]), *whole)[0, 0] == score
+    whole = Letters([letters]), np.array([0]), np.array([len(letters)])
+    assert lanes.scan_scores(scores, letters, offsets_of(whole[2]), *whole)[0, 0] == score
     assert lanes.trace_paths(scores, letters, *whole)[0][0] == score
 
 
@@ -88,7 +95,7 @@ def test_dense_scores_take_the_same_kernel(seed, strength):
     problem = Problem(seed, strength)
     query = problem.queries[-1]
     cells = problem.cells(query, np.concatenate(problem.targets))
-    problem.check_paths(DenseScores(cells, problem.gap_open, problem.gap_extend, 1), query)
+    problem.check_paths(DenseScores(cells, problem.gap_open, problem.gap_extend, 1), query, Letters([]))
 
 
 @pytest.mark.parametrize(("seed", "strength"), CASES[::4])

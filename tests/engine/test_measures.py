@@ -8,12 +8,14 @@ import plain
 from alphabetkit.engine.aligner import Aligner
 from alphabetkit.engine.measures import Measures
 from alphabetkit.engine.pairs import align_pairs, measure_references
-from alphabetkit.engine.realignment import Realigner
-from alphabetkit.methods.schema import REALIGN_GRID, Realign
+from alphabetkit.engine.realignment import realign
+from alphabetkit.engine.scoring import Scoring
+from alphabetkit.methods.schema import REALIGN_GRID
 
 METHOD = {
     "gap_open": 6,
     "gap_extend": 0.5,
+    "realign": {"letter_weight": 0.5},
     "channel": [{"scorer": "3di", "weight": 0.6}, {"scorer": "aa", "weight": 0.4}],
 }
 
@@ -24,7 +26,7 @@ def measures(builtin):
     related = builtin.training_set()
     database = ak.Database(related.chains)
     pairs = np.array([*related.pairs[::40][:8], (0, 0), (0, 20), (5, 60)])
-    aligner = Aligner(ak.load_method(METHOD), database, database)
+    aligner = Aligner(Scoring(ak.load_method(METHOD)), database, database)
     return Measures(aligner.align(*pairs.T.copy()), database, database, aligner)
 
 
@@ -102,8 +104,8 @@ def test_scores_by_channel_and_of_the_reversed_query(measures):
 
 
 def test_realignment_is_optimal_for_its_scores_and_superposes_better(measures):
-    settings = Realign(letter_weight=0.5)
-    realigned = Realigner(measures.aligner, settings).realign(measures)
+    settings = measures.aligner.method.realign
+    realigned = realign(measures)
     scales = np.full(len(measures.alignments), settings.distance)
     motions = measures.in_place(measures.superpose(scales, settings.seeding, 5)[1])
     for (k, query, target, path), motion in zip(each(realigned), motions, strict=True):

@@ -1,0 +1,58 @@
+"""A method's substitution matrices on the grid of each of its stages."""
+
+from functools import cached_property
+
+from alphabetkit.arrays import offsets_of
+from alphabetkit.components.interfaces import MatrixScorer
+from alphabetkit.engine.letters import Letters
+from alphabetkit.engine.sketch import Sketch
+from alphabetkit.engine.tables import MatrixScores
+from alphabetkit.methods.method import Method
+from alphabetkit.methods.schema import REALIGN_GRID
+from alphabetkit.storage.database import Database
+
+
+class Scoring:
+    """The part of a search that no database changes.
+
+    Attributes:
+        scorers: Those that are matrices, by their channel's number.
+        weighted: A weight and a matrix for each part of each of them.
+        first_matrices: Where each scorer starts in ``weighted``.
+    """
+
+    def __init__(self, method: Method) -> None:
+        self.method, channels = method, method.channels
+        self.scorers = {k: c.scorer for k, c in enumerate(channels) if isinstance(c.scorer, MatrixScorer)}
+        self.weighted = [
+            (channels[k].weight, m) for k, scorer in self.scorers.items() for m in scorer.matrices
+        ]
+        self.first_matrices = offsets_of([len(scorer.matrices) for scorer in self.scorers.values()])[:-1]
+
+    def letters(self, database: Database, threads: int | None = 1) -> Letters:
+        """A column for each of ``weighted``."""
+        return Letters([database.track(scorer.alphabet, threads=threads) for scorer in self.scorers.values()])
+
+    @cached_property
+    def aligning(self) -> MatrixScores:
+        return MatrixScores(self.weighted, self.method.gap_open, self.method.gap_extend, self.method.grid)
+
+    @cached_property
+    def sketch(self) -> Sketch:
+        return Sketch(self.weighted)
+
+    @cached_property
+    def scanning(self) -> MatrixScores:
+        method = self.method
+        if method.scan_settings == (method.gap_open, method.gap_extend, method.grid):
+            return self.aligning
+        return MatrixScores(self.weighted, *method.scan_settings)
+
+    @cached_property
+    def realigning(self) -> MatrixScores:
+        settings = self.method.realign
+        assert settings
+        weighted = [(settings.letter_weight * weight, matrix) for weight, matrix in self.weighted]
+        return MatrixScores(
+            weighted, settings.gap_open, settings.gap_extend, REALIGN_GRID, other=settings.gain
+        )

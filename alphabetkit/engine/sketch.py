@@ -1,0 +1,125 @@
+"""A sketch of Smith–Waterman that takes eight residues at a step, and so is about ten times as fast.
+
+A target is cut into windows of eight residues. Each residue of a window is scored by just one of the method's
+matrices, against the query's residue in the same place of a window that may start anywhere. A path goes from window
+to window along a diagonal, and pays an affine cost to move to another.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from alphabetkit.arrays import Array, offsets_of
+from alphabetkit.compute import simd
+from alphabetkit.compute.jit import compiled, primitive
+from alphabetkit.compute.scratch import scratch
+from alphabetkit.engine.letters import ADDRESS, STRIDE, Letters
+from alphabetkit.engine.profile import Lookup, fill_profile
+from alphabetkit.engine.recurrence import clear, longest
+from alphabetkit.engine.tables import MatrixScores
+
+WINDOW = 8
+SPREAD = 4.0  # steps: the matrices are scaled together to this standard deviation
+SHIFT_OPEN, SHIFT_EXTEND = 7, 1
+_LIMIT = 127 // WINDOW  # of one residue's score, so that a window's sum cannot overflow
+_LANES = simd.BYTES
+
+
+class Sketch:
+    """A method's ``(weight, matrix)`` pairs, dealt to the places of a window.
+
+    The weights only decide which matrices count at all. They are there to offset what channels say twice about one
+    residue, and here each residue is scored once.
+
+    Attributes:
+        dealt: ``(WINDOW,)``: each place's matrix.
+    """
+
+    def __init__(self, weighted: Sequence[tuple[float, Array]]) -> None:
+        spreads = np.array([matrix[:: 1 + len(matrix) // 64].std() for _, matrix in weighted])
+        voices = spreads * [weight for weight, _ in weighted]
+        usable = np.flatnonzero(voices >= voices.mean() / 2)
+        self.dealt = np.resize(usable[:: -(-len(usable) // WINDOW)], WINDOW)
+        scale = np.float32(SPREAD / max(np.sqrt(np.mean(spreads[self.dealt] ** 2)), 1e-6))
+        steps = {
+            k: np.rint(weighted[k][1] * scale).clip(-_LIMIT, _LIMIT).astype(np.int8) for k in set(self.dealt)
+        }
+        self.table = MatrixScores([(1, steps[k]) for k in self.dealt], SHIFT_OPEN, SHIFT_EXTEND, 1)
+
+    def scores(
+        self, letters: Array, row_offsets: Array, targets: Letters, starts: Array, lengths: Array
+    ) -> Array:
+        """``(queries, targets)`` uint8, where 255 is that or more. A chain shorter than a window scores 0."""
+        windows = offsets_of(np.maximum(np.diff(row_offsets) - WINDOW + 1, 0))
+        firsts = np.repeat(row_offsets[:-1] - windows[:-1], np.diff(windows)) + np.arange(windows[-1])
+        places = targets.places[self.dealt]
+        places[:, ADDRESS] += np.arange(WINDOW) * places[:, STRIDE]
+        lookup = self.table.lookup(letters[firsts[:, None] + np.arange(WINDOW), self.dealt], places, np.int8)
+        lookup = lookup._replace(table=lookup.table.clip(-_LIMIT), rows=lookup.rows * _LANES)
+        found = np.empty((len(windows) - 1, len(starts)), np.uint8)
+        memory = (
+            np.empty(_LANES, np.int64),
+            scratch("profile", lookup.channels[:, 1].sum() * _LANES, np.int8),
+            scratch("edge", (windows[-1] + lengths.max()) * _LANES, np.int8),
+            scratch("best", len(found) * _LANES, np.int8),
+        )
+        _sketch(lookup, windows, starts, lengths - (WINDOW - 1), *memory, found)
+        return found
+
+
+@primitive
+def _wrapping_sum(typing: Any, x: Any, y: Any) -> Any:
+    """Some processors have twice as many units for this as for the saturating sum."""
+    return x(x, y), lambda context, builder, signature, args: builder.add(*args)
+
+
+@compiled
+def _sketch(
+    lookup: Lookup,
+    row_offsets: Array,
+    starts: Array,
+    lengths: Array,
+    sources: Array,
+    profile: Array,
+    diagonals: Array,
+    best: Array,
+    scores: Array,
+) -> None:
+    """``diagonals`` holds a vector for each: the best path that may go on along it. All the queries share them.
+
+    Windows sweep the query downwards and upwards in turn. Paths shift in the sweep's direction both as they are
+    stored and as they are loaded, so between any two windows they can shift either way.
+    """
+    rows, queries = lookup.rows, len(row_offsets) - 1
+    zero = simd.splat(profile, -128)
+    opening, extending = simd.splat(profile, lookup.gap_open), simd.splat(profile, lookup.gap_extend)
+    for block in range(0, len(starts), _LANES):
+        block_starts, block_lengths = starts[block : block + _LANES], lengths[block : block + _LANES]
+        columns = longest(block_lengths)
+        clear(diagonals, len(rows) + columns)
+        clear(best, queries)
+        for column in range(0, columns, WINDOW):
+            fill_profile(lookup, block_starts, block_lengths, column, np.int64(1), sources, profile)
+            step = 1 - 2 * (column // WINDOW % 2)
+            for query in range(queries):
+                first, count = row_offsets[query], row_offsets[query + 1] - row_offsets[query]
+                for k in range(min(WINDOW, count)):  # these diagonals were the previous query's
+                    simd.store(diagonals, (first + k + columns - column) * _LANES, zero)
+                top, row = simd.load(best, query * _LANES), first if step > 0 else first + count - 1
+                arriving = leaving = zero
+                for _ in range(count):
+                    window = simd.load(profile, rows[np.uint64(row), 0])
+                    for k in range(1, WINDOW):
+                        window = _wrapping_sum(window, simd.load(profile, rows[np.uint64(row), k]))
+                    place = (row + columns - column) * _LANES
+                    before = simd.load(diagonals, place)
+                    after = simd.maximum(before, arriving) + window
+                    simd.store(diagonals, place, simd.maximum(after, leaving))
+                    arriving = simd.maximum(arriving - extending, before - opening)
+                    leaving = simd.maximum(leaving - extending, after - opening)
+                    top, row = simd.maximum(top, after), row + step
+                simd.store(best, query * _LANES, top)
+        for query in range(queries):
+            for lane in range(len(block_starts)):
+                scores[query, block + lane] = best[query * _LANES + lane] + 128

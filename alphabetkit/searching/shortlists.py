@@ -1,0 +1,65 @@
+"""Each query's best targets so far, in an order that does not depend on the order of their arrival."""
+
+import threading
+
+import numpy as np
+
+from alphabetkit.arrays import Array
+from alphabetkit.compute.jit import compiled
+
+NO_TICKET = -1
+_INDEX_BITS = 40
+
+
+def tickets_of(lengths: Array, indexes: Array) -> Array:
+    """A target travels through a search as one int64, its ticket. Of two that tie, the smaller ticket wins:
+    the shorter target, and then the earlier."""
+    return lengths << _INDEX_BITS | indexes
+
+
+def indexes_of(tickets: Array) -> Array:
+    return tickets & ((1 << _INDEX_BITS) - 1)
+
+
+class Shortlists:
+    """The ``depth`` best-scoring targets of each query. Threads may offer more at once."""
+
+    def __init__(self, queries: int, depth: int) -> None:
+        self._heaps = np.full((queries, depth, 2), NO_TICKET, np.int64)  # a score and a ticket
+        self._lock = threading.Lock()
+
+    def offer(self, rows: Array, scores: Array, tickets: Array) -> None:
+        """``scores[q, t]`` is that of the query in row ``rows[q]`` against the target ``tickets[t]``."""
+        arrays = [np.array(each, np.int64, order="C", copy=None) for each in (rows, scores, tickets)]
+        with self._lock:
+            _offer(self._heaps, *arrays)
+
+    def entries(self, row: int) -> Array:
+        """``(2, targets)``: one query's scores and tickets, in no order."""
+        return self._heaps[row, self._heaps[row, :, 1] != NO_TICKET].T
+
+    def tickets(self, rows: Array | slice = slice(None)) -> Array:
+        """``(rows, depth)``, best first, with NO_TICKET past the end of a list."""
+        scores, tickets = np.moveaxis(self._heaps[rows], 2, 0)
+        return np.take_along_axis(tickets, np.lexsort((tickets, -scores)), axis=1)
+
+
+@compiled
+def _offer(heaps: Array, rows: Array, scores: Array, tickets: Array) -> None:
+    """Each row of ``heaps`` is a binary heap with its worst entry first."""
+    depth = heaps.shape[1]
+    for k in range(len(rows)):
+        heap = heaps[rows[k]]
+        for column in range(len(tickets)):
+            score, ticket, place = scores[k, column], tickets[column], 0
+            if score < heap[0, 0] or (score == heap[0, 0] and ticket > heap[0, 1]):
+                continue
+            while 2 * place + 1 < depth:
+                child = 2 * place + 1
+                if child + 1 < depth:
+                    lead = heap[child, 0] - heap[child + 1, 0]
+                    child += lead > 0 or (lead == 0 and heap[child, 1] < heap[child + 1, 1])
+                if score < heap[child, 0] or (score == heap[child, 0] and ticket > heap[child, 1]):
+                    break
+                heap[place, 0], heap[place, 1], place = heap[child, 0], heap[child, 1], child
+            heap[place, 0], heap[place, 1] = score, ticket

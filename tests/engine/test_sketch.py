@@ -1,0 +1,55 @@
+"""The sketch kernel against a plain statement of what it computes."""
+
+import numpy as np
+import pytest
+
+from alphabetkit.arrays import offsets_of
+from alphabetkit.engine.letters import Letters
+from alphabetkit.engine.sketch import SHIFT_EXTEND, SHIFT_OPEN, WINDOW, Sketch
+
+
+def plain_sketch(sketch, query, target):
+    places = np.arange(max(len(query) - WINDOW + 1, 0))
+    best, ready = 0, np.zeros(len(places), int)
+    for number, column in enumerate(range(0, len(target) - WINDOW + 1, WINDOW)):
+        shifts = (places[:, None] - places) * (-1) ** number
+        costs = np.select([shifts > 0, shifts == 0], [SHIFT_OPEN + (shifts - 1) * SHIFT_EXTEND, 0], 999)
+        window = sum(
+            sketch.table.matrices[k][query[places + k, matrix], target[column + k, matrix]].astype(int)
+            for k, matrix in enumerate(sketch.dealt)
+        )
+        scores = np.clip((ready - costs).max(axis=1, initial=0) + window, 0, 255)
+        best = max(best, scores.max(initial=0))
+        ready = np.append(np.zeros(WINDOW, int), (scores - costs).max(axis=1, initial=0))[: len(places)]
+    return best
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_sketches_equal_the_plain_ones(seed):
+    rng = np.random.default_rng(seed)
+    sizes = rng.choice([2, 5, 16, 20, 33, 300], [1, 2, 3, 7, 11, 20][seed])
+    matrices = [rng.integers(-4, 3, (n, n)) + 4 * np.eye(n) for n in sizes]
+    sketch = Sketch([(rng.uniform(0.2, 1), matrix) for matrix in matrices])
+
+    def chain(length):
+        return np.column_stack([rng.integers(0, n, length) for n in sizes]).astype(np.uint16)
+
+    queries = [chain(length) for length in (3, 90, WINDOW, 12, 1, 45)]
+    targets = [chain(length) for length in rng.integers(1, 70, 66)]
+    targets += [
+        queries[1],
+        np.delete(queries[1], [30, 31, 32], axis=0),
+        np.insert(queries[5], [20, 20], 0, axis=0),
+    ]
+    lengths, every = np.array([len(target) for target in targets]), np.concatenate(targets)
+    letters = Letters([every[:, k].astype(np.min_scalar_type(n)) for k, n in enumerate(sizes)])
+    offsets = offsets_of([len(query) for query in queries])
+    found = sketch.scores(np.concatenate(queries), offsets, letters, offsets_of(lengths)[:-1], lengths)
+    assert found.tolist() == [
+        [plain_sketch(sketch, query, target) for target in targets] for query in queries
+    ]
+
+
+def test_a_channel_with_next_to_no_weight_gets_no_place():
+    matrix = 5 * np.eye(20) - 1
+    assert set(Sketch([(1, matrix), (0.01, matrix), (0.7, matrix)]).dealt) == {0, 2}

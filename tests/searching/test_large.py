@@ -1,0 +1,97 @@
+"""Databases of several shards, and the sketch that large ones get."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import alphabetkit as ak
+from alphabetkit.engine.sketch import Sketch
+from alphabetkit.searching import prefilter, ranking
+from alphabetkit.searching.columns import COLUMNS
+from alphabetkit.storage.joined import ShardedDatabase
+
+BY_SCORE = {"gap_open": 10, "gap_extend": 1, "channel": [{"scorer": "3di"}, {"scorer": "aa", "weight": 0.7}]}
+
+
+def pairs(table):
+    return set(zip(table["query"].to_pylist(), table["target"].to_pylist(), strict=True))
+
+
+@pytest.fixture
+def sketched(monkeypatch):
+    """Lets a tenth of the built-in set survive, and counts the pairs that are sketched."""
+    counts, scores = [], Sketch.scores
+    monkeypatch.setattr(prefilter, "FEWEST_SURVIVORS", 27)
+    monkeypatch.setattr(Sketch, "scores", lambda *args: counts.append((found := scores(*args)).size) or found)
+    return counts
+
+
+@pytest.mark.parametrize(
+    "method", ["default", "3di+aa", BY_SCORE, BY_SCORE | {"combiner": "geometric-mean"}], ids=str
+)
+def test_shards_give_the_hits_of_one_piece_and_are_never_joined(builtin, sharded, method, monkeypatch):
+    monkeypatch.setattr(ShardedDatabase, "chains", property(lambda _: pytest.fail("read whole")))
+    queries, options = (
+        builtin.database.take([200, 3, 90]),
+        {
+            "method": method,
+            "max_hits": 30,
+            "columns": [name for name in COLUMNS if name not in ("evalue", "pvalue", "prob")],
+        },
+    )
+    assert ak.search(queries, sharded, **options).equals(ak.search(queries, builtin.database, **options))
+
+
+def test_queries_in_shards_come_out_in_order(sharded, chains, monkeypatch):
+    monkeypatch.setattr(ranking, "_QUERIES_AT_HAND", 100)
+    options = {"method": BY_SCORE, "max_hits": 2, "columns": "query,target,bits"}
+    assert ak.search(sharded, chains, **options).equals(ak.search(sharded.chains, chains, **options))
+
+
+def test_default_sketches_a_large_database_by_itself_and_keeps_its_hits(builtin, large, chains, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(Sketch, "scores", lambda *_: pytest.fail("sketched"))
+        ak.search(chains, builtin.database)
+        every = ak.search(chains, large, exhaustive=True)
+    with monkeypatch.context() as patch, pytest.raises(KeyError):
+        patch.setattr(Sketch, "scores", lambda *_: {}["sketched"])
+        ak.search(chains, large)
+    assert len(pairs(every) & pairs(ak.search(chains, large))) >= 0.98 * len(every)
+
+
+@pytest.mark.parametrize("scorers", [["3di"], ["3dx", "aa"], ["3di", "3dn-256", "aa"]], ids="+".join)
+def test_any_letters_can_be_sketched(builtin, sharded, sketched, scorers):
+    weights = {"3dx": 0.2, "3di": 0.6, "3dn-256": 0.4, "aa": 0.45}
+    channels = [{"scorer": scorer, "weight": weights[scorer]} for scorer in scorers]
+    method = {"gap_open": 6, "gap_extend": 0.5, "channel": channels, "prefilter": {"candidates": 4}}
+    queries, options = (
+        builtin.database.take(range(0, 272, 8)),
+        {"method": method, "max_hits": 4, "columns": "query,target,bits"},
+    )
+    every = ak.search(queries, builtin.database, exhaustive=True, **options)
+    assert not sketched
+    found = ak.search(queries, builtin.database, threads=1, **options)
+    assert sum(sketched) > 20 * 272 and len(pairs(every) & pairs(found)) >= 0.9 * len(every)
+    assert found.equals(ak.search(queries, sharded, threads=3, **options))
+    alone = ak.search(queries.take([5]), sharded, **options).to_pylist()
+    assert alone == [row for row in found.to_pylist() if row["query"] == queries.chains.names[5]]
+
+
+@pytest.mark.parametrize("length", [5, 12, 20, 30])
+def test_a_short_query_does_not_fall_through(large, chains, length):
+    rows = slice(20, 20 + length)
+    piece = ak.Chain("short", chains[3].sequence[rows], {a: xyz[rows] for a, xyz in chains[3].atoms.items()})
+    options = {"evalue": np.inf, "max_hits": 5}
+    assert ak.search(piece, large, **options).equals(ak.search(piece, large, exhaustive=True, **options))
+
+
+def test_relatives_past_the_share_that_survives_are_all_found(builtin, chains, sketched):
+    query = ak.Chain("query", chains[3].sequence[:70], {a: xyz[:70] for a, xyz in chains[3].atoms.items()})
+    copies = [ak.Chain(f"copy{k}", query.sequence, query.atoms) for k in range(300)]
+    method = ak.load_method()
+    method = replace(method, prefilter=method.prefilter.model_copy(update={"candidates": 8}))
+    found = ak.search(query, [builtin.database, *copies], method=method)["target"].to_pylist()
+    assert (
+        sketched and len(found) == len(set(found)) and sum(name.startswith("copy") for name in found) == 300
+    )
