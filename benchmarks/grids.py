@@ -11,7 +11,6 @@ from dataclasses import replace
 
 import alphabetkit as ak
 from alphabetkit.fitting.components import fit_alphabet
-from alphabetkit.methods.method import Channel
 
 VARIANTS = {
     "the paper's": {},
@@ -34,7 +33,7 @@ def main(folder: str) -> None:
         for name, settings in VARIANTS.items()
     }
     methods = {
-        name: replace(base, channels=(Channel(ak.get_scorer(alphabet)),), calibration=None)
+        name: replace(base, channels=(ak.Channel(ak.get_scorer(alphabet)),), calibration=None)
         for name, alphabet in alphabets.items()
     }
     result = ak.benchmark(dataset, methods, "validation", queries=dataset.queries("validation"))

@@ -53,9 +53,8 @@ def sensitivity(hits: Path, data: ak.Dataset, queries: np.ndarray, members: list
         possible = np.bincount(
             data.groups.kinship(query, np.setdiff1d(np.arange(len(data)), home[query])), minlength=4
         )
-        shares.append(
-            (found / np.maximum(possible + np.array([0, 1, 1, 0]), 1))[:0:-1]
-        )  # the published divisors
+        divisors = np.maximum(possible + np.array([0, 1, 1, 0]), 1)  # as published
+        shares.append((found / divisors)[:0:-1])
     return np.mean(shares, axis=0)
 
 

@@ -24,9 +24,7 @@ from alphabetkit.benchmarking.text import aligned
 from alphabetkit.components.catalog import get_combiner
 from alphabetkit.datasets.groups import LEVELS
 from alphabetkit.fitting.components import fit_alphabet
-from alphabetkit.methods.method import Channel
 from alphabetkit.models import digest
-from alphabetkit.progress import show_progress
 
 # Zerefa, Cool, Singh and Petti (doi 10.1101/2025.04.21.649886), on their own test folds of SCOPe40.
 PUBLISHED = {
@@ -163,7 +161,7 @@ def cross_validated_claims(study: Study) -> Iterator[Claim]:
         alphabet = fit_alphabet(
             ak.get_alphabet("3dn"), data.subset(np.flatnonzero(parts != part)).training_set("all")
         )
-        refitted = replace(methods["3dn"], channels=(Channel(ak.get_scorer(alphabet)),), calibration=None)
+        refitted = replace(methods["3dn"], channels=(ak.Channel(ak.get_scorer(alphabet)),), calibration=None)
         own = queries[parts[queries] == part]
         return np.array([whole_superfamily(method, data, own) for method in (methods["3di"], refitted)])
 
@@ -207,7 +205,7 @@ def main() -> None:
     parser.add_argument("--cache", type=Path, default=Path(".cache/paper"))
     parser.add_argument("--table-only", action="store_true", help="leave out the claims")
     arguments = parser.parse_args()
-    show_progress()
+    ak.show_progress()
     study = Study(ak.load_dataset(arguments.dataset), arguments.cache)
     rows = [
         [name, *(f"{value:.3f}" for value in (*study.row(name).mean(axis=0), *published))]

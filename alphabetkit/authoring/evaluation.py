@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -29,6 +29,7 @@ from alphabetkit.training.tuning_search import local_search
 from alphabetkit.training.tuning_trials import Trials, without_test
 
 BASELINES = ("3di", "3di+aa")
+_TRIALS = "trials.parquet"
 _log = logging.getLogger(__name__)
 
 
@@ -53,9 +54,9 @@ class Evaluation:
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write each method as TOML, the tables as Parquet, and ``report.html``."""
+        write_table(self.trials, Path(folder, _TRIALS))
         for name, method in self.methods.items():
             save_method(method, Path(folder, f"{name}.toml"))
-        write_table(self.trials, Path(folder, "trials.parquet"))
         write_folder(self.benchmark, Path(folder), [str(verdict) for verdict in self.verdicts])
 
     def __str__(self) -> str:
@@ -114,9 +115,7 @@ def evaluate(
         lineup[base] = [channel.scorer for channel in own]
         lineup[f"{base}+{name}"] = [*lineup[base], scorer]
     if output is not None:
-        for row in lineup:
-            refuse_overwriting(Path(output, f"{row}.toml"), named)
-        Path(output).mkdir(parents=True, exist_ok=True)  # fails now, and not after the work
+        _prepare(Path(output), lineup, named)
     methods, tried = _tune_all([_untuned(*entry) for entry in lineup.items()], data, trials, threads)
     results = benchmark(data, methods=methods, split="test", queries=data.queries("test"), threads=threads)
     verdicts = tuple(judge(results, name, base, threads) for base in channels)
@@ -124,6 +123,15 @@ def evaluate(
     if output is not None:
         evaluation.save(output)
     return evaluation
+
+
+def _prepare(folder: Path, methods: Iterable[str], inputs: Sequence[str]) -> None:
+    """Fail now, and not after the work. Only an earlier evaluation's method files may be replaced."""
+    for path in (folder / f"{name}.toml" for name in methods):
+        refuse_overwriting(path, inputs)
+        if path.exists() and not (folder / _TRIALS).exists():
+            raise InputError(f"{path} exists, and is not from an evaluation; choose another folder")
+    folder.mkdir(parents=True, exist_ok=True)
 
 
 def _untuned(name: str, scorers: Sequence[Scorer]) -> Method:

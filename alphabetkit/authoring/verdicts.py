@@ -53,10 +53,9 @@ class Verdict:
             figures += f" Against the same settings without it, the gain is {control:+.3f}."
         if gain.low > 0 and control.low > 0:
             return f"{subject} adds nothing substantial (under {SMALLEST_GAIN}) to {self.baseline}: {figures}"
-        limit = (
-            "" if min(gain.high, control.high) < SMALLEST_GAIN else f" that these {self.folds} folds can show"
-        )
-        return f"{subject} adds nothing to {self.baseline}{limit}: {figures}"
+        if min(gain.high, control.high) < SMALLEST_GAIN:
+            return f"{subject} adds nothing to {self.baseline}: {figures}"
+        return f"{subject} adds nothing to {self.baseline} that these {self.folds} folds can show: {figures}"
 
 
 def judge(results: Benchmark, alphabet: str, baseline: str, threads: int | None) -> Verdict:
@@ -80,9 +79,8 @@ def _is_clear(gain: Interval) -> bool:
 def _controls(results: Benchmark, method: Method) -> Iterator[Method]:
     *kept, added = method.channels
     spreads = channel_spreads(method, results.dataset.database)
+    without = replace(method, name=f"{method.name}, control", channels=tuple(kept))
     for heir in range(len(kept)):
         weights = [channel.weight for channel in kept]
         weights[heir] += round(added.weight * spreads[-1] / max(spreads[heir], 1), 2)
-        yield replace(method, name=f"{method.name}, control", channels=tuple(kept)).with_settings(
-            weights=weights
-        )
+        yield without.with_settings(weights=weights)

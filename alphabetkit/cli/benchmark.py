@@ -56,8 +56,10 @@ def _hit_tables(files: list[Path], columns: list[str], ascending: bool | None) -
         if ascending is not None:
             raise ak.InputError("--ascending and --descending need a --column")
         return [ak.HitTable(file) for file in files]
+    if not files:
+        raise ak.InputError("--column needs --hits")
     if len(columns) == 1:
         columns = columns * len(files)
-    if not files or len(columns) != len(files):
+    if len(columns) != len(files):
         raise ak.InputError(f"expected one --column, or one for each of the {len(files)} --hits")
     return [ak.HitTable(file, column, ascending) for file, column in zip(files, columns, strict=True)]

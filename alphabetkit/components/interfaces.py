@@ -166,6 +166,7 @@ class MatrixScorer(Scorer):
 
     @cached_property
     def fingerprint(self) -> str:
+        """Also covers the matrices."""
         return digest(super().fingerprint, Model({"matrices": self.matrices}).fingerprint)
 
     @property

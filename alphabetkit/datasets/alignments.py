@@ -40,13 +40,14 @@ def read_alignments(path: str | os.PathLike[str]) -> pa.Table:
 
 def aligned_columns(chains: Chains, pairs: Array, cigars: Array) -> tuple[Array, Array]:
     """The ``offsets`` and ``columns`` of a ``TrainingSet``."""
+    # One row for each operation of all CIGARs, so that no loop runs over the pairs.
     text = "".join(cigars)
     lengths = np.array(re.split("[MID]", text)[:-1], np.int64)
     symbols = np.frombuffer(text.encode(), np.uint8)
     is_operation = symbols > ord("9")
     operations = symbols[is_operation]
-    edges = offsets_of(is_operation)[offsets_of([len(cigar) for cigar in cigars])]
-    consumed = lengths[:, None] * (operations[:, None] != [ord("D"), ord("I")])
+    edges = offsets_of(is_operation)[offsets_of([len(cigar) for cigar in cigars])]  # each pair's first
+    consumed = lengths[:, None] * (operations[:, None] != [ord("D"), ord("I")])  # of query and target
     covered = np.add.reduceat(consumed, edges[:-1])
     for wrong in np.flatnonzero((covered != chains.lengths[pairs]).any(axis=1))[:1]:
         query, target = (chains[index] for index in pairs[wrong])
@@ -55,6 +56,7 @@ def aligned_columns(chains: Chains, pairs: Array, cigars: Array) -> tuple[Array,
             f"{covered[wrong, 1]} residues, and the structures have {len(query)} and {len(target)}; "
             "make the alignments again with 'alphabetkit dataset'"
         )
+    # Where each operation starts in the rows of ``chains``; each M then becomes a run of columns.
     before = consumed.cumsum(axis=0) - consumed
     starts = before + np.repeat(chains.offsets[pairs] - before[edges[:-1]], np.diff(edges), axis=0)
     matched = np.where(operations == ord("M"), lengths, 0)

@@ -99,7 +99,7 @@ def _with_computed_groups(
         if moved := [chains.names[index] for index in np.flatnonzero(sides != listed.values)]:
             notes.append(f"Structures that take the split of their fold: {counted(moved)}.")
     made = Dataset(name, database, labels, sides, lambda: alignments, computed=True, notes=(COMPUTED_NOTE,))
-    if (largest := made.groups.sizes[:, 2].max()) > len(made) / 3:
+    if (largest := made.groups.sizes[:, 2].max()) > max(len(made) / 3, 1):
         notes.append(
             f"One fold holds {largest:,} of {len(made):,} structures; a higher last threshold divides it."
         )

@@ -86,12 +86,14 @@ def test_an_alphabet_of_a_baseline_gets_a_row_of_its_own(small):
 
 def test_mistakes_are_named_before_any_work(builtin, tmp_path):
     (tmp_path / "two.py").write_text(SCRIPT + SCRIPT.replace("spans", "more"))
+    (tmp_path / "3di.toml").write_text("mine")
     for name, options, message in [
         (tmp_path / "two.py", {}, "one alphabet or scorer, got more, spans"),
         (tmp_path / "absent.py", {}, "no such script"),
         ("3dj", {}, "Did you mean '3d"),
         ("3di", {"letters": 8}, "gives letters already"),
         ("3di", {"output": tmp_path / "two.py"}, "expected a folder"),
+        ("3dn", {"output": tmp_path}, r"3di\.toml exists, and is not from an evaluation"),
         ("3di", {"dataset": builtin.subset(builtin.indexes("train", "validation"))}, "in the test split"),
     ]:
         with pytest.raises(ak.AlphabetkitError, match=message):
