@@ -4,6 +4,8 @@ Log-odds count every aligned pair as fresh evidence, and so overrate what any tw
 """
 
 import numpy as np
+from scipy.optimize import minimize
+from scipy.sparse import csr_array
 
 from alphabetkit.arrays import Array
 from alphabetkit.components.catalog import get_ranker
@@ -42,39 +44,22 @@ def sharpen_matrices(
         weight, gap_open, gap_extend: The method with which the training chains are searched.
         penalty: On the squared changes; a larger one keeps the matrices closer to the given ones.
     """
-    from scipy.optimize import minimize
-    from scipy.sparse import csr_array
-
     parts, size, _ = scorer.matrices.shape
-    database, folds = Database(data.chains), data.folds
+    database = Database(data.chains)
     coarse = Prefilter(grid=1.0, gap_extend=max(gap_extend, 1.0), gap_open=max(gap_open, 1.0))
     method = Method(
         "sharpening", (Channel(scorer, weight),), gap_open, gap_extend, get_ranker("score"), prefilter=coarse
     )
-    queries, targets = hard_pairs(method, database, folds, _FALSE_PLACES, seed, threads)
-    true = folds[queries] == folds[targets]
-    kept = ~true | (
-        np.random.default_rng(seed).random(len(true)) * np.bincount(queries, true)[queries] < _TRUE_HITS
-    )
-    queries, targets, true = queries[kept], targets[kept], true[kept]
-    weights = true * np.maximum(np.bincount(folds[queries], true), 1)[folds[queries]] ** -0.6
+    queries, targets, true = _examples(method, database, data.folds, seed, threads)
+    # Large folds are held back, or they would decide everything.
+    weights = true * np.maximum(np.bincount(data.folds[queries], true), 1)[data.folds[queries]] ** -0.6
     weights /= weights.sum()
-
     aligner = Aligner(Scoring(method), database, database, threads)
     tasks = np.array_split(np.arange(len(queries)), 1 + len(queries) // 1000)
-    found = Alignments.concatenate(
-        list(ordered_map(lambda k: aligner.align(queries[k], targets[k]), tasks, threads))
-    )
-    found = found.take(np.arange(len(found)))
-    starts = np.repeat(
-        data.chains.offsets[np.column_stack([queries, targets])], np.diff(found.spans)[:, 0], axis=0
-    )
-    ours, theirs = (aligner.query_letters[rows].astype(np.int32) for rows in (found.pairs + starts).T)
-    cells = ((np.arange(parts, dtype=np.int32) * size + ours) * size + theirs).ravel()
-    bounds = np.append(0, found.spans[:, 1]) * parts
-    usage = csr_array(
-        (np.full(len(cells), weight, np.float32), cells, bounds), (len(found), scorer.matrices.size)
-    )
+    aligned = ordered_map(lambda rows: aligner.align(queries[rows], targets[rows]), tasks, threads)
+    found = Alignments.concatenate(list(aligned))
+    # The paths stay as they are, so each score is linear in the matrices.
+    usage = np.float32(weight) * _cells_used(aligner, found, parts, size)
 
     def changes(vector: Array) -> Array:
         """A symmetric change of each cell, plus one for each letter that its row and column share."""
@@ -93,3 +78,25 @@ def sharpen_matrices(
     start = np.zeros(parts * size * (size + 1))
     best = minimize(objective, start, jac=True, method="L-BFGS-B", options={"maxiter": _ITERATIONS})
     return (scorer.matrices + changes(best.x)).astype(np.float32)
+
+
+def _examples(
+    method: Method, database: Database, folds: Array, seed: int, threads: int | None
+) -> tuple[Array, Array, Array]:
+    """Queries, targets and whether they share a fold: each query's best false hits, and a sample of its true."""
+    queries, targets = hard_pairs(method, database, folds, _FALSE_PLACES, seed, threads)
+    true = folds[queries] == folds[targets]
+    drawn = np.random.default_rng(seed).random(len(true)) * np.bincount(queries, true)[queries] < _TRUE_HITS
+    kept = ~true | drawn
+    return queries[kept], targets[kept], true[kept]
+
+
+def _cells_used(aligner: Aligner, found: Alignments, parts: int, size: int) -> csr_array:
+    """``(alignments, parts × size × size)``: how often each path scores each cell of the matrices."""
+    found = found.take(np.arange(len(found)))  # puts the paths end to end
+    starts = aligner.queries.offsets[np.column_stack([found.queries, found.targets])]
+    residues = found.pairs + np.repeat(starts, np.diff(found.spans)[:, 0], axis=0)
+    ours, theirs = (aligner.query_letters[rows].astype(np.int32) for rows in residues.T)
+    cells = ((np.arange(parts, dtype=np.int32) * size + ours) * size + theirs).ravel()
+    bounds = np.append(0, found.spans[:, 1]) * parts
+    return csr_array((np.ones(len(cells), np.float32), cells, bounds), (len(found), parts * size**2))
