@@ -9,6 +9,7 @@ from .benchmarking.intervals import Interval as Interval
 from .benchmarking.results import Benchmark as Benchmark
 from .benchmarking.run import benchmark as benchmark
 from .building.creating import createdb as createdb
+from .building.encoding import encode as encode
 from .chains import Chain as Chain
 from .chains import Chains as Chains
 from .components.catalog import PluginEntry as PluginEntry
@@ -47,7 +48,6 @@ from .searching.pairwise import align as align
 from .searching.run import search as search
 from .searching.run import search_batches as search_batches
 from .storage.database import Database as Database
-from .storage.encoding import encode as encode
 from .storage.imported import import_track as import_track
 from .storage.opening import open_database as open_database
 from .training.calibration import calibrate as calibrate

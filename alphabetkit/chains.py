@@ -26,6 +26,7 @@ class _Atoms:
 
     @property
     def n(self) -> Array:
+        """The backbone's nitrogen."""
         return self._atom("n")
 
     @property
@@ -35,10 +36,12 @@ class _Atoms:
 
     @property
     def c(self) -> Array:
+        """The carbonyl carbon."""
         return self._atom("c")
 
     @property
     def o(self) -> Array:
+        """The carbonyl oxygen."""
         return self._atom("o")
 
     @property
@@ -123,10 +126,12 @@ class Chains(_Atoms):
 
     @cached_property
     def lengths(self) -> Array:
+        """``(chains,)`` int64, in residues."""
         return frozen(np.diff(self.offsets))
 
     @property
     def residues(self) -> int:
+        """The number in all chains."""
         return len(self.sequence)
 
     def span(self, index: int) -> slice:

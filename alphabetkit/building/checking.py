@@ -9,10 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from alphabetkit.arrays import Array, offsets_of, rows_of
-from alphabetkit.building.shards import Record, pieces_of
+from alphabetkit.building.records import Record
 from alphabetkit.chains import Chains
-from alphabetkit.reading.outcomes import Tally, refuse_clashes, twin_key
+from alphabetkit.reading.formats import twin_key
+from alphabetkit.reading.outcomes import Tally, refuse_clashes
 from alphabetkit.storage.files import DatabaseFile, Packed
+from alphabetkit.storage.joined import pieces_of
 from alphabetkit.storage.names import suspects
 
 _PIECE_RESIDUES = 2**16

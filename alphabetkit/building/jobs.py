@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from alphabetkit.models import digest
+from alphabetkit.reading.archives import companions, split
+from alphabetkit.reading.formats import twin_key
 from alphabetkit.reading.grouping import grouped
 from alphabetkit.reading.listing import Span, find_files
-from alphabetkit.reading.sources import split
 from alphabetkit.storage.database import Database
 from alphabetkit.storage.files import DatabaseFile
 from alphabetkit.storage.joined import shards_of
+from alphabetkit.storage.opening import Part
 
 SHARD_RESIDUES = 2**22
 JOB_BYTES = 2**30  # of structure files: about a shard's worth of PDB text
@@ -32,7 +34,7 @@ class Job(NamedTuple):
     shards: Sequence[Database] = ()
 
 
-def plan(parts: Iterable[Database | list[str]], excluded: Container[str]) -> Iterator[Job]:
+def plan(parts: Iterable[Part], excluded: Container[str]) -> Iterator[Job]:
     """The jobs for databases and lists of structure paths, in order. ``excluded`` paths are the build's own."""
     for are_paths, group in groupby(parts, lambda part: isinstance(part, list)):
         if are_paths:
@@ -40,7 +42,7 @@ def plan(parts: Iterable[Database | list[str]], excluded: Container[str]) -> Ite
                 [path for paths in group if isinstance(paths, list) for path in paths], excluded
             )
             pieces = (piece for file in files for piece in split(file, JOB_BYTES))
-            for spans in grouped(pieces, lambda span: max(span.size, _SMALLEST_FILE), JOB_BYTES):
+            for spans in grouped(pieces, lambda span: max(span.size, _SMALLEST_FILE), JOB_BYTES, _together):
                 yield Job(_key(list(map(_state, spans))), spans=spans)
         else:
             every = (shard for part in group if isinstance(part, Database) for shard in shards_of(part))
@@ -50,13 +52,19 @@ def plan(parts: Iterable[Database | list[str]], excluded: Container[str]) -> Ite
                 )
 
 
+def _together(span: Span) -> object:
+    """Twins, which are far cheaper to find inside one job."""
+    return twin_key(span.path), span.start
+
+
 def _state(span: Span) -> object:
     """What changes when the file does. Unlike the time of modification, no copy keeps the time of change."""
     try:
-        status = os.stat(span.path)  # noqa: PTH116 (Path costs more than the call)
+        found = list(map(os.stat, [span.path, *companions(span.path)]))
     except OSError:
         return span
-    return (span, status.st_mtime_ns, status.st_ctime_ns) if stat.S_ISREG(status.st_mode) else None
+    is_regular = stat.S_ISREG(found[0].st_mode)
+    return (span, [(each.st_mtime_ns, each.st_ctime_ns) for each in found]) if is_regular else None
 
 
 def _key(states: list[object]) -> str | None:

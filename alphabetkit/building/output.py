@@ -31,16 +31,15 @@ def refuse_replacing(output: Path) -> None:
     """Stop unless ``output`` is free, empty or a database."""
     if formats.has_structure_suffix(str(output)):  # as `createdb -o *.pdb` gives
         raise InputError(f"{output}: that is a structure file's name; choose another for the database")
-    if output.is_dir():
-        free = is_database_folder(output) or all(SHARD_NAME.fullmatch(path.name) for path in output.iterdir())
-    else:
-        free = (
-            not output.exists()
-            or (output.is_file() and not output.stat().st_size)
-            or _is_database_file(output)
-        )
-    if not free:
+    if not (is_vacant(output) or is_database_folder(output) or _is_database_file(output)):
         raise InputError(f"{output}: it exists and is not a database; choose another name, or remove it")
+
+
+def is_vacant(output: Path) -> bool:
+    """Whether there is nothing, or an empty file, or a folder with at most what a killed build left in it."""
+    if output.is_dir():
+        return all(SHARD_NAME.fullmatch(path.name) or path.suffix == ".partial" for path in output.iterdir())
+    return not output.exists() or (output.is_file() and not output.stat().st_size)
 
 
 def _is_database_file(path: Path) -> bool:
@@ -78,6 +77,9 @@ def _locked(folder: Path) -> Iterator[None]:
                 raise InputError(f"{folder}: createdb works in a folder of that name; rename this one")
             lock = (folder / LOCK).open("a")
             try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                _log.info("waiting for the other createdb that works in %s", folder)
                 fcntl.flock(lock, fcntl.LOCK_EX)
             except OSError:
                 _log.warning(
@@ -109,7 +111,7 @@ def put_in_place(shards: Sequence[Path], output: Path, work: Path, shard_residue
         if output.exists():
             output.rename(work / _PREVIOUS)
         (work / "folder").rename(output)
-    elif list(shards) != [output]:
+    else:
         single = work / "single"
         if len(shards) > 1:
             Packed.concatenate([DatabaseFile(path).packed() for path in shards]).write(single)

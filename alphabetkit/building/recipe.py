@@ -1,19 +1,21 @@
 """Which tracks a new database gets, and making them for a few entries at a time."""
 
 import logging
+import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass
 
 import numpy as np
 
 from alphabetkit.components import catalog
 from alphabetkit.components.interfaces import Alphabet
-from alphabetkit.errors import InputError, PluginError
+from alphabetkit.errors import InputError
+from alphabetkit.models import Model
 from alphabetkit.storage.database import Database
 from alphabetkit.storage.imported import given_track, imported_alphabets
-from alphabetkit.storage.stored import StoredTrack
+from alphabetkit.storage.stored import StoredTrack, installed_fingerprint
 
+AlphabetReference = str | os.PathLike[str] | Model | Alphabet
 _log = logging.getLogger(__name__)
 
 
@@ -37,33 +39,15 @@ class Wanted:
         rows = entries.track(self.alphabet, threads=1)
         return (given_track if self.imported else StoredTrack.of)(self.alphabet, rows)
 
-    def for_worker(self, folder: Path) -> tuple[str, str, str]:
-        """Plain values for ``on_worker``. A fit that did not come with its plugin is saved in the shared folder."""
-        reference = self.name if self.alphabet else ""
-        if (
-            self.alphabet
-            and self.alphabet.has_model
-            and _installed_fingerprint(self.name) != self.fingerprint
-        ):
-            reference = str(folder / f"{self.fingerprint}.npz")
-            replace(self.alphabet.model, kind="alphabet", name=self.name).save(reference)
-        return self.name, self.fingerprint, reference
 
-    @classmethod
-    def on_worker(cls, name: str, fingerprint: str, reference: str) -> "Wanted":
-        alphabet = catalog.get_alphabet(reference) if reference else None
-        if alphabet and alphabet.fingerprint != fingerprint:
-            raise PluginError(
-                f"it has another version or fit of the alphabet '{name}'; install the same there"
-            )
-        return cls(name, fingerprint, alphabet)
-
-
-def choose_tracks(alphabets: Sequence[Alphabet], inputs: Sequence[Sequence[Database]]) -> list[Wanted]:
+def choose_tracks(
+    alphabets: Sequence[Alphabet], inputs: Sequence[Sequence[Database]], existing: Database | None = None
+) -> list[Wanted]:
     """These alphabets' tracks, and whatever else the inputs hold. One that is asked for replaces an older fit.
 
     Args:
         inputs: For each input, the databases that hold tracks of its entries.
+        existing: The input that the new database replaces, and so must not lose a track.
     """
 
     def encoded(alphabet: Alphabet) -> Wanted:
@@ -83,7 +67,16 @@ def choose_tracks(alphabets: Sequence[Alphabet], inputs: Sequence[Sequence[Datab
         copies = [track for track in held if track.fingerprint == fingerprint]
         if len(copies) == len(inputs) and len({(c.size, c.shape, c.imported) for c in copies}) == 1:
             tracks.append(Wanted(name, fingerprint))
-        elif _installed_fingerprint(name):
+        elif (
+            existing
+            and fingerprint != installed_fingerprint(name)
+            and any(copy in existing.stored and not copy.imported for copy in copies)
+        ):
+            raise InputError(
+                f"{existing.origin} holds the track '{name}' of a fit that is not installed, which the new entries "
+                "would lack; give --alphabet with its model file, or with the alphabet that is to replace it"
+            )
+        elif installed_fingerprint(name):
             tracks.append(encoded(catalog.get_alphabet(name)))
             replaced.add(name)
         elif any(copy.imported for copy in copies):
@@ -104,9 +97,3 @@ def has_tracks(database: Database, tracks: Sequence[Wanted]) -> bool:
     return [track.description for track in made] == [track.description for track in sample.stored] and all(
         np.array_equal(new.load(), old.load()) for new, old in zip(made, sample.stored, strict=True)
     )
-
-
-def _installed_fingerprint(name: str) -> str | None:
-    """That of the alphabet with this name, if there is one that is ready to encode."""
-    alphabet = catalog.get_alphabet(name) if name in catalog.names("alphabet") else None
-    return alphabet.fingerprint if alphabet and (alphabet.has_model or not alphabet.can_fit) else None

@@ -1,71 +1,39 @@
-"""Running one job: a stream of small pieces is encoded and packed on threads, and gathered into shards.
+"""Running one job: a stream of small pieces is encoded and packed on threads, and gathered into shards."""
 
-Each shard is followed by a record, and a job that runs again goes on after its last record.
-"""
-
-import json
-import os
 import secrets
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple
 from itertools import count, islice
 from pathlib import Path
 from threading import Semaphore
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from alphabetkit.arrays import batches
-from alphabetkit.atomic import replacing
 from alphabetkit.building.jobs import Job
 from alphabetkit.building.recipe import Wanted
+from alphabetkit.building.records import Record
 from alphabetkit.compute.threads import ordered_map, thread_count
-from alphabetkit.errors import InputError
 from alphabetkit.models import digest
+from alphabetkit.reading.archives import find_sources
 from alphabetkit.reading.entries import FileEntries
+from alphabetkit.reading.formats import twin_key
 from alphabetkit.reading.grouping import grouped
-from alphabetkit.reading.listing import Span
 from alphabetkit.reading.options import ReadOptions
-from alphabetkit.reading.outcomes import Tally
 from alphabetkit.reading.precision import rounded
-from alphabetkit.reading.sources import find_sources
 from alphabetkit.reading.structures import chains_of, without_twins
 from alphabetkit.reading.workers import read_all
 from alphabetkit.storage.container import FORMAT_VERSION
 from alphabetkit.storage.database import Database
-from alphabetkit.storage.files import DatabaseFile, Packed
+from alphabetkit.storage.files import Packed
 from alphabetkit.storage.imported import Attaching
+from alphabetkit.storage.joined import pieces_of
 from alphabetkit.storage.opening import with_letters
 from alphabetkit.storage.stored import LookedUp
 
-_PIECES_IN_A_SHARD = 128
+_PIECES_IN_A_SHARD = 512
 _BYTES_A_RESIDUE = 40  # wide vectors end a shard early
-
-
-@dataclass
-class Record:
-    """Where a piece or a shard came from.
-
-    Attributes:
-        steps: The files, or the pieces of databases, that it used up.
-        sources: The origin, the format (none for a database) and the number of entries of each that gave some.
-        last: Whether its job ends with it.
-    """
-
-    steps: int = 0
-    sources: list[tuple[str, str, int]] = field(default_factory=list)
-    tally: Tally = field(default_factory=Tally)
-    last: bool = False
-
-    @classmethod
-    def of(cls, shard: Path) -> "Record":
-        fields = json.loads(shard.with_suffix(".json").read_bytes())
-        return cls(**fields | {"tally": Tally(**fields["tally"])})
-
-    def save(self, shard: Path) -> None:
-        with replacing(shard.with_suffix(".json")) as stream:
-            stream.write(json.dumps(vars(self) | {"tally": vars(self.tally)}).encode())
 
 
 class Builder(NamedTuple):
@@ -95,7 +63,7 @@ class Builder(NamedTuple):
         """The job's shards. The last may be only a record, of files that gave no entries."""
         paths = (self.folder / f"{name}-{number}.shard" for number in count())
         done, steps = [next(paths)], 0
-        while done[-1].with_suffix(".json").exists():
+        while Record.exists(done[-1]):
             record = Record.of(done[-1])
             if record.last:
                 return done
@@ -109,13 +77,11 @@ class Builder(NamedTuple):
                     _write(parts, record, done[-1])
                     done.append(next(paths))
                     record, weight = Record(), 0
-                record.steps += piece.steps
-                record.sources += piece.sources
-                record.tally.add(piece.tally)
+                record.add(piece)
                 if packed:
                     parts.append(packed)
                     weight += weight_of(len(packed.columns["sequence"].values), packed.size)
-                    advance(len(packed.columns["name"].lengths))
+                    advance(piece.entries)
         record.last = True
         _write(parts, record, done[-1])
         return done
@@ -148,7 +114,14 @@ class Builder(NamedTuple):
                 read_all(islice(find_sources(job.spans), skipped, None), self.options, self.threads, turns)
             ) as files:
                 yield from ordered_map(
-                    of_files, grouped(files, lambda file: max(1, sum(file.lengths)), size), threads
+                    of_files,
+                    grouped(
+                        files,
+                        lambda file: max(1, sum(file.lengths)),
+                        size,
+                        lambda file: twin_key(file.origin),
+                    ),
+                    threads,
                 )
         else:
             pieces = (piece for shard in job.shards for piece in pieces_of(shard, size))
@@ -156,39 +129,6 @@ class Builder(NamedTuple):
 
     def _packed(self, entries: Database) -> Packed:
         return Packed.of(entries.chains, [track.made(entries) for track in self.tracks])
-
-    def task(self, name: str, job: Job) -> tuple[Any, ...]:
-        """Plain values for ``run_task``, whose working folder may be another."""
-        spans = [tuple(span._replace(path=str(Path(span.path).absolute()))) for span in job.spans]
-        tracks = [track.for_worker(self.folder) for track in self.tracks]
-        shards = [str(shard.path) for shard in job.shards]
-        return str(self.folder), tracks, astuple(self.options), self.shard_residues, name, spans, shards
-
-
-def run_task(
-    folder: str,
-    tracks: list[Any],
-    options: Any,
-    shard_residues: int,
-    name: str,
-    spans: list[Any],
-    shards: list[str],
-) -> list[str]:
-    """A job on a cluster's worker."""
-    if not Path(folder).is_dir():
-        raise InputError(f"it cannot see {folder}; the output must be on a shared file system")
-    builder = Builder(
-        Path(folder), [Wanted.on_worker(*track) for track in tracks], ReadOptions(*options), shard_residues
-    )
-    job = Job(name, [Span(*span) for span in spans], list(map(DatabaseFile, shards)))
-    if unseen := next((span.path for span in job.spans if not os.path.lexists(span.path)), None):
-        raise InputError(f"it cannot see {unseen}; the inputs must be on a shared file system")
-    return list(map(str, builder.run(name, job)))
-
-
-def pieces_of(shard: Database, residues: int) -> Iterator[Database]:
-    """Runs of its entries that are small enough to unpack."""
-    return (shard.take(np.arange(run.start, run.stop)) for run in batches(shard.lengths, residues))
 
 
 def weight_of(residues: int, size: int) -> int:

@@ -1,7 +1,7 @@
 """Opening inputs of any size in bounded memory."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import accumulate
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,7 +13,8 @@ from alphabetkit.methods.loading import MethodSource, load_method
 from alphabetkit.reading.listing import find_files
 from alphabetkit.reading.options import ReadOptions
 from alphabetkit.storage.database import Database
-from alphabetkit.storage.opening import Inputs, joined, open_database, sorted_inputs, with_letters
+from alphabetkit.storage.folders import read_database
+from alphabetkit.storage.opening import Inputs, origin_of, read_inputs, read_structures
 from alphabetkit.storage.stored import LookedUp
 
 _BYTES_IN_MEMORY = 2**25  # even as Foldcomp, these hold under a shard's residues
@@ -24,6 +25,7 @@ def opened(
     inputs: Inputs,
     *,
     method: MethodSource | None = None,
+    alphabets: Sequence[Alphabet] = (),
     options: ReadOptions | None = None,
     threads: int | None = None,
     cluster: Cluster | None = None,
@@ -31,38 +33,30 @@ def opened(
     """As ``open_database``, but many structure files are first built into a temporary database.
 
     Args:
-        method: That database stores its alphabets.
+        method, alphabets: What that database stores.
         cluster: Builds it, in its shared folder.
     """
 
     def read(paths: list[str]) -> Database:
         if all(size <= _BYTES_IN_MEMORY for size in accumulate(file.size for file in find_files(paths))):
-            return open_database(paths, options=options, threads=threads)
-        from alphabetkit.building.creating import createdb
+            return read_structures(paths, options, threads)
+        from alphabetkit.building import jobs, recipe, run, shards  # a small search does without them
 
-        folder = cleanup.enter_context(
-            TemporaryDirectory(prefix="alphabetkit-", dir=cluster.folder if cluster else None)
-        )
-        alphabets = _encoders(method)
-        return createdb(
-            paths,
-            Path(folder, "db"),
-            alphabets=alphabets,
-            options=options,
-            threads=threads,
-            scheduler=cluster,
-        )
+        temporary = TemporaryDirectory(prefix="alphabetkit-", dir=cluster.folder if cluster else None)
+        folder = Path(cleanup.enter_context(temporary)).resolve()
+        tracks = recipe.choose_tracks(_encoders(method, alphabets), [[]])
+        builder = shards.Builder(folder, tracks, options or ReadOptions(), jobs.SHARD_RESIDUES, (), threads)
+        run.build(builder, [paths], folder / "db", cluster)
+        database = read_database(folder / "db")
+        database.origin = origin_of(paths)
+        return database
 
     with ExitStack() as cleanup:
-        parts, letters = sorted_inputs(inputs, None, options)
-        yield joined(
-            [with_letters(read(part), letters) if isinstance(part, list) else part for part in parts]
-        )
+        yield read_inputs(inputs, None, options, read)
 
 
-def _encoders(method: MethodSource | None) -> list[Alphabet]:
-    try:
-        alphabets = () if method is None else load_method(method).alphabets
-    except MethodError:  # it may name letters that another input brings; if not, its user says so
-        return []
+def _encoders(method: MethodSource | None, alphabets: Sequence[Alphabet]) -> list[Alphabet]:
+    # The method may name letters that another input brings. If it is wrong, whoever runs it says so.
+    with suppress(MethodError):
+        alphabets = [*alphabets, *(() if method is None else load_method(method).alphabets)]
     return [alphabet for alphabet in alphabets if not isinstance(alphabet, LookedUp)]

@@ -18,7 +18,7 @@ from alphabetkit.models import Model
 
 AnyComponent = TypeVar("AnyComponent", bound=Component)
 THIS_PROCESS = "this process"
-_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]*")
+NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]*")
 
 
 @dataclass(frozen=True)
@@ -134,7 +134,7 @@ def _entry(component: object, package: str, kinds: tuple[str, ...] = tuple(KINDS
     if not isinstance(component, Component) or component.kind not in kinds:
         raise PluginError(f"expected an instance of {' or '.join(map(str.title, kinds))}, got {component!r}")
     name = getattr(component, "name", None)
-    if not (isinstance(name, str) and _NAME.fullmatch(name)):
+    if not (isinstance(name, str) and NAME.fullmatch(name)):
         raise PluginError(f"{type(component).__name__}.name: expected letters, digits, - and _, got {name!r}")
     return PluginEntry(component.kind, name, package, component)
 

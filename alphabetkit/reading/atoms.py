@@ -62,3 +62,8 @@ def changes(values: Array) -> Array:
     if values.dtype.kind == "S" and values.itemsize <= 8:
         values = values.astype("S8", copy=False).view(np.uint64)  # far quicker to compare
     return values[1:] != values[:-1]
+
+
+def indexes_of(mask: Array) -> Array:
+    """``np.flatnonzero`` without its wrappers, which were an eighth of the time to read a peptide."""
+    return mask.nonzero()[0]

@@ -15,7 +15,7 @@ from alphabetkit.reading.options import ReadOptions
 from alphabetkit.reading.polymers import protein_chains
 from alphabetkit.reading.residues import SAME_PLACE, Residues, distances, residues_of
 from alphabetkit.reading.sources import Source
-from alphabetkit.reading.text import blaming, decompressing, read_limited
+from alphabetkit.reading.text import blaming, read_limited
 
 RESIDUE = np.dtype(
     [("xyz", np.float32, (len(ATOMS), 3)), ("code", np.int64), ("letter", np.uint8)], align=True
@@ -49,7 +49,7 @@ def read_entries(source: Source, options: ReadOptions, *, isolated: bool) -> Fil
         return FileEntries(origin, error=source.error)
     try:
         with blaming(origin):
-            with decompressing(origin if source.data is None else source.data) as stream:
+            with source.opened() as stream:
                 head = stream.read(formats.HEAD_BYTES)
                 found = formats.format_of(head)
                 if found not in formats.PARSERS and not source.expected:

@@ -68,6 +68,12 @@ def stem_of(file_name: str) -> str:
     return _KNOWN_SUFFIXES.sub("", file_name, count=1)
 
 
+def twin_key(path: str) -> str:
+    """What one structure's files in several formats have in common: their folder and their stem."""
+    folder, _, name = path.rpartition("/")
+    return f"{folder}/{stem_of(name)}"
+
+
 def parse(data: bytes, format_name: str | None, wanted: Callable[[int], bool]) -> Iterator[ParsedModel]:
     """The wanted models of a whole, decompressed file."""
     if format_name == "empty":

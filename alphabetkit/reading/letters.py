@@ -18,7 +18,7 @@ from alphabetkit.reading.entries import printable
 from alphabetkit.reading.formats import ZIP
 from alphabetkit.reading.listing import files_in
 from alphabetkit.reading.sources import format_at
-from alphabetkit.reading.text import MAX_FILE_BYTES, blaming, read_text
+from alphabetkit.reading.text import blaming, read_text, refuse_past_limit
 
 LetterSource = str | os.PathLike[str] | Mapping[str, str | ArrayLike]
 _NUMBERS = re.compile(r"[\d\s,:-]+")
@@ -40,8 +40,8 @@ class Letters:
     symbols: str | None = None
 
 
-def read_letters(source: LetterSource) -> Letters:
-    """From a file or folder, or from a mapping of names to strings or arrays."""
+def read_letters(source: LetterSource, *, whole_headers: bool = False) -> Letters:
+    """From a file or folder, or from a mapping of names to strings or arrays. See also ``read_fasta``."""
     if isinstance(source, Mapping):
         return _joined(list(source.items()), "the given letters")
     if Path(source).is_dir():
@@ -51,7 +51,7 @@ def read_letters(source: LetterSource) -> Letters:
         return _joined([(Path(source).stem, _load_array(Path(source)))], source)
     if format_at(source) == ZIP or str(source).lower().endswith(".npz"):
         return _joined(list(_npz_arrays(source)), source)
-    records = read_fasta(source)
+    records = read_fasta(source, whole_headers)
     bodies = [body for _, body in records]
     if all(map(_NUMBERS.fullmatch, bodies)) and any(map(_SEPARATED.search, bodies)):
         return _joined([(name, _integers(body, f"{source}: '{name}'")) for name, body in records], source)
@@ -72,8 +72,8 @@ def read_sequences(path: str | os.PathLike[str]) -> Letters:
     return _joined(entries, path)
 
 
-def read_fasta(path: str | os.PathLike[str]) -> list[tuple[str, str]]:
-    """Each record's name and its lines. A name is its header's first word, unless two records share one."""
+def read_fasta(path: str | os.PathLike[str], whole_headers: bool = False) -> list[tuple[str, str]]:
+    """Each record's name and its lines. Names are the headers' first words, unless two records share one."""
     text = re.sub(r"(?m)^[;#].*", "", read_text(path).replace("\ufeff", ""))
     before, *records = re.split(r"(?m)^[ \t]*>", text)
     if before.strip() or not records:
@@ -88,8 +88,8 @@ def read_fasta(path: str | os.PathLike[str]) -> list[tuple[str, str]]:
                 f"{path}: '{header.strip()}' holds a '>'; were two files joined with no line end between?"
             )
     names = [header.split()[0] for header in headers]
-    if len(set(names)) < len(names):
-        names = [header.strip() for header in headers]
+    if whole_headers or len(set(names)) < len(names):
+        names = [re.sub(r"\s", " ", header.strip()) for header in headers]
     return list(zip(names, bodies, strict=True))
 
 
@@ -114,10 +114,7 @@ def _npz_arrays(path: str | os.PathLike[str]) -> Iterator[tuple[str, Array]]:
         zipfile.ZipFile(path) as archive,
     ):
         for member in archive.infolist():
-            if member.file_size > MAX_FILE_BYTES:
-                raise InputError(
-                    f"{path}: '{member.filename}' is past the limit of {MAX_FILE_BYTES >> 20} MiB"
-                )
+            refuse_past_limit(member.file_size, f"{path}/{member.filename}")
             with archive.open(member) as stream:
                 yield (
                     member.filename.removesuffix(".npy"),

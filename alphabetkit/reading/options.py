@@ -27,6 +27,7 @@ class ReadOptions:
         object.__setattr__(self, "models", _models(self.models))
 
     def wants_model(self, model: int) -> bool:
+        """Whether the model at this place in its file, from 1, is to be read."""
         if isinstance(self.models, tuple):
             return model in self.models
         return self.models == "all" or model == 1

@@ -9,7 +9,7 @@ import numpy as np
 from alphabetkit.chains import Chains
 from alphabetkit.errors import InputError
 from alphabetkit.reading.entries import NOT_A_STRUCTURE, NOT_CHOSEN, FileEntries
-from alphabetkit.reading.formats import stem_of
+from alphabetkit.reading.formats import twin_key
 
 _log = logging.getLogger(__name__)
 # Of one structure's files in several formats, the earliest of these is read.
@@ -92,12 +92,6 @@ class Tally:
     def _pass(self, reason: str, count: int, origin: str, message: str) -> None:
         before, origin, message = self.passed.get(reason, (0, origin, message))
         self.passed[reason] = (before + count, origin, message)
-
-
-def twin_key(origin: str) -> str:
-    """What twins have in common: their folder and their name without its suffixes."""
-    folder, _, name = origin.rpartition("/")
-    return f"{folder}/{stem_of(name)}"
 
 
 def refuse_clashes(entries: Iterable[tuple[str, str]]) -> None:

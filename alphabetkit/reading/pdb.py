@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from alphabetkit.arrays import Array
-from alphabetkit.reading.atoms import ATOM_KINDS, CA, MAX_COORDINATE, Atoms, BadFile, ParsedModel
+from alphabetkit.reading.atoms import ATOM_KINDS, CA, MAX_COORDINATE, Atoms, BadFile, ParsedModel, indexes_of
 from alphabetkit.reading.residue_names import is_standard
 
 _WIDTH = 54  # an atom's record up to the end of z
@@ -57,26 +57,26 @@ _PLACE_VALUES = np.array([1e6, 1e5, 1e4, 1e3, 0, 100, 10, 1], np.float32)
 def parse_pdb(data: bytes, wanted: Callable[[int], bool]) -> Iterator[ParsedModel]:
     """The wanted models of a file."""
     padded = b"".join((b"\n", data, b"\n", b" " * _WIDTH))
-    breaks = np.flatnonzero(np.frombuffer(padded, np.uint8) == 10)
+    breaks = indexes_of(np.frombuffer(padded, np.uint8) == 10)
     starts = breaks[:-1] + 1
     # A view with one item at every byte, so that indexing by line starts copies each line's head.
     words = np.ndarray(len(padded) - 3, "<u4", padded, strides=(1,))
     records = words[starts]
     hetero = records == _HETATM
-    lines = np.flatnonzero(hetero | (records == _ATOM))
+    lines = indexes_of(hetero | (records == _ATOM))
     if not len(lines):
         raise BadFile("no ATOM records")
     _refuse_cut_off(data, padded[starts[lines[-1]] :])
     firsts = starts[lines]
     lengths = breaks[lines + 1] - firsts
-    short = np.flatnonzero(lengths < _WIDTH)
+    short = indexes_of(lengths < _WIDTH)
     if len(short):
         raise BadFile(f"line {lines[short[0]] + 1} ends before its three coordinates; is the file cut off?")
     heads = np.ndarray(len(padded) - _WIDTH + 1, f"V{_WIDTH}", padded, strides=(1,))[firsts].view(_RECORD)
     segments = (words[firsts + _SEGMENT] ^ _BLANKS) & _FIRST_BYTES.take(lengths - _SEGMENT, mode="clip")
     # END and TER may be followed by a space, a line end or, as TER99999, a digit.
     stops = ((records & 0xFFFFFF) == _TER) | ((records & 0xFFFFFF) == _END)
-    pieces = np.flatnonzero(stops).searchsorted(lines)
+    pieces = indexes_of(stops).searchsorted(lines)
     edges = _model_edges(records, lines, heads)
     for number in range(1, len(edges)):
         if wanted(number):
@@ -104,14 +104,14 @@ def _model(
             residue = heads["long_residue"]
     conformer = heads["conformer"] ^ np.uint8(32)
     atoms = Atoms(kinds, xyz, conformer, residue, chain, heads["position"], hetero[lines], pieces, segments)
-    return ParsedModel(number, atoms if backbone.all() else atoms.take(np.flatnonzero(backbone)), several)
+    return ParsedModel(number, atoms if backbone.all() else atoms.take(indexes_of(backbone)), several)
 
 
 def _model_edges(records: Array, lines: Array, heads: Array) -> list[int]:
     """Where each model's atoms start, and where the last one's end."""
 
     def edges_at(marks: Array) -> list[int]:
-        return sorted({0, len(lines), *lines.searchsorted(np.flatnonzero(marks)).tolist()})
+        return sorted({0, len(lines), *lines.searchsorted(indexes_of(marks)).tolist()})
 
     edges = edges_at((records == _MODEL) | (records == _ENDMDL))
     if len(edges) == 2:
@@ -132,7 +132,7 @@ def _coordinates(heads: Array, lines: Array) -> Array:
     found = _SHAPES.searchsorted(shapes)
     values = digits.reshape(-1, 8).astype(np.float32) @ _PLACE_VALUES  # exact: integers below 2**24
     values /= _DIVISORS.take(found, mode="clip")
-    for index in np.flatnonzero(_SHAPES.take(found, mode="clip") != shapes).tolist():
+    for index in indexes_of(_SHAPES.take(found, mode="clip") != shapes).tolist():
         field = text[8 * index : 8 * index + 8].tobytes().decode("latin-1")
         try:
             value = float(field)

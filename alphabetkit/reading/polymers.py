@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from alphabetkit.arrays import Array
-from alphabetkit.reading.atoms import CA, OXT, C, N, changes
+from alphabetkit.reading.atoms import CA, OXT, C, N, changes, indexes_of
 from alphabetkit.reading.residue_names import UNLISTED, code_of, is_standard
 from alphabetkit.reading.residues import Residues, distances
 
@@ -21,7 +21,7 @@ def protein_chains(residues: Residues) -> Iterator[tuple[str, Residues]]:
     """Each protein chain with its author's id, which may be blank or repeated. A lone residue is no chain."""
     if not len(residues.code):
         return
-    edges = [0, *(np.flatnonzero(changes(residues.chain)) + 1).tolist(), len(residues.code)]
+    edges = [0, *(indexes_of(changes(residues.chain)) + 1).tolist(), len(residues.code)]
     stretches: dict[str, list[Array]] = {}
     for start, stop in pairwise(edges):
         chain_id = residues.chain[start].decode(errors="replace").strip()
@@ -51,12 +51,12 @@ def _without_ligands(chain: Residues) -> Residues:
     if not bonded.any():
         return chain.take(~chain.hetero & ~unlisted)
     # After a TER the polymer goes on only in ATOM records, and never ends in a lone residue.
-    inside = np.arange(len(bonded)) <= np.flatnonzero(bonded)[-1]
+    inside = np.arange(len(bonded)) <= indexes_of(bonded)[-1]
     pieces = [chain.piece[bonded][0], *np.unique(chain.piece[~chain.hetero & inside])]
     polymer = np.isin(chain.piece, pieces)
     # A lone HETATM between breaks may be selenomethionine, say, but a standard one is a free amino acid.
     kept = polymer & (bonded | ~chain.hetero)
-    for row in np.flatnonzero(polymer & ~kept & ~unlisted).tolist():
+    for row in indexes_of(polymer & ~kept & ~unlisted).tolist():
         kept[row] = not is_standard(chain.name[row])
     # An unknown name needs the backbone that its neighbours have.
     complete = ~np.isnan(chain.xyz[:, [N, C], 0]).any(axis=1)
@@ -76,7 +76,7 @@ def _molecules(chain: Residues, chain_id: str) -> Iterator[Residues]:
         ends |= ~np.isnan(chain.xyz[:-1, OXT, 0])
     start = 0
     if (falls | ends).any():
-        cuts = (np.flatnonzero((falls | ends) & ~_bonds(chain)) + 1).tolist()
+        cuts = (indexes_of((falls | ends) & ~_bonds(chain)) + 1).tolist()
         seen: set[int] = set()
         for cut, stop in pairwise([0, *cuts, len(chain.code)]):
             codes = set(chain.code[cut:stop].tolist())

@@ -18,9 +18,8 @@ def from_thousandths(values: Array) -> Array:
 
 def rounded(chains: Chains) -> Chains:
     """The chains as a database would give them back."""
-    atoms = {
-        name: from_thousandths(_scaled(xyz) + 0) for name, xyz in chains.atoms.items()
-    }  # -0.0 + 0 is 0.0
+    # Adding 0 turns -0.0 into 0.0.
+    atoms = {name: from_thousandths(_scaled(xyz) + 0) for name, xyz in chains.atoms.items()}
     return Chains(chains.names, chains.offsets, chains.sequence, atoms, chains.numbers, chains.insertions)
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from alphabetkit.arrays import Array
-from alphabetkit.reading.atoms import CA, OXT, Atoms, changes
+from alphabetkit.reading.atoms import CA, OXT, Atoms, changes, indexes_of
 from alphabetkit.reading.residue_names import NOT_AMINO, code_of, letter_of
 
 # Like atoms of successive residues are never this close, in Å; those of two conformers nearly always are.
@@ -51,9 +51,9 @@ def residues_of(atoms: Atoms) -> Residues:
     has_ca, amino = ~np.isnan(residues.xyz[:, CA, 0]), residues.letter != NOT_AMINO
     if not (kept := has_ca & amino).all():
         if (strays := amino & ~has_ca).any():
-            _return_strays(residues, np.flatnonzero(kept), np.flatnonzero(strays))
+            _return_strays(residues, indexes_of(kept), indexes_of(strays))
         residues = residues.take(kept)
-    twins = np.flatnonzero(residues.code[1:] == residues.code[:-1])
+    twins = indexes_of(residues.code[1:] == residues.code[:-1])
     if len(twins):  # two residues at one position, with no flag to say so
         close = distances(residues.xyz[twins, CA], residues.xyz[twins + 1, CA]) < SAME_PLACE
         close &= residues.chain[twins] == residues.chain[twins + 1]
@@ -62,7 +62,7 @@ def residues_of(atoms: Atoms) -> Residues:
 
 
 def _grouped(atoms: Atoms, starts: Array) -> Residues:
-    first = np.flatnonzero(starts)
+    first = indexes_of(starts)
     xyz = np.full((len(first), OXT + 1, 3), np.nan, np.float32)
     slots = (np.cumsum(starts) - 1) * (OXT + 1) + atoms.kind
     # Backwards, so that the first of two atoms with one name is the one that stays.
@@ -82,7 +82,7 @@ def _grouped(atoms: Atoms, starts: Array) -> Residues:
 
 def _first_conformers(atoms: Atoms) -> Atoms:
     """Without the later conformers of each atom, nor the later residues at each position."""
-    rows = np.flatnonzero(atoms.conformer)
+    rows = indexes_of(atoms.conformer)
     flagged = atoms.take(rows)
     first_residue: dict[object, tuple[bytes, int]] = {}
     first_atom: dict[object, int] = {}
@@ -99,7 +99,7 @@ def _first_conformers(atoms: Atoms) -> Atoms:
 def _starts_under_one_number(atoms: Atoms, starts: Array) -> Array:
     """Residues that share a name and a number, as when numbers overflow: their first atom recurs further on."""
     first_kind = atoms.kind[starts][np.cumsum(starts) - 1]
-    rows = np.flatnonzero(atoms.kind == first_kind)
+    rows = indexes_of(atoms.kind == first_kind)
     found = np.zeros(len(starts), bool)
     found[rows[1:]] = distances(atoms.xyz[rows[1:]], atoms.xyz[rows[:-1]]) > SAME_PLACE
     return found

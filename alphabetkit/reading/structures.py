@@ -9,13 +9,13 @@ import numpy as np
 from alphabetkit.arrays import offsets_of
 from alphabetkit.chains import ATOMS, Chains
 from alphabetkit.progress import progress
+from alphabetkit.reading.archives import find_sources
 from alphabetkit.reading.backbone import with_backbone
 from alphabetkit.reading.entries import RESIDUE, FileEntries
 from alphabetkit.reading.listing import find_files
-from alphabetkit.reading.options import ReadOptions as ReadOptions
+from alphabetkit.reading.options import ReadOptions
 from alphabetkit.reading.outcomes import Tally, refuse_clashes
 from alphabetkit.reading.precision import rounded
-from alphabetkit.reading.sources import find_sources
 from alphabetkit.reading.workers import read_all
 
 PathLike = str | os.PathLike[str]
@@ -37,7 +37,8 @@ def read_chains(
         closing(read_all(find_sources(find_files(paths)), options, threads)) as files,
     ):
         for file in files:
-            good += [file] if tally.accepts(file, options.strict) else []
+            if tally.accepts(file, options.strict):
+                good.append(file)
             advance(1)
     good = without_twins(good, tally)
     tally.report(paths)

@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BufferedReader, BytesIO, TextIOWrapper
-from pathlib import Path
 from typing import IO, Any
 
 from alphabetkit.errors import AlphabetkitError, InputError
@@ -30,7 +29,7 @@ def blaming(origin: object, what: str = "damaged or cut off") -> Iterator[None]:
 @contextmanager
 def decompressing(source: str | os.PathLike[str] | bytes) -> Iterator[IO[bytes]]:
     """The contents of a file, or of bytes, whether plain or gzip, bzip2, xz or Zstandard."""
-    with BufferedReader(BytesIO(source)) if isinstance(source, bytes) else Path(source).open("rb") as file:
+    with BufferedReader(BytesIO(source)) if isinstance(source, bytes) else open(source, "rb") as file:  # noqa: PTH123
         head = file.peek(8)
         compression = next((name for magic, name in _COMPRESSIONS.items() if head.startswith(magic)), None)
         if compression is None:  # importing xopen takes longer than reading a query
@@ -48,11 +47,13 @@ def read_limited(stream: IO[bytes], origin: object, head: bytes = b"") -> bytes:
     while chunk := stream.read(_CHUNK):
         chunks.append(chunk)
         size += len(chunk)
-        if size > MAX_FILE_BYTES:
-            raise InputError(
-                f"{origin}: past the limit of {MAX_FILE_BYTES >> 20} MiB for one decompressed file"
-            )
+        refuse_past_limit(size, origin)
     return b"".join(chunks)
+
+
+def refuse_past_limit(size: int, origin: object) -> None:
+    if size > MAX_FILE_BYTES:
+        raise InputError(f"{origin}: past the limit of {MAX_FILE_BYTES >> 20} MiB for one decompressed file")
 
 
 def decoded(data: bytes, errors: str = "strict") -> str:

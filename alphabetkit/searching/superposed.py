@@ -12,10 +12,10 @@ from alphabetkit.arrays import Array
 from alphabetkit.atomic import replacing
 from alphabetkit.chains import Chains
 from alphabetkit.errors import InputError
+from alphabetkit.reading.archives import find_sources
 from alphabetkit.reading.formats import stem_of
 from alphabetkit.reading.listing import find_files
-from alphabetkit.reading.sources import find_sources
-from alphabetkit.reading.text import decompressing, read_limited
+from alphabetkit.reading.text import read_limited
 
 _PDB_RANGE = (-999.999, 9999.999)  # what its columns hold
 _SAME_ATOM = 0.05  # Å
@@ -63,7 +63,7 @@ def _files_named(entry: str, inputs: Iterable[object]) -> Iterator[gemmi.Structu
         if source.error or not entry.startswith(stem_of(Path(source.origin).name)):
             continue
         try:
-            with decompressing(source.origin if source.data is None else source.data) as stream:
+            with source.opened() as stream:
                 data = read_limited(stream, source.origin)
             yield gemmi.read_structure_string(data, merge_chain_parts=False, format=gemmi.CoorFormat.Detect)
         except (InputError, RuntimeError, ValueError):  # a database, say

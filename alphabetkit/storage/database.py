@@ -1,6 +1,7 @@
 """Chains together with the tracks that alphabets have made of them."""
 
 import logging
+import shlex
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
@@ -15,7 +16,7 @@ from alphabetkit.components.interfaces import Alphabet
 from alphabetkit.components.tracks import encode_track
 from alphabetkit.errors import InputError
 from alphabetkit.storage.lazy import gathered_rows
-from alphabetkit.storage.stored import LookedUp, StoredTrack
+from alphabetkit.storage.stored import LookedUp, StoredTrack, installed_fingerprint
 
 _log = logging.getLogger(__name__)
 _SPOT_CHECK_LENGTH = 150
@@ -202,7 +203,8 @@ class Database:
         outdated = any(stored.name == name for stored in self.stored)
         if outdated or self._memory.room is not None:
             held = f"the letters of another version of '{name}'" if outdated else f"no letters of '{name}'"
-            command = f"alphabetkit createdb -o {self.origin} --append --alphabet {name}"
+            reference = name if installed_fingerprint(name) == alphabet.fingerprint else "MODEL"
+            command = f"alphabetkit createdb -o {shlex.quote(self.origin)} --append --alphabet {reference}"
             self._say_once(
                 logging.INFO, f"{self.origin} holds {held}, so they are encoded now; to store them: {command}"
             )

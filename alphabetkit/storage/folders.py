@@ -23,10 +23,8 @@ from alphabetkit.storage.stored import StoredTrack
 
 MANIFEST = "alphabetkit.json"
 SHARD_NAME = re.compile(r"\d{5,}-[0-9a-f]{16}\.shard")
-UNFINISHED, LOCK = (
-    ".unfinished",
-    "alphabetkit.lock",
-)  # a build's folder beside its output, and the file that marks it
+UNFINISHED = ".unfinished"  # ends the name of a build's folder, which is beside its output
+LOCK = "alphabetkit.lock"  # marks that folder
 _OPEN_SHARDS = 256
 _ROOM_FOR_ENCODED = 2**28
 

@@ -1,6 +1,5 @@
 """Letters and embeddings computed elsewhere, as alphabets that look their entries up by name."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -18,13 +17,19 @@ from alphabetkit.reading.formats import stem_of
 from alphabetkit.reading.letters import LetterSource, read_letters
 from alphabetkit.storage.database import Database, WithTrack
 from alphabetkit.storage.joined import JoinedDatabase, names_by_shard, shards_of
-from alphabetkit.storage.names import NameIndex
+from alphabetkit.storage.names import NamePlaces
 from alphabetkit.storage.stored import LookedUp, StoredTrack, symbols_of
 from alphabetkit.storage.unfitted import CosineScorer, identity_matrix_scorer
 from alphabetkit.training_set import TrainingSet
 
-TRACK_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]*")
 _UNKNOWN = ord("X")
+# What of a record's name a chain's may be, best first. Tools add descriptions, and name entries by their files' paths.
+_KEYS: tuple[Callable[[str], str], ...] = (
+    lambda name: name,
+    lambda name: name.partition(" ")[0],
+    lambda name: stem_of(name.rpartition("/")[2]),
+    lambda name: stem_of(name.partition(" ")[0].rpartition("/")[2]),
+)
 
 
 class ImportedAlphabet(LookedUp):
@@ -32,6 +37,7 @@ class ImportedAlphabet(LookedUp):
 
     def __init__(self, name: str, holders: Sequence[Database]) -> None:
         self.name, self._holders = name, holders
+        self._indexes: dict[object, NamePlaces] = {}
         tracks = [track for holder in holders for track in holder.stored if track.was_made_for(self)]
         if len({(track.size is None, track.symbols is None, track.shape) for track in tracks}) > 1:
             places = " and ".join(holder.origin for holder in holders)
@@ -72,19 +78,15 @@ class ImportedAlphabet(LookedUp):
     def _shards(self) -> JoinedDatabase:
         return JoinedDatabase(self._holders)
 
-    @cached_property
-    def _indexes(self) -> list[NameIndex]:
-        """By the entries' names, and by those without folder and suffix: tools often name one by its file's path."""
-
-        def index(key: Callable[[str], str]) -> NameIndex:
-            return NameIndex(list(map(key, names)) for names in names_by_shard(self._shards))
-
-        return [index(str), index(lambda name: stem_of(name.rpartition("/")[2]))]
-
     def _places(self, name: str) -> list[int]:
-        first_word = name.partition(" ")[0]  # where a name in FASTA ends
-        found = (index.places(key) for key in (name, first_word) for index in self._indexes)
-        return next(filter(None, found), [])
+        for key in _KEYS:
+            if key not in self._indexes:
+                self._indexes[key] = NamePlaces(
+                    list(map(key, names)) for names in names_by_shard(self._shards)
+                )
+            if places := self._indexes[key].of(name):
+                return places
+        return []
 
     def _rows(self, chains: Chains, index: int) -> Array:
         name, sequence = chains.names[index], chains.sequence[chains.span(index)]
@@ -137,12 +139,21 @@ def import_track(
 
 
 def letters_database(
-    name: str, source: LetterSource, *, size: int | None = None, symbols: str | None = None
+    name: str,
+    source: LetterSource,
+    *,
+    size: int | None = None,
+    symbols: str | None = None,
+    for_lookup: bool = True,
 ) -> Database:
-    """Entries that have one imported track and nothing else. Under a plugin's name, these are its letters."""
-    if not TRACK_NAME.fullmatch(name):
+    """Entries that have one imported track and nothing else. Under a plugin's name, these are its letters.
+
+    Args:
+        for_lookup: Name FASTA records by their whole headers, since a chain's name may have spaces.
+    """
+    if not catalog.NAME.fullmatch(name):
         raise InputError(f"a track's name: expected letters, digits, - and _, got '{name}'")
-    letters = read_letters(source)
+    letters = read_letters(source, whole_headers=for_lookup)
     origin = "the given letters" if isinstance(source, Mapping) else str(source)
     rows = frozen(letters.values)
     needed = None if rows.dtype.kind == "f" else int(rows.max()) + 1

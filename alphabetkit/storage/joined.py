@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from alphabetkit.arrays import Array, offsets_of, runs
+from alphabetkit.arrays import Array, batches, offsets_of, runs
 from alphabetkit.chains import Chains
 from alphabetkit.components.interfaces import Alphabet
 from alphabetkit.errors import InputError
@@ -44,15 +44,13 @@ class ShardedDatabase(Database):
 
     def take(self, indexes: ArrayLike) -> Database:
         indexes = self._checked(indexes)
-        order = np.argsort(indexes, kind="stable")
-        ascending = indexes[order]
-        owners = self._starts.searchsorted(ascending, "right") - 1
-        parts = [
-            self.shard(owner).take(ascending[run] - self._starts[owner])
-            for run in runs(owners)
-            for owner in [int(owners[run.start])]
-        ] or [self.shard(0).take([])]
-        return _Gathered(parts, None if (ascending == indexes).all() else np.argsort(order), self.origin)
+        owners = self._starts.searchsorted(indexes, "right") - 1
+        order, local = np.argsort(owners, kind="stable"), indexes - self._starts[owners]
+        chosen = [order[run] for run in runs(owners[order])]
+        parts = [self.shard(owners[each[0]]).take(local[each]) for each in chosen] or [self.shard(0).take([])]
+        if len(parts) == 1:
+            return parts[0]
+        return _Gathered(parts, None if (np.diff(owners) >= 0).all() else np.argsort(order), self.origin)
 
     def __len__(self) -> int:
         return int(self._starts[-1])
@@ -114,6 +112,12 @@ class _Gathered(Database):
 def shards_of(database: Database) -> Iterator[Database]:
     """Each shard in turn, opened when it is reached."""
     return map(database.shard, range(len(database.starts) - 1))
+
+
+def pieces_of(database: Database, residues: int) -> Iterator[Database]:
+    """Its entries in runs of about so many residues, which are small enough to unpack."""
+    for shard in shards_of(database):
+        yield from (shard.take(np.arange(run.start, run.stop)) for run in batches(shard.lengths, residues))
 
 
 def names_by_shard(database: Database) -> Iterator[list[str]]:

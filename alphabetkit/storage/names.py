@@ -11,7 +11,7 @@ from alphabetkit.arrays import Array
 _HASHES_IN_MEMORY = 2**23
 
 
-class NameIndex:
+class NamePlaces:
     """The places of names in batches end to end, in 16 bytes for each."""
 
     def __init__(self, batches: Iterable[Sequence[str]]) -> None:
@@ -19,7 +19,7 @@ class NameIndex:
         self._order = np.argsort(found, kind="stable")
         self._sorted = found[self._order]
 
-    def places(self, name: str) -> list[int]:
+    def of(self, name: str) -> list[int]:
         key = hash(name)
         return self._order[self._sorted.searchsorted(key) : self._sorted.searchsorted(key, "right")].tolist()
 

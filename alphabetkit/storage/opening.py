@@ -1,7 +1,7 @@
 """Whatever a user gives as queries or targets, as a database."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from alphabetkit.atomic import refuse_overwriting
 from alphabetkit.chains import MAX_CHAIN_LENGTH, Chain, Chains
+from alphabetkit.components import catalog
 from alphabetkit.errors import InputError
 from alphabetkit.reading import formats
 from alphabetkit.reading.atoms import MAX_COORDINATE
@@ -21,12 +22,13 @@ from alphabetkit.reading.sources import format_at
 from alphabetkit.reading.structures import read_chains
 from alphabetkit.storage.database import Database
 from alphabetkit.storage.folders import is_database_folder, read_database, refuse_unfinished
-from alphabetkit.storage.imported import TRACK_NAME, Attaching, letters_database
+from alphabetkit.storage.imported import Attaching, letters_database
 from alphabetkit.storage.joined import JoinedDatabase, names_by_shard
 from alphabetkit.storage.names import suspects
 
 Input = str | os.PathLike[str] | Chain | Chains | Database
 Inputs = Input | Iterable[Input]
+Part = Database | list[str]  # the paths of structures that are not read yet
 
 
 def open_database(
@@ -44,22 +46,30 @@ def open_database(
     - ``NAME=FILE``: the letters or vectors of the alphabet NAME, for the other inputs' entries if there are any.
       ``NAME.npz`` is short for ``NAME=NAME.npz``, and ``tracks={NAME: FILE}`` is the same.
     """
+    return read_inputs(source, tracks, options, lambda paths: read_structures(paths, options, threads))
+
+
+def read_structures(paths: list[str], options: ReadOptions | None, threads: int | None) -> Database:
+    return Database(read_chains(paths, options=options, threads=threads), (), origin_of(paths))
+
+
+def read_inputs(
+    source: Inputs,
+    tracks: Mapping[str, LetterSource] | None,
+    options: ReadOptions | None,
+    read: Callable[[list[str]], Database],
+) -> Database:
+    """``open_database``, with this way to ``read`` structures."""
     parts, letters = sorted_inputs(source, tracks, options)
-
-    def read(paths: list[str]) -> Database:
-        return with_letters(
-            Database(read_chains(paths, options=options, threads=threads), (), origin_of(paths)), letters
-        )
-
-    return joined([read(part) if isinstance(part, list) else part for part in parts])
+    return _joined([with_letters(read(part), letters) if isinstance(part, list) else part for part in parts])
 
 
 def sorted_inputs(
     source: Inputs, tracks: Mapping[str, LetterSource] | None, options: ReadOptions | None
-) -> tuple[list[Database | list[str]], list[Attaching]]:
-    """The inputs as databases and as lists of structure paths, unread; and the letters, which only those still lack."""
-    parts: list[Database | list[str]] = []
-    letters = [letters_database(name, rows) for name, rows in (tracks or {}).items()]
+) -> tuple[list[Part], list[Attaching]]:
+    """The inputs in order; and the letters, which the databases among them have been given already."""
+    parts: list[Part] = []
+    letters = list((tracks or {}).items())
     groups = [(kind, list(group)) for kind, group in groupby(listed(source), _kind)]
     chooses = options and (options.chains is not None or options.models != "first")
     if chooses and all(kind != "structures" for kind, _ in groups):
@@ -70,16 +80,16 @@ def sorted_inputs(
         elif kind == "chain":
             parts.append(_in_memory(Chains.of([item for item in items if isinstance(item, Chain)])))
         elif kind == "letters":
-            letters += [letters_database(*named) for item in items if (named := named_letters(item))]
+            letters += [named for item in items if (named := named_letters(item))]
         else:
             parts += [_one(item, kind) for item in items]
     if not parts and not letters:
         raise InputError("expected at least one input, got none")
-    names = [each.stored[0].name for each in letters]
+    names = [name for name, _ in letters]
     if len(set(names)) < len(names):
         raise InputError(f"expected one file for each track, got the tracks {', '.join(names)}")
-    parts = parts or [letters.pop(0)]
-    attaching = list(map(Attaching, letters))
+    parts = parts or [letters_database(*letters.pop(0), for_lookup=False)]
+    attaching = [Attaching(letters_database(*each)) for each in letters]
     return [part if isinstance(part, list) else with_letters(part, attaching) for part in parts], attaching
 
 
@@ -89,7 +99,7 @@ def with_letters(database: Database, letters: Iterable[Attaching]) -> Database:
     return database
 
 
-def joined(parts: Sequence[Database]) -> Database:
+def _joined(parts: Sequence[Database]) -> Database:
     """One database, unless two of these have a name in common."""
     if len(parts) == 1:
         return parts[0]
@@ -155,7 +165,7 @@ def named_letters(item: object) -> tuple[str, str] | None:
     if not isinstance(item, str | os.PathLike):
         return None
     name, equals, path = str(item).partition("=")
-    if equals and TRACK_NAME.fullmatch(name) and not os.path.lexists(item):
+    if equals and catalog.NAME.fullmatch(name) and not os.path.lexists(item):
         return name, os.path.expanduser(path)  # noqa: PTH111 (no shell expands ~ after NAME=)
     return (Path(item).stem, str(item)) if str(item).lower().endswith(".npz") else None
 

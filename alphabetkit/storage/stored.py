@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from alphabetkit.arrays import Array, frozen
+from alphabetkit.components import catalog
 from alphabetkit.components.interfaces import Alphabet
 from alphabetkit.errors import InputError
 
@@ -20,6 +21,12 @@ def symbols_of(alphabet: Alphabet) -> str | None:
         return None
     symbols = alphabet.symbols or _DEFAULT_SYMBOLS
     return symbols[: alphabet.size] if alphabet.size <= len(symbols) else None
+
+
+def installed_fingerprint(name: str) -> str | None:
+    """That of the alphabet with this name, if there is one that is ready to encode."""
+    alphabet = catalog.get_alphabet(name) if name in catalog.names("alphabet") else None
+    return alphabet.fingerprint if alphabet and (alphabet.has_model or not alphabet.can_fit) else None
 
 
 class LookedUp(Alphabet):
@@ -77,9 +84,8 @@ class StoredTrack:
     def was_made_for(self, alphabet: Alphabet) -> bool:
         if isinstance(alphabet, LookedUp):
             return self.imported and self.name == alphabet.name
-        if (
-            self.imported and self.fingerprint and not alphabet.can_fit
-        ):  # a new matrix does not change the letters
+        # A new matrix does not change the letters.
+        if self.imported and self.fingerprint and not alphabet.can_fit:
             return self.name == alphabet.name
         return self.fingerprint == alphabet.fingerprint
 

@@ -36,6 +36,15 @@ def test_adding_entries_and_alphabets(tmp_path, chains):
         ak.createdb(chains[3], path, append=True)
 
 
+def test_adding_entries_never_drops_or_swaps_the_letters_of_another_fit(tmp_path, chains):
+    refitted = ak.register(Heights()).using(ak.Model({"edges": np.ones(2)}))
+    ak.createdb(chains[0], tmp_path / "db", alphabets=refitted)
+    with pytest.raises(ak.InputError, match="'heights' of a fit that is not installed"):
+        ak.createdb(chains[1], tmp_path / "db", append=True)
+    (track,) = ak.createdb(chains[1], tmp_path / "db", alphabets=refitted, append=True).stored
+    assert track.fingerprint == refitted.fingerprint
+
+
 def test_jobs_that_add_at_once_lose_nothing(tmp_path, chains):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda chain: ak.createdb(chain, tmp_path / "db", alphabets=[], append=True), chains))

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import tarfile
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -89,7 +90,7 @@ def test_a_missing_track_is_encoded_with_one_notice_and_kept_within_a_budget(
     for _ in range(2):
         database.track(alphabet)
     assert alphabet.seen == 2 * database.residues - database.shard(0).residues
-    assert caplog.text.count("--append --alphabet heights") == 1
+    assert caplog.text.count("--append --alphabet MODEL") == 1
 
 
 def test_appending_leaves_old_shards_and_replacing_leaves_other_files(tmp_path, files, chains):
@@ -205,7 +206,9 @@ def test_many_files_are_opened_through_a_temporary_database(files, chains, monke
     assert not many.parts[0].path.exists()
 
 
-def test_a_cluster_writes_the_bytes_of_one_process(tmp_path, files, cluster, monkeypatch):
+def test_a_cluster_writes_the_bytes_of_one_process_though_a_worker_dies(
+    tmp_path, files, cluster, monkeypatch
+):
     monkeypatch.chdir(tmp_path)
     save(tmp_path / "more/x.pdb", pdb(helix()))
     inputs = [
@@ -215,9 +218,23 @@ def test_a_cluster_writes_the_bytes_of_one_process(tmp_path, files, cluster, mon
     ]
     aa = ak.get_alphabet("aa")
     refitted = aa.using(ak.Model({"matrix": aa.model["matrix"] + 1}))
+
+    def die_once_before_a_record(flag):
+        from alphabetkit.building.records import Record
+
+        def dying(record, shard, save=Record.save):
+            with suppress(FileNotFoundError):
+                flag.unlink()
+                os.kill(os.getpid(), signal.SIGKILL)
+            save(record, shard)
+
+        Record.save = dying
+
+    cluster.run(die_once_before_a_record, save(tmp_path / "flag", ""))
     for name, scheduler in (("alone", None), ("shared", cluster)):
         ak.createdb(inputs, name, alphabets="aa", scheduler=scheduler)
         ak.createdb(name, f"{name}2", alphabets=refitted, scheduler=scheduler)
+    assert not (tmp_path / "flag").exists()
     assert contents(tmp_path / "alone") == contents(tmp_path / "shared")
     assert contents(tmp_path / "alone2") == contents(tmp_path / "shared2")
     with pytest.raises(ak.AlphabetkitError, match=r"the worker .* no alphabet is named 'heights'"):

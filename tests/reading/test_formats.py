@@ -12,7 +12,9 @@ import numpy as np
 import pytest
 
 import alphabetkit as ak
-from alphabetkit.reading import entries, text
+from alphabetkit.reading import entries, plain_loop, text
+from alphabetkit.reading.archives import find_sources, split
+from alphabetkit.reading.listing import find_files
 from structure_files import (
     SEQUENCE,
     assert_same,
@@ -58,6 +60,12 @@ SAME = {
     "misnamed/x.cif": PDB,
     "no_data_line/x.cif": CIF.replace("data_test\n", ""),
     "quoted/x.cif": CIF.replace(" CA ", ' "CA" ').replace(" ALA ", " 'ALA' "),
+    "wrapped/x.cif": CIF.replace(" ALA ", " ALA\n"),
+    "indented/x.cif": CIF.replace("\nATOM 50 ", "\n  ATOM 50 "),
+    "comment/x.cif": CIF.replace("\nATOM 50 ", "\n# note\nATOM 50 "),
+    "blank_line/x.cif": CIF.replace("\nATOM 50 ", "\n\nATOM 50 "),
+    "spaced/x.cif": CIF.replace("ATOM 50 ", "ATOM '5 0' "),
+    "tabs/x.cif": CIF.replace(" ", "\t"),
     "second_block/x.cif": "data_global\n_audit.revision_id 1\n" + CIF,
     "bare/x.pdb": pdb(HELIX, end="").rstrip(),
     "old/x.ent": each_atom(lambda line: f"{line[:72]}1GDR{line[7:11]}"),
@@ -158,6 +166,28 @@ def test_models_and_chains_can_be_chosen(tmp_path, write):
         sequences(path, models="0")
 
 
+def test_a_plain_table_is_read_in_stretches_without_a_general_parser(tmp_path, monkeypatch):
+    pair = HELIX + helix("ACDE", "B", shift=20)
+    text, options = cif(pair, moved(pair, 1)).replace(" CA ", ' "CA" '), ak.ReadOptions(models="all")
+    expected = ak.read_chains(save(tmp_path / "x.cif", text.replace("\nATOM", "\n ATOM")), options=options)
+    monkeypatch.setattr(plain_loop, "_CHUNK_BYTES", 500)
+    monkeypatch.setitem(sys.modules, "gemmi", None)
+    assert_same(ak.read_chains(save(tmp_path / "x.cif", text), options=options), expected)
+
+
+@pytest.mark.parametrize("segments", [("PROA", "PROB"), ("A", "B")])
+def test_segments_under_one_chain_id_are_chains(tmp_path, segments):
+    molecules = (helix(chain="P"), helix("ACDE", "P", first=101, shift=20))
+    lines = [
+        line[:72] + segment
+        for atoms, segment in zip(molecules, segments, strict=True)
+        for line in pdb(atoms, end="").splitlines()
+    ]
+    assert sequences(save(tmp_path / "x.pdb", pdb(*lines))) == {"x_P": SEQUENCE, "x_P-2": "ACDE"}
+    charged = [f"{line[:70]}{k / 1000:6.3f}" for k, line in enumerate(lines)]
+    assert sequences(save(tmp_path / "x.pdb", pdb(*charged))) == {"x": SEQUENCE + "ACDE"}
+
+
 def test_files_joined_end_to_end_are_not_models(tmp_path):
     path = save(tmp_path / "x.pdb", PDB + pdb(helix(chain="B", shift=20)))
     assert sequences(path) == {"x_A": SEQUENCE, "x_B": SEQUENCE}
@@ -189,6 +219,13 @@ def test_foldcomp_files_and_databases(tmp_path, chains):
     save(tmp_path / "db.dbtype", b"\x0c\0\0\0")
     found = sequences(save(tmp_path / "db", b"\0".join(packed) + b"\0"))
     assert found == {"one": whole[0].sequence, "two": whole[1].sequence}
+    for lookup in ("0\tone\t0\n1\ttwo\t0\n", "1\ttwo\t0\n0\tone\t0\n"):
+        save(tmp_path / "db.lookup", lookup)
+        stretches = split(*find_files([tmp_path / "db"]), size=1)
+        assert [[source.origin[-3:] for source in find_sources([span])] for span in stretches] == [
+            ["one"],
+            ["two"],
+        ]
     with pytest.raises(ak.InputError, match="cut off"):
         ak.read_chains(save(tmp_path / "x.fcz", packed[0][:-40]))
 

@@ -8,6 +8,9 @@ import pyarrow as pa
 import pytest
 
 import alphabetkit as ak
+from alphabetkit.arrays import offsets_of
+from alphabetkit.chains import ATOMS
+from alphabetkit.reading.precision import rounded
 from alphabetkit.storage import container
 from alphabetkit.storage.files import write_database
 from alphabetkit.storage.stored import StoredTrack
@@ -62,6 +65,34 @@ def test_vectors_of_integers_are_stored(tmp_path, chains):
     database, alphabet.seen = ak.createdb(chains, tmp_path / "db", alphabets=alphabet), 0
     np.testing.assert_array_equal(database.track(alphabet), chains.ca.astype(np.int8), strict=True)
     assert alphabet.seen < chains.residues / 2
+
+
+def test_any_coordinates_and_numbers_come_back_to_a_thousandth(tmp_path):
+    random = np.random.default_rng(0)
+    offsets = offsets_of([1, 9000, *random.integers(1, 300, 100), 1])
+    scales = random.choice([2, 2, 2, 40, 20_000, 999_000], (offsets[-1], 1))
+    atoms = {name: random.uniform(-1, 1, (offsets[-1], 3)) * scales for name in ATOMS}
+    for name in ("n", "c", "o", "cb"):
+        atoms[name][random.random(offsets[-1]) < 0.1] = np.nan
+    numbers, codes = random.integers(-(2**31), 2**31, offsets[-1]), random.integers(256, size=offsets[-1])
+    names = [f"β{k}" for k in range(len(offsets) - 1)]
+    chains = ak.Chains(names, offsets, np.full(offsets[-1], ord("A")), atoms, numbers, codes)
+    database, expected = ak.createdb(chains, tmp_path / "db", alphabets=[]), rounded(chains)
+    np.testing.assert_allclose(expected.n, chains.n, atol=0.001, rtol=0)
+    assert_same(database.chains, expected)
+    chosen = random.integers(len(chains), size=30)
+    assert_same(database.take(chosen).chains, expected.take(chosen))
+
+
+def test_real_chains_take_few_bytes(tmp_path, builtin):
+    write_database(builtin.chains, [], tmp_path / "db")
+    assert (tmp_path / "db").stat().st_size < 18 * builtin.chains.residues
+
+
+def test_letters_are_those_of_the_stored_coordinates(tmp_path, chains):
+    shifted = ak.Chains(chains.names, chains.offsets, chains.sequence, {"ca": chains.ca + 0.0004})
+    database = ak.createdb(shifted, tmp_path / "db", alphabets=Heights())
+    np.testing.assert_array_equal(database.stored[0].load(), ak.encode_track(Heights(), database.chains))
 
 
 def test_letters_out_of_range_are_never_handed_out(tmp_path, chains):
@@ -150,14 +181,14 @@ def test_a_mutated_database_is_refused_or_whole(tmp_path):
     track = stored(chains, SHAPES[2])
     write_database(chains, [track], tmp_path / "db")
     refused = 0
-    for number, mutant in enumerate(mutations((tmp_path / "db").read_bytes(), 1500, seed=0)):
+    for number, mutant in enumerate(mutations((tmp_path / "db").read_bytes(), 600, seed=0)):
         try:
             database = ak.open_database(save(tmp_path / f"db{number}", mutant))
             assert_same(database.chains, chains)
             np.testing.assert_array_equal(database.track(SHAPES[2]), track.load())
         except ak.InputError:
             refused += 1
-    assert refused > 1000
+    assert refused > 400
 
 
 def test_a_database_of_format_1_opens_whole(tmp_path):

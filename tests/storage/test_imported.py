@@ -25,7 +25,8 @@ def fasta(letters):
 )
 def test_what_encode_writes_can_be_read_back(tmp_path, chains, shape, file):
     alphabet = Heights("heights", *shape)
-    returned = ak.encode(chains, alphabet, output=tmp_path / file)
+    ak.encode(chains, alphabet, output=tmp_path / file)
+    returned = ak.encode(chains, alphabet)
     assert [len(returned[name]) for name in chains.names] == chains.lengths.tolist()
     imported = ak.import_track("again", tmp_path / file)
     assert (imported.parts, imported.size is None) == (alphabet.parts, alphabet.size is None)
@@ -59,6 +60,13 @@ def test_fasta_as_people_save_it(tmp_path, text):
     chains = ak.Chains.of([ak.Chain("a", "MKV", {}), ak.Chain("b", "GG", {})])
     alphabet = ak.import_track("mine", save(tmp_path / "x", text))
     assert ak.encode_track(alphabet, chains).tolist() == [0, 1, 2, 2, 2]
+
+
+def test_a_name_with_a_space_needs_a_record_of_that_whole_name(tmp_path):
+    alphabet = ak.import_track("mine", save(tmp_path / "x", ">model 1\nxyz\n"))
+    assert ak.encode(ak.Chain("model 1", "MKV", {}), alphabet) == {"model 1": "xyz"}
+    with pytest.raises(ak.InputError, match="no entry named 'model 2'"):
+        ak.encode(ak.Chain("model 2", "MKV", {}), alphabet)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,64 @@
+"""One build from start to end: its jobs, here or on a cluster, the checks, and putting the result in place."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+
+from alphabetkit.building import jobs
+from alphabetkit.building.checking import refuse_repeated_names, without_far_twins
+from alphabetkit.building.output import put_in_place
+from alphabetkit.building.records import Record
+from alphabetkit.building.shards import Builder
+from alphabetkit.building.tasks import run_task, task_of
+from alphabetkit.compute.cluster import Cluster
+from alphabetkit.progress import progress
+from alphabetkit.reading.outcomes import Tally
+from alphabetkit.storage.database import Database
+from alphabetkit.storage.folders import DatabaseFolder
+from alphabetkit.storage.opening import Part
+
+_log = logging.getLogger(__name__)
+
+
+def build(
+    builder: Builder,
+    parts: Sequence[Part],
+    output: Path,
+    cluster: Cluster | None,
+    staying: Database | None = None,
+) -> None:
+    """Make ``output`` from ``parts``. ``staying`` is the database there, if its shards are to come first."""
+    tally, entries, new = Tally(), len(staying or ()), []
+    with progress("Storing entries", None) as advance:
+        for shard in _run(builder, jobs.plan(parts, {str(output), str(builder.folder)}), cluster, advance):
+            record = Record.of(shard)
+            tally.add(record.tally)
+            entries += record.entries
+            if record.sources:
+                new.append(shard)
+    if paths := [path for part in parts if isinstance(part, list) for path in part]:
+        new = without_far_twins(new, tally)
+        tally.report(paths)
+    old = [output] if staying else []
+    if isinstance(staying, DatabaseFolder):
+        old = list(map(staying.shard_path, range(len(staying.listed))))
+    if new:
+        refuse_repeated_names(old, new, entries, staying and staying.origin)
+        put_in_place([*old, *new], output, builder.folder, builder.shard_residues)
+
+
+def _run(
+    builder: Builder, planned: Iterable[jobs.Job], cluster: Cluster | None, advance: Callable[[float], None]
+) -> Iterator[Path]:
+    """The shards of these jobs, in order. What exists only in this process is done here."""
+    if cluster and builder.has_imported:
+        _log.info("imported letters are in this process's memory, so the cluster is not used")
+        cluster = None
+    for is_here, group in groupby(planned, lambda job: job.key is None):
+        if is_here or cluster is None:
+            yield from (shard for job in group for shard in builder.run(builder.name(job), job, advance))
+            continue
+        for shards in cluster.map(run_task, (task_of(builder, job) for job in group)):
+            yield from map(Path, shards)
+            advance(sum(Record.of(Path(shard)).entries for shard in shards))
