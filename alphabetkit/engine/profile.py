@@ -2,10 +2,13 @@
 
 The kernels move along the targets a strip of four columns at a time. The strip's *profile* holds, for each letter
 that a query row can have, the four vectors of its scores against the lanes' letters. It is small enough for the
-first-level cache, and is built by transposing rows of the score table, so targets need no stored layout.
+first-level cache, and is built from the targets' letters as they are stored. Where one instruction can look up a
+whole vector of letters, it does; elsewhere, rows of the score table are transposed.
 """
 
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from alphabetkit.arrays import Array
 from alphabetkit.compute import simd
@@ -22,6 +25,8 @@ class Lookup(NamedTuple):
     Attributes:
         table: Flat. First a row of the type's minimum, for lanes past their target's end. Then for each channel
             a row for each target letter, with a column for each query letter.
+        by_query: The same scores as a vector for each letter of the profile, with a lane for each target letter.
+            Empty if an alphabet has more letters than a vector has lanes.
         channels: ``(channels, 3)``: where its rows start, their width, and its first letter in the profile.
         rows: ``(query rows, channels)`` int32: each row's letters in the profile.
         places: Those of the targets' ``Letters``, a row for each channel. With no rows, each residue is its own
@@ -30,6 +35,7 @@ class Lookup(NamedTuple):
     """
 
     table: Array
+    by_query: Array
     channels: Array
     rows: Array
     places: Array
@@ -82,11 +88,86 @@ def _transpose_tile(
     return types.void(table, sources, types.intp, profile, types.intp, types.intp), emit
 
 
+def _permutation(dtype: Any) -> str | None:
+    """LLVM's name for the processor's instruction that looks lanes of this type up in a vector, if it has one."""
+    from alphabetkit.compute.simd.vector import target_has
+
+    feature, kind = {8: ("avx512vbmi", "qi"), 16: ("avx512bw", "hi")}.get(dtype.bitwidth, (None, None))
+    return f"llvm.x86.avx512.permvar.{kind}.512" if feature and target_has(feature) else None
+
+
+@primitive
+def _can_permute(typing: Any, array: Any) -> Any:
+    """A constant."""
+    from numba import types
+
+    answer = _permutation(array.dtype) is not None
+    return types.boolean(array), lambda context, *_: context.get_constant(types.boolean, answer)
+
+
+@primitive
+def _permuted(typing: Any, values: Any, indexes: Any) -> Any:
+    """``values[indexes]`` for two vectors. Only for code that runs if ``_can_permute``."""
+    from llvmlite import ir
+    from numba.core import cgutils
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        name, kind = _permutation(values.dtype), ir.FunctionType(values.llvm, [values.llvm] * 2)
+        return (
+            builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
+            if name
+            else args[0]
+        )
+
+    return values(values, indexes), emit
+
+
 @compiled
 def fill_profile(
     lookup: Lookup, starts: Array, lengths: Array, strip: int, columns: int, sources: Array, profile: Array
 ) -> None:
     """Build the profile of some columns from ``strip`` on, for one block of targets. ``sources`` is scratch."""
+    if _can_permute(profile) and len(lookup.by_query):
+        _fill_by_permuting(lookup, starts, lengths, strip, columns, sources, profile)
+    else:
+        _fill_by_transposing(lookup, starts, lengths, strip, columns, sources, profile)
+
+
+@inlined
+def _fill_by_permuting(
+    lookup: Lookup, starts: Array, lengths: Array, strip: int, columns: int, residues: Array, profile: Array
+) -> None:
+    channels, places, lanes = lookup.channels, lookup.places, simd.lanes(profile)
+    padding, step = simd.splat(profile, lookup.table[0]), columns * lanes
+    for k in range(columns):
+        # Each channel's first vector holds its letters for now, and the last vector says which lanes have ended.
+        last = (channels[-1, 2] + channels[-1, 1] - 1) * step + k * lanes
+        simd.store(profile, last, simd.splat(profile, 1))
+        for lane in range(len(starts)):
+            is_inside = strip + k < lengths[lane]
+            residues[lane] = starts[lane] + strip + k if is_inside else 0
+            profile[np.uint64(last + lane)] = not is_inside
+        for channel in range(len(channels)):
+            address, stride, first = (
+                places[channel, ADDRESS],
+                places[channel, STRIDE],
+                channels[channel, 2] * step,
+            )
+            for lane in range(len(starts)):
+                profile[np.uint64(first + k * lanes + lane)] = letter_at(address + residues[lane] * stride, 1)
+        ended = simd.load(profile, last) > simd.splat(profile, 0)
+        for channel in range(len(channels)):
+            first = channels[channel, 2]
+            letters = simd.load(profile, first * step + k * lanes)
+            for letter in range(first, first + channels[channel, 1]):
+                scores = _permuted(simd.load(lookup.by_query, letter * lanes), letters)
+                simd.store(profile, letter * step + k * lanes, simd.select(ended, padding, scores))
+
+
+@inlined
+def _fill_by_transposing(
+    lookup: Lookup, starts: Array, lengths: Array, strip: int, columns: int, sources: Array, profile: Array
+) -> None:
     table, channels, places = lookup.table, lookup.channels, lookup.places
     lanes, is_dense = simd.lanes(table), len(places) == 0
     for channel in range(len(channels)):
@@ -100,9 +181,8 @@ def fill_profile(
                 source = 0
                 if column < lengths[lane]:
                     residue = starts[lane] + column
-                    source = start + width * (
-                        residue if is_dense else letter_at(address + residue * stride, size)
-                    )
+                    letter = residue if is_dense else letter_at(address + residue * stride, size)
+                    source = start + width * letter
                 sources[lane] = source
             for lane in range(len(starts), lanes):
                 sources[lane] = 0
@@ -115,11 +195,11 @@ def fill_profile(
 def strip_scores(profile: Array, rows: Array, row: int) -> tuple[Any, Any, Any, Any]:
     """One query row's scores in the strip's four columns, summed over the channels."""
     lanes = simd.lanes(profile)
-    place = rows[row, 0] * STRIP * lanes
+    place = rows[np.uint64(row), 0] * STRIP * lanes
     s0, s1 = simd.load(profile, place), simd.load(profile, place + lanes)
     s2, s3 = simd.load(profile, place + 2 * lanes), simd.load(profile, place + 3 * lanes)
     for channel in range(1, rows.shape[1]):
-        place = rows[row, channel] * STRIP * lanes
+        place = rows[np.uint64(row), channel] * STRIP * lanes
         s0, s1 = s0 + simd.load(profile, place), s1 + simd.load(profile, place + lanes)
         s2, s3 = s2 + simd.load(profile, place + 2 * lanes), s3 + simd.load(profile, place + 3 * lanes)
     return s0, s1, s2, s3

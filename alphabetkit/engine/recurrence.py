@@ -38,6 +38,29 @@ def longest(lengths: Array) -> int:
 
 
 @compiled
+def _sweep(lookup: Lookup, row_offsets: Array, profile: Array, edge: Array, best: Array) -> None:
+    """Pass every query through one strip. As a function of its own, its loop keeps all it needs in registers."""
+    rows, lanes = lookup.rows, simd.lanes(profile)
+    zero = simd.splat(profile, np.iinfo(profile.dtype).min)
+    gap_open, gap_extend = simd.splat(profile, lookup.gap_open), simd.splat(profile, lookup.gap_extend)
+    for query in range(len(row_offsets) - 1):
+        top = simd.load(best, query * lanes)
+        above = h0 = h1 = h2 = f0 = f1 = f2 = f3 = zero
+        for row in range(max(row_offsets[query], 0), row_offsets[query + 1]):
+            s0, s1, s2, s3 = strip_scores(profile, rows, row)
+            m0, m1, m2, m3 = above + s0, h0 + s1, h1 + s2, h2 + s3
+            above, e = simd.load(edge, 2 * row * lanes), simd.load(edge, (2 * row + 1) * lanes)
+            h0, e, f0 = cell(m0, e, f0, gap_open, gap_extend)
+            h1, e, f1 = cell(m1, e, f1, gap_open, gap_extend)
+            h2, e, f2 = cell(m2, e, f2, gap_open, gap_extend)
+            h3, e, f3 = cell(m3, e, f3, gap_open, gap_extend)
+            top = simd.maximum(top, simd.maximum(simd.maximum(h0, h1), simd.maximum(h2, h3)))
+            simd.store(edge, 2 * row * lanes, h3)
+            simd.store(edge, (2 * row + 1) * lanes, e)
+        simd.store(best, query * lanes, top)
+
+
+@compiled
 def scan(
     lookup: Lookup,
     row_offsets: Array,
@@ -55,29 +78,13 @@ def scan(
     """
     rows, queries = lookup.rows, len(row_offsets) - 1
     lanes, floor = simd.lanes(profile), np.iinfo(profile.dtype).min
-    zero = simd.splat(profile, floor)
-    gap_open, gap_extend = simd.splat(profile, lookup.gap_open), simd.splat(profile, lookup.gap_extend)
     for block in range(0, len(starts), lanes):
         block_starts, block_lengths = starts[block : block + lanes], lengths[block : block + lanes]
         clear(edge, 2 * len(rows))
         clear(best, queries)
         for strip in range(0, longest(block_lengths), STRIP):
             fill_profile(lookup, block_starts, block_lengths, strip, np.int64(STRIP), sources, profile)
-            for query in range(queries):
-                top = simd.load(best, query * lanes)
-                above = h0 = h1 = h2 = f0 = f1 = f2 = f3 = zero
-                for row in range(max(row_offsets[query], 0), row_offsets[query + 1]):
-                    s0, s1, s2, s3 = strip_scores(profile, rows, row)
-                    m0, m1, m2, m3 = above + s0, h0 + s1, h1 + s2, h2 + s3
-                    above, e = simd.load(edge, 2 * row * lanes), simd.load(edge, (2 * row + 1) * lanes)
-                    h0, e, f0 = cell(m0, e, f0, gap_open, gap_extend)
-                    h1, e, f1 = cell(m1, e, f1, gap_open, gap_extend)
-                    h2, e, f2 = cell(m2, e, f2, gap_open, gap_extend)
-                    h3, e, f3 = cell(m3, e, f3, gap_open, gap_extend)
-                    top = simd.maximum(top, simd.maximum(simd.maximum(h0, h1), simd.maximum(h2, h3)))
-                    simd.store(edge, 2 * row * lanes, h3)
-                    simd.store(edge, (2 * row + 1) * lanes, e)
-                simd.store(best, query * lanes, top)
+            _sweep(lookup, row_offsets, profile, edge, best)
         for query in range(queries):
             for lane in range(len(block_starts)):
                 scores[query, block + lane] = best[query * lanes + lane] - floor

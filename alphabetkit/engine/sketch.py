@@ -1,8 +1,8 @@
-"""A sketch of Smith–Waterman that takes eight residues at a step, and so is about ten times as fast.
+"""A sketch of Smith–Waterman that takes eight residues at a step, and so is about eight times as fast.
 
-A target is cut into windows of eight residues. Each residue of a window is scored by just one of the method's
-matrices, against the query's residue in the same place of a window that may start anywhere. A path goes from window
-to window along a diagonal, and pays an affine cost to move to another.
+A target is cut into windows of eight residues. Eight letters of a window are scored against
+those in the same places of a window of the query, which may start anywhere. A path goes from window to window along
+a diagonal, and pays an affine cost to move to another.
 """
 
 from collections.abc import Sequence
@@ -27,35 +27,40 @@ _LANES = simd.BYTES
 
 
 class Sketch:
-    """A method's ``(weight, matrix)`` pairs, dealt to the places of a window.
+    """A method's ``(weight, matrix)`` pairs, dealt to the letters of a window, those that tell most first.
 
     The weights only decide which matrices count at all. They are there to offset what channels say twice about one
-    residue, and here each residue is scored once.
+    residue, and little is said twice in so few letters.
 
     Attributes:
-        dealt: ``(WINDOW,)``: each place's matrix.
+        dealt: ``(WINDOW,)``: each letter's matrix.
+        places: ``(WINDOW,)``: its residue in the window. They are close together, so that few gaps fall among them.
     """
 
     def __init__(self, weighted: Sequence[tuple[float, Array]]) -> None:
-        spreads = np.array([matrix[:: 1 + len(matrix) // 64].std() for _, matrix in weighted])
+        spreads = np.array([matrix[:: 1 + len(matrix) // 64].std(dtype=np.float64) for _, matrix in weighted])
         voices = spreads * [weight for weight, _ in weighted]
         usable = np.flatnonzero(voices >= voices.mean() / 2)
-        self.dealt = np.resize(usable[:: -(-len(usable) // WINDOW)], WINDOW)
+        usable = usable[spreads[usable] >= spreads[usable].mean() / 2]
+        self.dealt = np.resize(usable[np.argsort(-spreads[usable], kind="stable")], WINDOW)
+        self.places = np.arange(WINDOW) // min(len(usable), 2)
         scale = np.float32(SPREAD / max(np.sqrt(np.mean(spreads[self.dealt] ** 2)), 1e-6))
         steps = {
-            k: np.rint(weighted[k][1] * scale).clip(-_LIMIT, _LIMIT).astype(np.int8) for k in set(self.dealt)
+            k: np.rint(weighted[k][1] * scale).clip(-_LIMIT, _LIMIT).astype(np.int8)
+            for k in self.dealt.tolist()
         }
         self.table = MatrixScores([(1, steps[k]) for k in self.dealt], SHIFT_OPEN, SHIFT_EXTEND, 1)
 
     def scores(
         self, letters: Array, row_offsets: Array, targets: Letters, starts: Array, lengths: Array
     ) -> Array:
-        """``(queries, targets)`` uint8, where 255 is that or more. A chain shorter than a window scores 0."""
-        windows = offsets_of(np.maximum(np.diff(row_offsets) - WINDOW + 1, 0))
+        """``(queries, targets)`` uint8, where 255 is that or more. A chain with no whole window scores 0."""
+        reach = self.places[-1]
+        windows = offsets_of(np.maximum(np.diff(row_offsets) - reach, 0))
         firsts = np.repeat(row_offsets[:-1] - windows[:-1], np.diff(windows)) + np.arange(windows[-1])
         places = targets.places[self.dealt]
-        places[:, ADDRESS] += np.arange(WINDOW) * places[:, STRIDE]
-        lookup = self.table.lookup(letters[firsts[:, None] + np.arange(WINDOW), self.dealt], places, np.int8)
+        places[:, ADDRESS] += self.places * places[:, STRIDE]
+        lookup = self.table.lookup(letters[firsts[:, None] + self.places, self.dealt], places, np.int8)
         lookup = lookup._replace(table=lookup.table.clip(-_LIMIT), rows=lookup.rows * _LANES)
         found = np.empty((len(windows) - 1, len(starts)), np.uint8)
         memory = (
@@ -64,7 +69,7 @@ class Sketch:
             scratch("edge", (windows[-1] + lengths.max()) * _LANES, np.int8),
             scratch("best", len(found) * _LANES, np.int8),
         )
-        _sketch(lookup, windows, starts, lengths - (WINDOW - 1), *memory, found)
+        _sketch(lookup, windows, starts, lengths - reach, *memory, found)
         return found
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from alphabetkit.arrays import Array, frozen, offsets_of
 from alphabetkit.compute.jit import compiled
+from alphabetkit.compute.simd.memory import BYTES, aligned_empty
 from alphabetkit.engine.profile import TILE_BYTES, Lookup
 from alphabetkit.errors import MethodError, PluginError
 
@@ -72,7 +73,7 @@ class MatrixScores(GridScores):
             for (_, matrix), before, own, index in zip(weighted, values, steps, indexes, strict=True)
         ]
         self.is_pruned = max(map(len, self.matrices)) > _PRUNED_SIZE
-        self._whole: dict[Any, tuple[Array, Array]] = {}
+        self._whole: dict[Any, tuple[Array, Array, Array]] = {}
 
     @property
     def symmetric(self) -> bool:
@@ -92,13 +93,13 @@ class MatrixScores(GridScores):
             for channel in range(len(self.matrices)):
                 letters, rows[:, channel] = np.unique(rows[:, channel], return_inverse=True)
                 used.append(letters)
-            table, channels = _pack(self.matrices, used, width)
+            table, by_query, channels = _pack(self.matrices, used, width)
         else:
             if width not in self._whole:
                 self._whole[width] = _pack(self.matrices, [np.arange(len(m)) for m in self.matrices], width)
-            table, channels = self._whole[width]
+            table, by_query, channels = self._whole[width]
         rows += channels[:, 2]
-        return Lookup(table, channels, rows, places, self.gap_open, self.gap_extend)
+        return Lookup(table, by_query, channels, rows, places, self.gap_open, self.gap_extend)
 
 
 class DenseScores(GridScores):
@@ -113,8 +114,10 @@ class DenseScores(GridScores):
 
     def lookup(self, query_letters: Array, places: Array, width: Any) -> Lookup:
         rows = np.arange(len(self.steps), dtype=np.int32)
-        table, channels = _pack([self.steps], [rows], width)
-        return Lookup(table, channels, rows.reshape(-1, 1), places, self.gap_open, self.gap_extend)
+        table, by_query, channels = _pack([self.steps], [rows], width)
+        return Lookup(
+            table, by_query[:0], channels, rows.reshape(-1, 1), places, self.gap_open, self.gap_extend
+        )
 
 
 def _distinct(matrix: Array) -> tuple[Array, Array]:
@@ -125,8 +128,8 @@ def _distinct(matrix: Array) -> tuple[Array, Array]:
     return matrix.ravel().astype(np.float64), np.arange(matrix.size).reshape(matrix.shape)
 
 
-def _pack(matrices: Sequence[Array], used: Sequence[Array], width: Any) -> tuple[Array, Array]:
-    """The ``table`` and ``channels`` of a Lookup, from the rows of each matrix that the query's letters use."""
+def _pack(matrices: Sequence[Array], used: Sequence[Array], width: Any) -> tuple[Array, Array, Array]:
+    """A Lookup's first three arrays, from the rows of each matrix that the query's letters use."""
     tile = TILE_BYTES // np.dtype(width).itemsize
     widths = [len(letters) + -len(letters) % tile for letters in used]
     starts = max(widths) + offsets_of(
@@ -140,7 +143,13 @@ def _pack(matrices: Sequence[Array], used: Sequence[Array], width: Any) -> tuple
             _transpose(matrix, letters.astype(np.int64), rows)
         else:
             rows[:, : len(letters)] = matrix[letters].T
-    return table, np.column_stack([starts[:-1], widths, offsets_of(widths)[:-1]])
+    lanes, firsts = BYTES // np.dtype(width).itemsize, offsets_of(widths)
+    fits = max(matrix.shape[1] for matrix in matrices) <= lanes
+    by_query = aligned_empty(fits * int(firsts[-1]) * lanes, width).reshape(-1, lanes)
+    by_query[:] = 0
+    for matrix, letters, first in zip(matrices, used, firsts, strict=False) if fits else ():
+        by_query[first : first + len(letters), : matrix.shape[1]] = matrix[letters]
+    return table, by_query, np.column_stack([starts[:-1], widths, firsts[:-1]])
 
 
 @compiled

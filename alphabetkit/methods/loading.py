@@ -20,7 +20,7 @@ from alphabetkit.storage.imported import ImportedAlphabet
 from alphabetkit.training_set import TrainingSet
 
 MethodSource: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | Method
-Training: TypeAlias = Callable[[], TrainingSet] | None
+Training: TypeAlias = Callable[..., TrainingSet] | None  # as Dataset.training_set
 Found = TypeVar("Found")
 
 FITTED_FOLDER = Path(__file__).with_name("fitted")  # the model files that the registry names
@@ -34,17 +34,13 @@ def registry() -> dict[str, dict[str, Any]]:
     return tomllib.loads(read_text(packed if packed.exists() else Path(__file__).parents[2] / packed.name))
 
 
-def method_names() -> list[str]:
-    return list(registry())
-
-
 def load_method(source: MethodSource = "default", *, training: Training = None) -> Method:
     """A method from its name, from a TOML file, or from a mapping with that file's keys.
 
     Scorers' names joined by ``+`` that are not in the registry give their plain mean, ranked by score.
 
     Args:
-        training: Supplies data for a channel that is not fitted yet. By default the built-in set does.
+        training: A dataset's ``training_set``, for a channel that is not fitted yet. By default the built-in set's.
     """
     if isinstance(source, Method):
         return source
@@ -134,7 +130,10 @@ def _fitted(alphabet: Alphabet, fingerprint: str, training: Training) -> Scorer:
             "fitting '%s' on the small built-in set; 'alphabetkit train' takes a larger one", alphabet.name
         )
     fit = fit_embedding if alphabet.size is None else fit_alphabet
-    return get_scorer(fit(alphabet, training() if training else load_dataset().training_set()))
+    pairs = (training or load_dataset().training_set)(
+        min_tm=alphabet.min_tm, homologs_only=alphabet.homologs_only
+    )
+    return get_scorer(fit(alphabet, pairs))
 
 
 def _read_table(path: Path) -> dict[str, Any]:

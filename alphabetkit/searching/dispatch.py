@@ -9,7 +9,8 @@ from alphabetkit.arrays import Array
 from alphabetkit.compute.cluster import Scheduler, connected
 from alphabetkit.methods.method import Method
 from alphabetkit.progress import progress
-from alphabetkit.searching.ranking import Found, Job, searches
+from alphabetkit.searching.job import Job
+from alphabetkit.searching.ranking import Found, searches
 from alphabetkit.searching.shortlists import indexes_of
 from alphabetkit.storage.database import Database
 

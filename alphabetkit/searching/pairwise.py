@@ -20,8 +20,9 @@ from alphabetkit.methods.loading import MethodSource, load_method
 from alphabetkit.methods.method import Channel
 from alphabetkit.reading.options import ReadOptions
 from alphabetkit.searching.columns import COLUMNS, Reported
+from alphabetkit.searching.job import Job
 from alphabetkit.searching.pairwise_display import alignment_text
-from alphabetkit.searching.ranking import Job, searches
+from alphabetkit.searching.ranking import searches
 from alphabetkit.searching.superposed import check_structure_name, write_superposed
 from alphabetkit.storage.imported import register_imported
 from alphabetkit.storage.opening import Inputs, listed, open_database, refuse_overwriting_inputs

@@ -21,12 +21,15 @@ from alphabetkit.storage.database import Database
 
 Advance = Callable[[float], None]
 
-FEWEST_SURVIVORS = 4096
-_WORTH_SKETCHING = 0.2  # if a larger share of the targets is to survive, scoring them all is about as quick
+FEWEST_SURVIVORS = 2048
+_WORTH_SKETCHING = 0.125  # if a larger share of the targets is to survive, scoring them all is about as quick
 _FULL_LENGTH = 64  # a shorter query has few windows and a noisy sketch, so more of its targets survive
 _SHORTEST_TARGET = 32  # a shorter one always survives: it has too few windows to tell, and costs little
 _SAMPLE = 1024  # targets that show where a query's best sketches begin
-_TILE_ROWS = 3072  # query residues that share a profile; their edges must stay in the second-level cache
+_SCORED_ROWS, _SKETCHED_ROWS = (
+    3072,
+    6144,
+)  # query residues that share a profile, as the second-level cache allows
 _SCORED_TARGETS, _SKETCHED_TARGETS = 8192, 32_768  # the most in one task
 _BLOCK = 64
 
@@ -84,8 +87,8 @@ class Scanner:
         """A row for each query, from all the shards or from some. ``advance`` is told of queries' worth done."""
         count, found = len(self._targets), Shortlists(len(queries), min(depth, len(self._targets)))
         shares = self._shares(self._queries.lengths[queries], depth)
-        scored = self._tiles(queries, np.flatnonzero(shares > _WORTH_SKETCHING))
-        sketched = self._tiles(queries, np.flatnonzero(shares <= _WORTH_SKETCHING))
+        scored = self._tiles(queries, np.flatnonzero(shares > _WORTH_SKETCHING), _SCORED_ROWS)
+        sketched = self._tiles(queries, np.flatnonzero(shares <= _WORTH_SKETCHING), _SKETCHED_ROWS)
         floors = ordered_map(lambda tile: self._floors(tile, shares[tile.rows]), sketched, threads)
         passes = [partial(self._sketch, found, *each) for each in zip(sketched, floors, strict=True)]
         passes += [partial(self._score, found, tile) for tile in scored]
@@ -111,7 +114,7 @@ class Scanner:
             found.offer(indexes[piece][:earlier], scores[:, :earlier].T, everyone.tickets[tile.rows])
             return scores.size + earlier * len(scores)
 
-        tiles = self._tiles(indexes, np.arange(count))
+        tiles = self._tiles(indexes, np.arange(count), _SCORED_ROWS)
         tasks = [(tile, first) for tile in tiles for first in range(0, tile.rows[-1] + 1, _SCORED_TARGETS)]
         for pairs in ordered_map(score, tasks, threads):
             advance(pairs / count)
@@ -123,11 +126,11 @@ class Scanner:
         share = max(settings.share if settings else 1, max(FEWEST_SURVIVORS, 2 * depth) / len(self._targets))
         return share * np.maximum(_FULL_LENGTH / lengths, 1) ** 2
 
-    def _tiles(self, queries: Array, rows: Array) -> list[_Tile]:
+    def _tiles(self, queries: Array, rows: Array, residues: int) -> list[_Tile]:
         offsets, lengths = self._queries.offsets, self._queries.lengths[queries[rows]]
         return [
             _Tile(rows[run], self._letters[rows_of(offsets, queries[rows[run]])], offsets_of(lengths[run]))
-            for run in batches(lengths, _TILE_ROWS)
+            for run in batches(lengths, residues)
         ]
 
     def _pieces(self, shards: Sequence[int] | None, size: int, threads: int) -> Iterator[_Targets]:
@@ -147,15 +150,18 @@ class Scanner:
         return _Targets.of(sample, self._scoring.letters(sample), slice(None), 0)
 
     def _floors(self, tile: _Tile, shares: Array) -> Array:
-        """The sketch that each query's share of the targets reach."""
-        sketches = np.sort(self._scoring.sketch.scores(tile.letters, tile.offsets, *self._sample[:3]))
-        return sketches[np.arange(len(shares)), -np.ceil(shares * sketches.shape[1]).astype(int)]
+        """The sketch, over what chance gives at that length, that each query's share of the targets reach."""
+        sketches = self._scoring.sketch.scores(tile.letters, tile.offsets, *self._sample[:3])
+        ratios = np.sort(sketches / _chance(self._sample.lengths))
+        return ratios[np.arange(len(shares)), -np.ceil(shares * ratios.shape[1]).astype(int)]
 
     def _sketch(self, found: Shortlists, tile: _Tile, floors: Array, targets: _Targets) -> int:
         sketches = self._scoring.sketch.scores(tile.letters, tile.offsets, *targets[:3])
-        for k, survives in enumerate((sketches >= floors[:, None]) | (targets.lengths < _SHORTEST_TARGET)):
-            if survives.any():
-                self._score(found, tile.one(k), targets.take(survives))
+        chance = _chance(targets.lengths) * (targets.lengths >= _SHORTEST_TARGET)
+        for k, floor in enumerate(floors):
+            survivors = np.flatnonzero(sketches[k] >= np.minimum(floor * chance, capacity(np.int8)))
+            if len(survivors):
+                self._score(found, tile.one(k), targets.take(survivors))
         return sketches.size
 
     def _score(self, found: Shortlists, tile: _Tile, targets: _Targets) -> int:
@@ -169,3 +175,8 @@ class Scanner:
         # Any width gives the same scores; a wider one is quicker once many lanes need redoing.
         self._first_width = int(table.widths[0] is np.int8 and (scores >= capacity(np.int8)).mean() > 0.25)
         return scores
+
+
+def _chance(lengths: Array) -> Array:
+    """How sketches of unrelated targets grow with their length, so that long ones do not crowd out the rest."""
+    return np.sqrt(np.sqrt(lengths.astype(np.float32)))  # roots round alike on every processor

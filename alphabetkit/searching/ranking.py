@@ -1,6 +1,5 @@
 """A method's stages in order, in one process: from two databases to each query's ranked hits."""
 
-import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -12,12 +11,12 @@ from alphabetkit.arrays import Array, batches
 from alphabetkit.compute.threads import ordered_map, thread_count
 from alphabetkit.engine.measures import Measures
 from alphabetkit.engine.scoring import Scoring
-from alphabetkit.errors import InputError
 from alphabetkit.methods.method import Method
 from alphabetkit.searching.decoys import BASELINE_HITS, CANDIDATES, decoys
-from alphabetkit.searching.exhaustive import DENSE_TASK, MATRIX_TASK, rank_every_pair
+from alphabetkit.searching.every_pair import DENSE_TASK, MATRIX_TASK, rank_every_pair
 from alphabetkit.searching.hits import Ranked
-from alphabetkit.searching.prefilter import FEWEST_SURVIVORS, Advance, Scanner
+from alphabetkit.searching.job import Job
+from alphabetkit.searching.prefilter import Advance, Scanner
 from alphabetkit.searching.shortlists import Shortlists
 from alphabetkit.searching.stages import Stages
 from alphabetkit.storage.database import Database
@@ -29,55 +28,7 @@ _GROUP_RESIDUES = 2048  # the queries of one task
 _GROUP_CELLS = 1 << 21  # fewer queries where their residues × candidates pass this
 _WAVE_GROUPS = 32  # for each thread, scanned before any of their hits come out
 SHORTLISTED = 1 << 23  # the most entries of shortlists in memory, 16 bytes each
-_SPARE_ROUNDS = 8  # shortlists are this many times the first round; a query that needs more is scanned again
 _QUERIES_AT_HAND = 4096  # taken at a time from a database of several shards
-_USUAL_TARGETS = 8192  # with more, chance scores crowd the top of a shortlist, so the first round grows
-
-
-@dataclass(frozen=True, eq=False)
-class Job:
-    """What decides a search's hits."""
-
-    method: Method
-    queries: Database
-    targets: Database
-    max_hits: int | None = None
-    evalue: float = math.inf
-
-    def __post_init__(self) -> None:
-        if self.max_hits is not None and self.max_hits < 1:
-            raise InputError(f"max_hits: expected 1 or more, got {self.max_hits}")
-        if not self.evalue >= 0:
-            raise InputError(f"evalue: expected 0 or more, got {self.evalue}")
-
-    @property
-    def most_hits(self) -> int:
-        return min(self.max_hits or len(self.targets), len(self.targets))
-
-    @property
-    def goes_in_rounds(self) -> bool:
-        """Only E-values can tell when a query's hits have run out."""
-        return bool(self.method.prefilter and self.method.calibration)
-
-    @property
-    def first_round(self) -> int:
-        """How many targets each query aligns at first. All of them means that there is no shortlist."""
-        method, count = self.method, len(self.targets)
-        if not method.prefilter:
-            by_score = method.ranker.follows_score and method.sums_matrices and self.most_hits < count / 2
-            return self.most_hits if by_score else count
-        growth = min(max(count / _USUAL_TARGETS, 1) ** 0.5, 16)
-        return min(
-            count,
-            max(round(method.prefilter.candidates * growth), 0 if method.calibration else self.most_hits),
-        )
-
-    @property
-    def depth(self) -> int:
-        """The length of a shortlist."""
-        first = self.first_round
-        spare = min(_SPARE_ROUNDS * first, max(FEWEST_SURVIVORS, len(self.targets) // 64) // 2)
-        return min(len(self.targets), max(2 * first, spare)) if self.goes_in_rounds else first
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,7 +87,7 @@ class Search:
         ``advance`` is given 2 for each query in all.
         """
         threads = thread_count(threads)
-        stage = self._scanned if self.job.first_round < len(self.job.targets) else self._exhaustive
+        stage = self._scanned if self.job.first_round < len(self.job.targets) else self._every_pair
 
         def complete(task: Task) -> tuple[Result, int]:
             found = task()
@@ -185,7 +136,7 @@ class Search:
                 partial(align, own[run], lists, rows[run]) for run in batches(lengths[wave], group_residues)
             ]
 
-    def _exhaustive(self, queries: Array, threads: int, advance: Advance) -> Iterator[list[Task]]:
+    def _every_pair(self, queries: Array, threads: int, advance: Advance) -> Iterator[list[Task]]:
         def finish(group: Array, parts: list[Ranked]) -> Found:
             return self._cut(group, Ranked.concatenate(parts), self._baselines(group))
 

@@ -15,9 +15,10 @@ import numpy as np
 
 from alphabetkit.arrays import Array
 from alphabetkit.compute.cluster import Cluster
+from alphabetkit.searching.job import Job
 from alphabetkit.searching.prefilter import Advance
-from alphabetkit.searching.ranking import SHORTLISTED, Job, Search, searches
-from alphabetkit.searching.sharing import Shared, opened, share, share_array
+from alphabetkit.searching.ranking import SHORTLISTED, Search, searches
+from alphabetkit.searching.sharing import Shared, received, share, share_array
 from alphabetkit.searching.shortlists import Shortlists
 
 # What the workers share; max_hits; evalue; and the file of the chosen queries' indexes, unless all are chosen.
@@ -78,7 +79,7 @@ def _split(whole: range, fewest: int, longest: int) -> list[range]:
 @lru_cache(maxsize=2)
 def _prepared(sent: _Job, group: range) -> tuple[Search, Array]:
     shared, max_hits, evalue, listed = sent
-    method, databases = opened(shared)
+    method, databases = received(shared)
     chosen = np.load(listed, mmap_mode="r")[group.start : group.stop] if listed else group
     ((search, queries),) = searches(Job(method, databases[0], databases[1], max_hits, evalue), chosen, 1)
     return search, np.array(queries)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar, overload
+from typing import TYPE_CHECKING, Any, BinaryIO, TypedDict, TypeVar, Unpack, overload
 
 from alphabetkit.atomic import replacing
 from alphabetkit.building.temporary import opened
@@ -18,7 +18,8 @@ from alphabetkit.searching.columns import COLUMNS, column_names
 from alphabetkit.searching.defaults import COLUMNS as DEFAULT_COLUMNS
 from alphabetkit.searching.defaults import EVALUE, MAX_HITS
 from alphabetkit.searching.dispatch import run_job
-from alphabetkit.searching.ranking import Found, Job
+from alphabetkit.searching.job import Job
+from alphabetkit.searching.ranking import Found
 from alphabetkit.storage.imported import register_imported
 from alphabetkit.storage.opening import Input, Inputs, listed, refuse_overwriting_inputs
 
@@ -29,12 +30,28 @@ Piece = TypeVar("Piece")
 Output = str | os.PathLike[str] | BinaryIO
 
 
-# These let a type checker tell when there is a table.
+class _Options(TypedDict, total=False):
+    """So that the overloads, which tell a type checker when there is a table, need not each list them."""
+
+    method: MethodSource
+    max_hits: int | None
+    evalue: float
+    exhaustive: bool
+    columns: str | Sequence[str]
+    header: bool
+    options: ReadOptions | None
+    target_options: ReadOptions | None
+    threads: int | None
+    scheduler: Scheduler
+
+
 @overload
-def search(query: Inputs, target: Inputs, *, output: None = None, **options: Any) -> "pa.Table": ...
+def search(
+    query: Inputs, target: Inputs, *, output: None = None, **named: Unpack[_Options]
+) -> "pa.Table": ...
 @overload
-def search(query: Inputs, target: Inputs, *, output: Output, **options: Any) -> None: ...
-def search(  # type: ignore[misc]
+def search(query: Inputs, target: Inputs, *, output: Output, **named: Unpack[_Options]) -> None: ...
+def search(
     query: Inputs,
     target: Inputs,
     *,
@@ -72,10 +89,12 @@ def search(  # type: ignore[misc]
     path = Path(output) if isinstance(output, str | os.PathLike) else None
     query, target = listed(query), listed(target)
     refuse_overwriting_inputs(path, [*query, *target, method])
-    sides, limits = [(query, options), (target, target_options)], (max_hits, evalue)
+    sides = [(query, options), (target, target_options)]
     as_text = output is not None and not (path and path.suffix.lower() == ".parquet")
     convert: Any = writing.as_text if as_text else writing.as_batch
-    with closing(_pieces(sides, method, limits, exhaustive, names, convert, threads, scheduler)) as pieces:
+    with closing(
+        _pieces(sides, method, max_hits, evalue, exhaustive, names, convert, threads, scheduler)
+    ) as pieces:
         if output is None:
             return writing.as_table(names, pieces)
         with replacing(output) if isinstance(output, str | os.PathLike) else nullcontext(output) as stream:
@@ -102,13 +121,14 @@ def search_batches(
 ) -> Iterator["pa.RecordBatch"]:
     """``search`` as a stream, which starts when it is first read. Each batch holds all the hits of a few queries."""
     sides, names = [(listed(query), options), (listed(target), target_options)], column_names(columns)
-    return _pieces(sides, method, (max_hits, evalue), exhaustive, names, writing.as_batch, threads, scheduler)
+    return _pieces(sides, method, max_hits, evalue, exhaustive, names, writing.as_batch, threads, scheduler)
 
 
 def _pieces(
     sides: list[tuple[list[Input], ReadOptions | None]],
     source: MethodSource,
-    limits: tuple[int | None, float],
+    max_hits: int | None,
+    evalue: float,
     exhaustive: bool,
     columns: list[str],
     convert: Callable[[Found, list[str]], Piece],
@@ -130,7 +150,7 @@ def _pieces(
             check_measures(COLUMNS[name].measures, f"the column '{name}'", method, *databases)
         if exhaustive and method.prefilter:
             method = replace(method, prefilter=method.prefilter.model_copy(update={"share": 1.0}))
-        job = Job(method, databases[0], databases[-1], *limits)
+        job = Job(method, databases[0], databases[-1], max_hits, evalue)
         yield from run_job(job, convert, columns, threads=threads, scheduler=cluster)
 
 

@@ -48,7 +48,7 @@ def share_array(cluster: Cluster, name: str, values: Array) -> str:
 
 
 @lru_cache(maxsize=2)
-def opened(shared: Shared) -> tuple[Method, list[Database]]:
+def received(shared: Shared) -> tuple[Method, list[Database]]:
     """On a worker: what ``share`` was given, or an error that says how this worker differs."""
     path, fingerprint, places = shared
     if not Path(path).exists():

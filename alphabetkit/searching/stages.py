@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -68,11 +69,15 @@ class Stages:
         A query also stops once its last candidates hardly displace any of its ``max_hits`` best. ``rescan`` gives
         shortlists of some depth, for queries whose own run out.
         """
-        parts, first = [], 0
+        parts, first, lists = [], 0, _listed(shortlists)
         while len(queries) and first < end:
-            if shortlists.shape[1] < end:
-                shortlists = _continued(shortlists[:, :first], rescan(queries, _DEEPER * end))
-            candidates = shortlists[:, first:end]
+            if short := [k for k, tickets in enumerate(lists) if len(tickets) < end]:
+                for k, deeper in zip(short, _listed(rescan(queries[short], _DEEPER * end)), strict=True):
+                    # More targets survived the sketch for the deeper list, so it need not start alike.
+                    lists[k] = np.append(lists[k][:first], deeper[~np.isin(deeper, lists[k][:first])])
+            candidates = np.full((len(queries), end - first), NO_TICKET)
+            for row, tickets in zip(candidates, lists, strict=True):
+                row[: len(tickets[first:end])] = tickets[first:end]
             parts.append(self.ranked(queries, candidates))
             counts = is_strong(parts[-1])
             if end > max_hits and counts.any():
@@ -83,7 +88,7 @@ class Stages:
             strong = np.zeros(candidates.shape, bool)
             strong[candidates != NO_TICKET] = counts
             finding = strong[:, max(first, end // 2) - first :].mean(axis=1) >= _STILL_FINDING
-            queries, shortlists = queries[finding], shortlists[finding]
+            queries, lists = queries[finding], list(compress(lists, finding))
             first, end = end, min(2 * end, len(self.targets))
         return Ranked.concatenate(parts)
 
@@ -96,11 +101,5 @@ class Stages:
         return Aligner(self.scoring, self.queries, taken, threads=1), places
 
 
-def _continued(done: Array, deeper: Array) -> Array:
-    """The rows of ``done``, each followed by the rest of its row of ``deeper``. More targets survived the sketch
-    for that one, so it need not start alike."""
-    rows = [
-        np.concatenate([old, new[~np.isin(new, old[old != NO_TICKET])]])
-        for old, new in zip(done, deeper, strict=True)
-    ]
-    return np.stack([row[: deeper.shape[1]] for row in rows])
+def _listed(shortlists: Array) -> list[Array]:
+    return [tickets[tickets != NO_TICKET] for tickets in shortlists]

@@ -24,7 +24,7 @@ from alphabetkit.errors import InputError
 from alphabetkit.methods.method import Method
 from alphabetkit.models import Model, digest
 from alphabetkit.progress import progress
-from alphabetkit.searching.sharing import Shared, opened, share, share_array
+from alphabetkit.searching.sharing import Shared, received, share, share_array
 from alphabetkit.storage.database import Database
 from alphabetkit.training_set import TrainingSet
 
@@ -205,5 +205,5 @@ def _lddt(method: Method, database: Database, pairs: Array, settings: Settings) 
 
 
 def _lddt_on_worker(shared: Shared, pairs: str, settings: tuple[tuple[float, ...], float, float]) -> Array:
-    method, (database,) = opened(shared)
+    method, (database,) = received(shared)
     return _lddt(method, database, np.load(pairs), Settings(*settings))

@@ -20,7 +20,7 @@ class Problem:
 
     def __init__(self, seed, strength, longest=40, targets=70):
         rng = np.random.default_rng(seed)
-        sizes = rng.choice([1, 2, 5, 16, 17, 20, 33, 300], rng.integers(1, 6))
+        sizes = rng.choice([1, 2, 5, 16, 17, 20, 32, *[33, 64, 300] * (seed % 2)], rng.integers(1, 6))
         self.matrices = [
             np.rint(strength * rng.uniform(0.2, 1) * (rng.integers(-4, 3, (n, n)) + 3 * np.eye(n))).astype(
                 int

@@ -9,14 +9,14 @@ from alphabetkit.engine.sketch import SHIFT_EXTEND, SHIFT_OPEN, WINDOW, Sketch
 
 
 def plain_sketch(sketch, query, target):
-    places = np.arange(max(len(query) - WINDOW + 1, 0))
+    places = np.arange(max(len(query) - sketch.places[-1], 0))
     best, ready = 0, np.zeros(len(places), int)
-    for number, column in enumerate(range(0, len(target) - WINDOW + 1, WINDOW)):
+    for number, column in enumerate(range(0, len(target) - sketch.places[-1], WINDOW)):
         shifts = (places[:, None] - places) * (-1) ** number
         costs = np.select([shifts > 0, shifts == 0], [SHIFT_OPEN + (shifts - 1) * SHIFT_EXTEND, 0], 999)
         window = sum(
-            sketch.table.matrices[k][query[places + k, matrix], target[column + k, matrix]].astype(int)
-            for k, matrix in enumerate(sketch.dealt)
+            sketch.table.matrices[k][query[places + at, matrix], target[column + at, matrix]].astype(int)
+            for k, (at, matrix) in enumerate(zip(sketch.places, sketch.dealt, strict=True))
         )
         scores = np.clip((ready - costs).max(axis=1, initial=0) + window, 0, 255)
         best = max(best, scores.max(initial=0))
@@ -27,7 +27,7 @@ def plain_sketch(sketch, query, target):
 @pytest.mark.parametrize("seed", range(6))
 def test_sketches_equal_the_plain_ones(seed):
     rng = np.random.default_rng(seed)
-    sizes = rng.choice([2, 5, 16, 20, 33, 300], [1, 2, 3, 7, 11, 20][seed])
+    sizes = rng.choice([2, 5, 16, 20, 64, *[300] * (seed % 2)], [1, 2, 3, 7, 11, 20][seed])
     matrices = [rng.integers(-4, 3, (n, n)) + 4 * np.eye(n) for n in sizes]
     sketch = Sketch([(rng.uniform(0.2, 1), matrix) for matrix in matrices])
 

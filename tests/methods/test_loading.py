@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 import alphabetkit as ak
-from alphabetkit.methods.loading import method_names
+from alphabetkit.methods.loading import registry
 
 GOOD = 'gap_open = 10\ngap_extend = 0.5\nranker = "lddt"\n\n[[channel]]\nscorer = "3di"\nweight = 0.6\n'
 
 
-@pytest.mark.parametrize("name", method_names())
+@pytest.mark.parametrize("name", list(registry()))
 def test_every_named_method_loads_with_its_calibration(name):
     assert ak.load_method(name).calibration is not None
 
