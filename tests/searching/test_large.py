@@ -90,7 +90,7 @@ def test_relatives_past_the_share_that_survives_are_all_found(builtin, chains, s
     query = ak.Chain("query", chains[3].sequence[:70], {a: xyz[:70] for a, xyz in chains[3].atoms.items()})
     copies = [ak.Chain(f"copy{k}", query.sequence, query.atoms) for k in range(300)]
     method = ak.load_method()
-    method = replace(method, prefilter=method.prefilter.model_copy(update={"candidates": 8}))
+    method = replace(method, prefilter=method.prefilter.model_copy(update={"candidates": 4}))
     found = ak.search(query, [builtin.database, *copies], method=method)["target"].to_pylist()
     assert (
         sketched and len(found) == len(set(found)) and sum(name.startswith("copy") for name in found) == 300
