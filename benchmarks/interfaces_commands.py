@@ -1,0 +1,97 @@
+"""The rows of ``interfaces.py`` that are whole processes."""
+
+from interfaces_inputs import Peer, Row
+
+AVX2 = "env NUMBA_CPU_NAME=haswell NUMBA_CPU_FEATURES=+avx2,+avx,+fma,+sse4.2,+bmi,+bmi2,+popcnt,-avx512f "
+UNCACHED = "env NUMBA_CACHE_DIR={out} "
+THREADS = " --threads {threads}"
+TM_ALIGN = (
+    "import sys, gemmi, tmtools;"
+    "chains = [gemmi.read_structure(path)[0][0] for path in sys.argv[1:]];"
+    "xyz = [[residue.get_ca().pos.tolist() for residue in chain] for chain in chains];"
+    "[tmtools.tm_align(a, b, len(a) * chr(65), len(b) * chr(65)) for k, a in enumerate(xyz) for b in xyz[:k]]"
+)
+
+
+def importing(modules: str) -> Peer:
+    return Peer(f"importing {modules}", f"{{python}} -c 'import {modules}'")
+
+
+def foldseek_search(query: str, target: str) -> Peer:
+    target = target.replace("{db}", "{foldseek_db}")
+    return Peer("Foldseek", f"foldseek easy-search {query} {target} {{out}}/hits {{out}}/tmp" + THREADS)
+
+
+def search(name: str, query: str, target: str, options: str = "", prefix: str = "") -> Row:
+    ours = f"{prefix}alphabetkit search {query} {target} -o {{out}}/hits {options}" + THREADS
+    return Row(f"`search`, {name}", ours, foldseek_search(query.replace("{db}", "{foldseek_db}"), target))
+
+
+def createdb(name: str, source: str, prefix: str = "") -> Row:
+    peer = Peer("Foldseek", f"foldseek createdb {source} {{out}}/db" + THREADS)
+    return Row(f"`createdb`, {name}", f"{prefix}alphabetkit createdb {source} -o {{out}}/db" + THREADS, peer)
+
+
+def encode(name: str, source: str) -> Row:
+    peer = Peer("Foldseek", f"foldseek structureto3didescriptor {source} {{out}}/letters" + THREADS)
+    ours = f"alphabetkit encode {source} --alphabet 3di -o {{out}}/letters" + THREADS
+    return Row(f"`encode` 3Di, {name}", ours, peer)
+
+
+def tm_align(paths: str) -> Peer:
+    return Peer("TM-align", f"{{python}} -c '{TM_ALIGN}' {paths}")
+
+
+def fitting(name: str, line: str) -> Row:
+    """These search or encode their dataset many times over, so they stand beside one search of it."""
+    peer = Peer("Foldseek, all against all", foldseek_search("{builtin_files}", "{builtin_files}").work)
+    return Row(f"{name}, built-in set", f"alphabetkit {line}" + THREADS, peer)
+
+
+COMMANDS = [
+    Row("`import alphabetkit`", "{python} -c 'import alphabetkit'", importing("sys")),
+    Row("`--help`", "alphabetkit --help", importing("typer.rich_utils")),
+    Row("`train --help`", "alphabetkit train --help", importing("typer.rich_utils")),
+    Row("`plugins`", "alphabetkit plugins", importing("typer, numpy")),
+    Row("`new-plugin`", "alphabetkit new-plugin example --parent {out}", importing("typer, numpy")),
+    Row("`check` 3di", "alphabetkit check 3di", importing("typer, numpy")),
+    search("first run", "{one}", "{db}", prefix=UNCACHED),
+    search("one against one", "{one}", "{other}"),
+    search("one against the stored set", "{one}", "{db}"),
+    search("one against the set's files", "{one}", "{files}"),
+    search("the stored set against one", "{db}", "{one}"),
+    search("100 against the stored set", "{hundred}", "{db}"),
+    search("the same, AVX2", "{hundred}", "{db}", prefix=AVX2),
+    search("the same, `sensitive`", "{hundred}", "{db}", "--method sensitive"),
+    search("ten chains of 3,000, all against all", "{long}", "{long}"),
+    search("ten chains of 3,000 against the stored set", "{long}", "{db}"),
+    search("a chain of 35,000 against itself", "{titin}", "{titin}"),
+    search("3,000 peptides, all against all", "{peptides}", "{peptides}"),
+    search("3,000 peptides against the stored set", "{peptides}", "{db}"),
+    search("one against an assembly of 1,200 chains", "{one}", "{assembly}"),
+    search("the assembly against 100", "{assembly}", "{hundred}"),
+    createdb("one structure", "{one}"),
+    createdb("the set", "{files}"),
+    createdb("the set, AVX2", "{files}", prefix=AVX2),
+    createdb("3,000 peptides", "{peptides}"),
+    createdb("the assembly", "{assembly}"),
+    encode("one structure", "{one}"),
+    encode("the set", "{files}"),
+    Row("`align`, two domains", "alphabetkit align {one} {other}", tm_align("{one} {other}")),
+    Row(
+        "`align`, two chains of 3,000",
+        "alphabetkit align {long}/0.pdb {long}/1.pdb",
+        tm_align("{long}/0.pdb {long}/1.pdb"),
+    ),
+    fitting("`benchmark` of six methods", "benchmark -o {out}/report"),
+    fitting("`evaluate` dihedral", "evaluate dihedral -o {out}/report"),
+    fitting("`train` dihedral", "train dihedral -o {out}/model.npz"),
+    fitting("`train` 3dn", "train 3dn -o {out}/model.npz"),
+    fitting("`tune` 3di+aa", "tune 3di+aa -o {out}/tuned.toml"),
+    fitting("`calibrate` 3di+aa", "calibrate 3di+aa -o {out}/calibrated.toml"),
+    Row(
+        "`dataset`, 50 structures with no labels",
+        "alphabetkit dataset {fifty} -o {out}/set" + THREADS,
+        tm_align(" ".join(f"{{fifty}}/{k}.pdb" for k in range(50)))._replace(name="TM-align, every pair"),
+    ),
+]
