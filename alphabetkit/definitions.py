@@ -3,14 +3,17 @@
 import hashlib
 import sys
 from contextlib import suppress
-from enum import Enum
+from dataclasses import dataclass, field
+from enum import Enum, EnumMeta
 from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
+from typing import Any
 
 import numpy as np
 
 # Kernels are tied to these by version or by source, and looking inside would import numba.
 _LIBRARIES = sys.stdlib_module_names | {"numpy", "numba", "llvmlite", "scipy"}
 _VECTORS = "alphabetkit.compute.simd"
+_PLAIN = (int, float, complex, str, bytes, range, Enum, np.generic, np.dtype, np.ufunc)
 
 
 def describe(function: object, *, containers: bool = True, everywhere: bool = False) -> str:
@@ -20,56 +23,52 @@ def describe(function: object, *, containers: bool = True, everywhere: bool = Fa
         containers: Whether to look inside lists and dictionaries.
         everywhere: Whether to follow names into other modules than the function's own.
     """
-    seen: dict[int, int] = {}
+    return hashlib.sha256(_Describer(containers, everywhere).text(function, []).encode()).hexdigest()[:16]
 
-    def text(value: object, names: list[str]) -> str:
+
+@dataclass
+class _Describer:
+    containers: bool
+    everywhere: bool
+    seen: dict[int, int] = field(default_factory=dict)
+
+    def text(self, value: Any, names: list[str]) -> str:
+        """``names`` are those that the referring function uses, and so may look up in a module."""
         value = getattr(value, "py_func", value) if callable(value) else value  # a kernel's source function
-        if value is None or isinstance(
-            value, int | float | complex | str | bytes | range | np.generic | Enum
-        ):
+        if value is None or isinstance(value, _PLAIN):
             return repr(value)
         if isinstance(value, np.ndarray) and not value.dtype.hasobject:
             return f"{value.dtype}{value.shape}{hashlib.sha256(value.tobytes()).hexdigest()}"
-        members: list[object]
+        if isinstance(value, ModuleType) and self.everywhere and not _is_library(value.__name__):
+            return str([self.text(getattr(value, name, None), sorted({*names} - {name})) for name in names])
         if isinstance(value, FunctionType | list | dict):
-            if id(value) in seen:
-                return f"seen {seen[id(value)]}"
-            seen[id(value)] = len(seen)
-        if isinstance(value, FunctionType) and (value is function or not _is_library(value.__module__)):
+            if id(value) in self.seen:
+                return f"seen {self.seen[id(value)]}"
+            self.seen[id(value)] = len(self.seen)
+        if isinstance(value, FunctionType):
             names = sorted(_names(value.__code__))
-            used = [value.__globals__.get(name) for name in names]
-            members = [value.__code__, value.__defaults__, tuple((value.__kwdefaults__ or {}).items())]
-            members += [
-                x for x in used if everywhere or getattr(x, "__module__", None) in (None, value.__module__)
-            ]
-            members += _enclosed(value)
-        elif isinstance(value, ModuleType) and everywhere and not _is_library(value.__name__):
-            members = [getattr(value, name, None) for name in names]
-            return str(
-                [
-                    text(member, [n for n in names if n != name])
-                    for name, member in zip(names, members, strict=True)
-                ]
-            )
-        elif isinstance(value, CodeType):
-            members = [value.co_code, value.co_names, value.co_consts, value.co_varnames[: value.co_argcount]]
-        elif isinstance(value, frozenset):
-            members = sorted(value, key=repr)
-        elif isinstance(value, tuple) or (containers and isinstance(value, list)):
-            members = [getattr(value, "_fields", None), *value]
-        elif containers and isinstance(value, dict):
-            members = [*value, *value.values()]
-        elif isinstance(value, np.dtype | np.ufunc):
-            return repr(value)
-        elif isinstance(value, type | FunctionType | BuiltinFunctionType | ModuleType):
-            return f"{value.__name__}{getattr(value, '_fields', '')}"
-        elif everywhere and hasattr(value, "__wrapped__"):  # one of numba's intrinsics
-            members = [value.__wrapped__]
-        else:
-            return type(value).__name__
-        return f"({','.join(text(member, names) for member in members)})"
+        return f"({','.join(self.text(member, names) for member in self.members(value, names))})"
 
-    return hashlib.sha256(text(function, []).encode()).hexdigest()[:16]
+    def members(self, value: Any, names: list[str]) -> list[object]:
+        if isinstance(value, FunctionType) and (len(self.seen) == 1 or not _is_library(value.__module__)):
+            used = [value.__globals__.get(name) for name in names]
+            if not self.everywhere:
+                used = [
+                    item for item in used if getattr(item, "__module__", None) in (None, value.__module__)
+                ]
+            defaults = value.__defaults__, tuple((value.__kwdefaults__ or {}).items())
+            return [value.__code__, defaults, *used, *_enclosed(value)]
+        if isinstance(value, CodeType):
+            return [value.co_code, value.co_names, value.co_consts, value.co_argcount]
+        if isinstance(value, frozenset):
+            return sorted(value, key=repr)
+        if isinstance(value, tuple | EnumMeta) or (self.containers and isinstance(value, list)):
+            return [getattr(value, "_fields", None), *value]
+        if self.containers and isinstance(value, dict):
+            return [*value, *value.values()]
+        if isinstance(value, type | FunctionType | BuiltinFunctionType | ModuleType):
+            return [value.__name__, getattr(value, "_fields", None)]
+        return [type(value).__name__, getattr(value, "__wrapped__", None)]  # such as numba's intrinsics
 
 
 def _is_library(module: str | None) -> bool:

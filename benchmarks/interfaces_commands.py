@@ -24,7 +24,7 @@ def foldseek_search(query: str, target: str) -> Peer:
 
 def search(name: str, query: str, target: str, options: str = "", prefix: str = "") -> Row:
     ours = f"{prefix}alphabetkit search {query} {target} -o {{out}}/hits {options}" + THREADS
-    return Row(f"`search`, {name}", ours, foldseek_search(query.replace("{db}", "{foldseek_db}"), target))
+    return Row(f"`search`, {name}", ours, foldseek_search(query, target))
 
 
 def createdb(name: str, source: str, prefix: str = "") -> Row:
@@ -59,7 +59,7 @@ COMMANDS = [
     search("one against one", "{one}", "{other}"),
     search("one against the stored set", "{one}", "{db}"),
     search("one against the set's files", "{one}", "{files}"),
-    search("the stored set against one", "{db}", "{one}"),
+    search("500 against one", "{many}", "{one}"),
     search("100 against the stored set", "{hundred}", "{db}"),
     search("the same, AVX2", "{hundred}", "{db}", prefix=AVX2),
     search("the same, `sensitive`", "{hundred}", "{db}", "--method sensitive"),
@@ -69,7 +69,6 @@ COMMANDS = [
     search("3,000 peptides, all against all", "{peptides}", "{peptides}"),
     search("3,000 peptides against the stored set", "{peptides}", "{db}"),
     search("one against an assembly of 1,200 chains", "{one}", "{assembly}"),
-    search("the assembly against 100", "{assembly}", "{hundred}"),
     createdb("one structure", "{one}"),
     createdb("the set", "{files}"),
     createdb("the set, AVX2", "{files}", prefix=AVX2),

@@ -115,6 +115,10 @@ class Inputs:
         write_files(self.sample(100), path)
 
     @kept()
+    def many(self, path: Path) -> None:
+        write_files(self.some, path)
+
+    @kept()
     def builtin_files(self, path: Path) -> None:
         write_files(self.builtin.chains, path)
 

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 MAX_ALPHABET_SIZE = 16_384
 Need = Literal["sequence", "ca", "backbone"]
+_remembered_digest = lru_cache(typed=True)(digest)  # a fingerprint is asked for at every use of a track
 
 
 class Component:
@@ -70,7 +71,7 @@ class Component:
     @property
     def fingerprint(self) -> str:
         """A hash of the name, the version and the model, which ties tracks and fits to this component."""
-        return digest(self.name, self.version, self.model.fingerprint if self.has_model else None)
+        return _remembered_digest(self.name, self.version, self.model.fingerprint if self.has_model else None)
 
     @property
     def description(self) -> str:

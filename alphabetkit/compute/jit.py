@@ -37,6 +37,11 @@ def primitive(definition: Function) -> Function:
     return Callee(definition, "primitive")
 
 
+def awaits_caching(kernel: Any) -> bool:
+    """Whether a ``compiled`` function has never been compiled, and there is a folder that would keep it."""
+    return not (kernel._seen or any(machine_code.read(kernel._key))) and bool(machine_code.writable_folder())
+
+
 class Callee:
     """A function that compiled code can call."""
 
@@ -123,4 +128,6 @@ def _announce() -> None:
     later = (
         "later runs will not" if machine_code.writable_folder() else "set NUMBA_CACHE_DIR to keep the result"
     )
-    logging.getLogger(__name__).warning("compiling for this processor, which takes some seconds; %s", later)
+    logging.getLogger(__name__).warning(
+        "compiling for this processor, which takes up to 20 seconds; %s", later
+    )

@@ -131,7 +131,7 @@ def _surroundings() -> str:
         processor.append(binding.get_host_cpu_features().flatten())
     settings = {k: v for k, v in os.environ.items() if k.startswith("NUMBA_") and k not in _HARMLESS}
     versions = sys.version, np.__version__, metadata.version("numba"), binding.llvm_version_info
-    sources = [_HERE / "compiler.py", _HERE / "entry.py", *sorted(_HERE.glob("simd/*.py"))]
+    sources = [_HERE / "standalone.py", _HERE / "entry.py", *sorted(_HERE.glob("simd/*.py"))]
     return digest(
         processor, settings, versions, [hashlib.sha256(f.read_bytes()).hexdigest() for f in sources]
     )

@@ -14,7 +14,7 @@ LONGEST_PEPTIDE_BOND = 2.5
 
 
 def virtual_cb(chains: Chains) -> Array:
-    """``(residues, 3)`` float32: an ideal Cβ for every residue, glycine too, from N, Cα and C."""
+    """``(residues, 3)`` float32, in Å: an ideal Cβ for every residue, glycine too, from N, Cα and C."""
     cb = np.empty((chains.residues, 3), np.float32)
     _place_cb(chains.n, chains.ca, chains.c, cb)
     return cb

@@ -44,6 +44,7 @@ class Grid:
 
     @property
     def size(self) -> int:
+        """The number of bins."""
         return math.prod(self.shape)
 
 

@@ -28,11 +28,12 @@ class Neighbours:
 
     @property
     def counts(self) -> Array:
+        """``(residues,)`` int64: the length of each list."""
         return np.diff(self.offsets)
 
     @property
     def owners(self) -> Array:
-        """For each entry of ``rows``, the residue whose list it is in."""
+        """int32: for each entry of ``rows``, the residue whose list it is in."""
         return np.repeat(np.arange(len(self.offsets) - 1, dtype=np.int32), self.counts)
 
 
@@ -42,7 +43,7 @@ def most_neighbours(radius: float) -> int:
 
 
 def find_neighbours(points: Array, offsets: Array, radius: float, separation: int = 1) -> Neighbours:
-    """For each point, those of its chain that are closer than ``radius`` and ``separation`` or more rows away.
+    """For each point, those of its chain that are closer than ``radius`` Å and ``separation`` or more rows away.
 
     Args:
         points: ``(residues, 3)``, such as ``chains.ca``. One that is NaN has no neighbours, and is none.

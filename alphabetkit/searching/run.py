@@ -20,6 +20,7 @@ from alphabetkit.searching.defaults import EVALUE, MAX_HITS
 from alphabetkit.searching.dispatch import run_job
 from alphabetkit.searching.job import Job
 from alphabetkit.searching.ranking import Found
+from alphabetkit.searching.rehearsal import rehearse
 from alphabetkit.storage.imported import register_imported
 from alphabetkit.storage.opening import Input, Inputs, listed, refuse_overwriting_inputs
 
@@ -150,6 +151,7 @@ def _pieces(
             check_measures(COLUMNS[name].measures, f"the column '{name}'", method, *databases)
         if exhaustive and method.prefilter:
             method = replace(method, prefilter=method.prefilter.model_copy(update={"share": 1.0}))
+        rehearse()
         job = Job(method, databases[0], databases[-1], max_hits, evalue)
         yield from run_job(job, convert, columns, threads=threads, scheduler=cluster)
 

@@ -6,7 +6,8 @@ bounds check. On vectors ``+`` and ``-`` saturate for integers; ``*`` and ``/`` 
 masks, which ``&`` and ``|`` join.
 
 Names are imported on first use, so that only compiling imports numba: write ``simd.load``, and do not import
-``load`` itself.
+``load`` itself. ``Vector``, ``address``, ``call_llvm`` and ``shuffle`` are for the core's own primitives, and are no
+part of the public API.
 """
 
 import lazy_loader
