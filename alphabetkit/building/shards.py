@@ -32,6 +32,7 @@ from alphabetkit.storage.joined import pieces_of
 from alphabetkit.storage.opening import with_letters
 from alphabetkit.storage.stored import LookedUp
 
+Piece = tuple[Packed | None, Record]  # None if its files gave no entries
 _PIECES_IN_A_SHARD = 512
 _BYTES_A_RESIDUE = 40  # wide vectors end a shard early
 
@@ -57,7 +58,9 @@ class Builder(NamedTuple):
         if job.key is None or self.has_imported:
             return secrets.token_hex(8)
         tracks = [(track.fingerprint, track.alphabet is None) for track in self.tracks]
-        return digest(FORMAT_VERSION, job.key, tracks, astuple(self.options), self.shard_residues)
+        return digest(
+            FORMAT_VERSION, job.key, tracks, astuple(self.options), self.shard_residues, self._piece_residues
+        )
 
     def run(self, name: str, job: Job, advance: Callable[[float], None] = lambda entries: None) -> list[Path]:
         """The job's shards. The last may be only a record, of files that gave no entries."""
@@ -71,7 +74,7 @@ class Builder(NamedTuple):
             done.append(next(paths))
         parts: list[Packed] = []
         record, weight = Record(), 0
-        with closing(self._pieces(job, steps)) as pieces:
+        with closing((self._from_files if job.spans else self._from_databases)(job, steps)) as pieces:
             for packed, piece in pieces:
                 if weight >= self.shard_residues:
                     _write(parts, record, done[-1])
@@ -86,16 +89,17 @@ class Builder(NamedTuple):
         _write(parts, record, done[-1])
         return done
 
-    def _pieces(self, job: Job, skipped: int) -> Generator[tuple[Packed | None, Record], None, None]:
-        """The pieces in order, after so many steps."""
-        size = max(1, self.shard_residues // _PIECES_IN_A_SHARD)
-        turns = Semaphore(thread_count(self.threads))  # parsing and encoding share the cores
-        parallel = all(
-            track.alphabet.parallel for track in self.tracks if track.alphabet and not track.imported
-        )
-        threads = self.threads if parallel else 1
+    @property
+    def _piece_residues(self) -> int:
+        return max(1, self.shard_residues // _PIECES_IN_A_SHARD)
 
-        def of_files(files: list[FileEntries]) -> tuple[Packed | None, Record]:
+    @property
+    def _encoding_threads(self) -> int | None:
+        encoders = [track.alphabet for track in self.tracks if track.alphabet and not track.imported]
+        return self.threads if all(alphabet.parallel for alphabet in encoders) else 1
+
+    def _from_files(self, job: Job, skipped: int) -> Generator[Piece, None, None]:
+        def piece(files: list[FileEntries]) -> Piece:
             record = Record(len(files))
             good = [file for file in files if record.tally.accepts(file, self.options.strict)]
             good = without_twins(good, record.tally)
@@ -106,26 +110,20 @@ class Builder(NamedTuple):
                 entries = Database(chains_of(good), (), good[0].origin)
                 return self._packed(with_letters(entries, self.letters)), record
 
-        def of_database(entries: Database) -> tuple[Packed | None, Record]:
+        turns = Semaphore(thread_count(self.threads))  # parsing and encoding share the cores
+        sources = islice(find_sources(job.spans), skipped, None)
+        with closing(read_all(sources, self.options, self.threads, turns)) as files:
+            groups = grouped(
+                files, lambda f: sum(f.lengths) or 1, self._piece_residues, lambda f: twin_key(f.origin)
+            )
+            yield from ordered_map(piece, groups, self._encoding_threads)
+
+    def _from_databases(self, job: Job, skipped: int) -> Generator[Piece, None, None]:
+        def piece(entries: Database) -> Piece:
             return self._packed(_as_stored(entries)), Record(1, [(entries.origin, "", len(entries))])
 
-        if job.spans:
-            with closing(
-                read_all(islice(find_sources(job.spans), skipped, None), self.options, self.threads, turns)
-            ) as files:
-                yield from ordered_map(
-                    of_files,
-                    grouped(
-                        files,
-                        lambda file: max(1, sum(file.lengths)),
-                        size,
-                        lambda file: twin_key(file.origin),
-                    ),
-                    threads,
-                )
-        else:
-            pieces = (piece for shard in job.shards for piece in pieces_of(shard, size))
-            yield from ordered_map(of_database, islice(pieces, skipped, None), threads)
+        groups = (entries for shard in job.shards for entries in pieces_of(shard, self._piece_residues))
+        yield from ordered_map(piece, islice(groups, skipped, None), self._encoding_threads)
 
     def _packed(self, entries: Database) -> Packed:
         return Packed.of(entries.chains, [track.made(entries) for track in self.tracks])
@@ -138,12 +136,9 @@ def weight_of(residues: int, size: int) -> int:
 
 def _as_stored(entries: Database) -> Database:
     """Letters must be those of the coordinates that are stored, so chains made by hand are rounded first."""
-    chains = rounded(entries.chains)
-    if all(
-        np.array_equal(xyz, entries.chains.atoms[name], equal_nan=True) for name, xyz in chains.atoms.items()
-    ):
-        return entries
-    return Database(chains, entries.stored, entries.origin)
+    chains, given = rounded(entries.chains), entries.chains.atoms
+    same = all(np.array_equal(xyz, given[name], equal_nan=True) for name, xyz in chains.atoms.items())
+    return entries if same else Database(chains, entries.stored, entries.origin)
 
 
 def _write(parts: list[Packed], record: Record, path: Path) -> None:

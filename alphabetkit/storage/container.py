@@ -95,8 +95,15 @@ class MappedColumns:
         self._verified: set[str] = set()
 
     def offsets(self, name: str) -> Array:
-        """``(entries + 1,)`` int64: where each entry's rows start in the column."""
+        """``(entries + 1,)`` int32, from the map: where each entry's rows start in the column."""
         return self._mapped(name)[0]
+
+    def are_aligned(self, name: str, other: str) -> bool:
+        """Whether each entry has as many rows in both columns, by the table of contents."""
+        return (
+            self.shapes[name][0] == self.shapes[other][0]
+            and self._described[name][2] == self._described[other][2]
+        )
 
     def rows(self, name: str, indexes: Array | None = None) -> Array:
         """The rows of these entries end to end; or of all, straight from the map."""
@@ -107,7 +114,7 @@ class MappedColumns:
                 require(whole, f"the column '{name}' is altered")
                 self._verified.add(name)
                 return values
-            data, width = _bytes(values), values[:1].nbytes
+            data, width = _bytes(values), np.int64(values[:1].nbytes)
             starts, stops = (offsets[indexes] * width).tolist(), (offsets[indexes + 1] * width).tolist()
             cells = [data[start:stop] for start, stop in zip(starts, stops, strict=True)]
             whole = name in self._verified or list(map(crc32, cells)) == self._checks[name][indexes].tolist()
@@ -125,7 +132,7 @@ class MappedColumns:
                 offsets = _view(starts, np.int32, (self._entries + 1,))
                 require(crc32(offsets.data) == checksum, f"the column '{name}' is altered")
                 require(offsets[0] == 0 and offsets[-1] == shape[0], "impossible lengths")
-                self._views[name] = frozen(offsets, np.int64), _view(values, dtype, shape)
+                self._views[name] = offsets, _view(values, dtype, shape)
         return self._views[name]
 
 

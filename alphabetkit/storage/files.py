@@ -13,6 +13,7 @@ from alphabetkit.arrays import Array, batches, frozen, offsets_of, rows_of, runs
 from alphabetkit.atomic import replacing
 from alphabetkit.chains import MAX_CHAIN_LENGTH, Chains
 from alphabetkit.errors import InputError
+from alphabetkit.reading.atoms import MAX_COORDINATE
 from alphabetkit.reading.precision import from_thousandths, thousandths
 from alphabetkit.storage import packing
 from alphabetkit.storage.container import Column, MappedColumns, reporting_damage, require, write_columns
@@ -68,6 +69,8 @@ def _pack_block(chains: Chains) -> dict[str, Column]:
         "labels": Column.of_bytes([packing.pack_labels(chains.numbers, chains.insertions), *others]),
     }
     if chains.atoms:
+        if not np.abs(chains.ca).max() < MAX_COORDINATE:  # a Database made by hand has met no check
+            raise InputError("expected a finite Cα for every residue")
         ca = thousandths(chains.ca)
         steps, jumps, counts = packing.pack_ca(ca, chains.offsets)
         columns["ca"], columns["ca_jumps"] = Column.of(steps, chains.lengths), Column.of(jumps, counts)
@@ -94,11 +97,12 @@ class DatabaseFile(Database):
                 for each in file.notes["tracks"]
             ]
             super().__init__(_Unpacking(file, None).chains(), tracks, origin or str(path), memory)
-            require(0 < self.lengths.min() <= self.lengths.max() <= MAX_CHAIN_LENGTH, "impossible lengths")
-            shapes = [
-                file.shapes[_column(track.description)] == (self.residues, *track.shape) for track in tracks
-            ]
-            require(all(shapes), "columns of unequal length")
+            lengths = np.diff(file.offsets("sequence"))
+            require(0 < lengths.min() <= lengths.max() <= MAX_CHAIN_LENGTH, "impossible lengths")
+            for track in tracks:  # kernels rely on it
+                column = _column(track.description)
+                same = file.are_aligned(column, "sequence") and file.shapes[column][1:] == track.shape
+                require(same, "columns of unequal length")
         self.path = Path(path) if memory else Path(path).resolve()  # a folder has resolved its own
 
     @property
@@ -145,9 +149,9 @@ class _Unpacking:
 
     def _lengths(self, column: str) -> Array:
         offsets = self._file.offsets(column)
-        return (
-            np.diff(offsets) if self._indexes is None else offsets[self._indexes + 1] - offsets[self._indexes]
-        )
+        if self._indexes is None:
+            return np.diff(offsets)
+        return offsets[self._indexes + 1] - offsets[self._indexes]
 
     def _ca(self) -> Array:
         steps = self._rows("ca")
@@ -166,17 +170,13 @@ class _Unpacking:
             ca, fields = self._ca(), {name: np.empty((residues, 3), np.float32) for name in packing.AROUND_CA}
         for chosen in (order[run] for run in runs(firsts[order])):
             start, stop = offsets[firsts[chosen[0]]], offsets[ends[chosen[0]]]
-            block = (
-                self._file.rows(column, firsts[chosen[:1]]),
-                stop - start,
-                rows_of(offsets, indexes[chosen]) - start,
-            )
-            places = rows_of(self._offsets, chosen)
+            block = self._file.rows(column, firsts[chosen[:1]])
+            rows, places = rows_of(offsets, indexes[chosen]) - start, rows_of(self._offsets, chosen)
             if column == "backbone":
-                lengths = self._offsets[chosen + 1] - self._offsets[chosen]
-                found = packing.unpack_backbone(*block, ca.take(places, axis=0), offsets_of(lengths))
+                edges = offsets_of(self._offsets[chosen + 1] - self._offsets[chosen])
+                found = packing.unpack_backbone(block, stop - start, rows, ca.take(places, axis=0), edges)
             else:
-                found = packing.unpack_labels(*block)
-            for name, rows in found.items():
-                fields[name][places] = rows
+                found = packing.unpack_labels(block, stop - start, rows)
+            for name, values in found.items():
+                fields[name][places] = values
         return fields

@@ -1,7 +1,7 @@
 """Chains whose names, sequence, numbers and atoms are each fetched when first used."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ class LazyChains(Chains):
     """``load`` gives one of the attributes of ``Chains``, or an atom's coordinates, by its name."""
 
     def __init__(self, offsets: Array, load: Callable[[str], Any], has_coordinates: bool) -> None:
-        self.offsets, self._load = frozen(offsets), cache(load)
+        self._offsets, self._load = offsets, cache(load)
         self.atoms = _LazyAtoms(self._load) if has_coordinates else {}
 
     def __getattr__(self, name: str) -> Any:
@@ -25,9 +25,17 @@ class LazyChains(Chains):
             raise AttributeError(name)
         return self._load(name)
 
+    @cached_property
+    def offsets(self) -> Array:  # type: ignore[override]
+        """A file's are narrower, and a search keeps thousands of files open that need no copy of theirs."""
+        return frozen(self._offsets, np.int64)
+
     @property
     def residues(self) -> int:
-        return int(self.offsets[-1])
+        return int(self._offsets[-1])
+
+    def __len__(self) -> int:
+        return len(self._offsets) - 1
 
     def take(self, chosen: ArrayLike | slice) -> Chains:
         return gathered([self], self._indexes(chosen))

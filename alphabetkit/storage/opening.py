@@ -18,6 +18,7 @@ from alphabetkit.reading.letters import LetterSource, read_sequences
 from alphabetkit.reading.listing import files_in
 from alphabetkit.reading.options import ReadOptions
 from alphabetkit.reading.outcomes import refuse_clashes
+from alphabetkit.reading.precision import rounded
 from alphabetkit.reading.sources import format_at
 from alphabetkit.reading.structures import read_chains
 from alphabetkit.storage.database import Database
@@ -45,6 +46,8 @@ def open_database(
     - A FASTA file of amino acids.
     - ``NAME=FILE``: the letters or vectors of the alphabet NAME, for the other inputs' entries if there are any.
       ``NAME.npz`` is short for ``NAME=NAME.npz``, and ``tracks={NAME: FILE}`` is the same.
+
+    Coordinates are rounded to 0.001 Å, so that the results are those of a stored database.
     """
     return read_inputs(source, tracks, options, lambda paths: read_structures(paths, options, threads))
 
@@ -197,4 +200,4 @@ def _in_memory(chains: Chains) -> Database:
         raise InputError("expected a finite Cα for every residue")
     if any((np.abs(xyz) >= MAX_COORDINATE).any() for xyz in chains.atoms.values()):
         raise InputError(f"expected coordinates under {MAX_COORDINATE:,.0f} Å, or NaN for a missing atom")
-    return Database(with_backbone(chains))
+    return Database(rounded(with_backbone(chains)))

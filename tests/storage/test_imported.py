@@ -35,7 +35,7 @@ def test_what_encode_writes_can_be_read_back(tmp_path, chains, shape, file):
 
 
 def test_the_forms_of_fasta():
-    chain = ak.Chain("x", "AA", {"ca": np.array([[0, 1, 2], [4, 5, 6]]) / 36.9})
+    chain = ak.Chain("x", "AA", {"ca": (np.array([[0, 1, 2], [4, 5, 6]]) + 0.5) / 37})
 
     def written(*shape):
         ak.encode(chain, Heights("heights", *shape), output=(stream := io.BytesIO()))
