@@ -207,7 +207,7 @@ def test_a_peptide_is_searched(chains, length, method):
 
 
 def test_a_chain_too_long_for_16_bits_finds_itself_exactly(builtin):
-    giant = ak.Chains.of([joined("giant", list(builtin.chains.take(np.arange(90))))])
+    giant = ak.open_database(joined("giant", list(builtin.chains.take(np.arange(90))))).chains
     method, expected = ak.load_method("default"), 0
     for channel in method.channels:
         letters = ak.encode_track(channel.scorer.alphabet, giant).reshape(giant.residues, -1)
