@@ -5,6 +5,7 @@ import importlib
 import inspect
 import re
 import typing
+from functools import cached_property
 from pathlib import Path
 
 import pytest
@@ -66,6 +67,19 @@ def test_the_names_are_these_and_the_reference_lists_them(module):
     page = "benchmarking.md" if module.endswith("figures") else "api.md"
     reference = (Path(__file__).parents[1] / "docs" / page).read_text("utf-8")
     assert [name for name in names if not re.search(rf"`{name}[`(]", reference)] == []
+
+
+def test_every_name_and_member_has_a_docstring():
+    bare = []
+    for name, value in public_objects():
+        described = {name: value}
+        for member in dir(value) if isinstance(value, type) else ():
+            found = inspect.getattr_static(value, member)
+            is_code = inspect.isfunction(found) or isinstance(found, property | cached_property | classmethod)
+            if is_code and not member.startswith("_"):
+                described[f"{name}.{member}"] = getattr(value, member)
+        bare += [title for title, each in described.items() if not is_described(each)]
+    assert bare == []
 
 
 def test_functions_return_only_public_classes():
