@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 from alphabetkit.atomic import replacing
 from alphabetkit.building.shards import weight_of
@@ -63,41 +64,53 @@ def working_folder(output: Path) -> Iterator[Path]:
             if worth_keeping:
                 _log.info("%s holds the work so far; the same command resumes it", folder)
             else:
-                _remove(folder)
+                _clear(folder)
             raise
-        _remove(folder)
+        _clear(folder)
 
 
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
-    while True:
+    while True:  # the build before this one may remove the folder and its lock at any time
         folder.mkdir(parents=True, exist_ok=True)
-        with suppress(FileNotFoundError):  # the build before this one may remove the folder at any time
-            if (found := os.listdir(folder)) and LOCK not in found:  # noqa: PTH208
+        with suppress(FileNotFoundError):
+            found = [path.name for path in folder.iterdir() if not path.name.startswith(".nfs")]
+            if found and LOCK not in found:
                 raise InputError(f"{folder}: createdb works in a folder of that name; rename this one")
             lock = (folder / LOCK).open("a")
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                _log.info("waiting for the other createdb that works in %s", folder)
-                fcntl.flock(lock, fcntl.LOCK_EX)
-            except OSError:
-                _log.warning(
-                    "%s: this file system has no locks, so run only one createdb for it at a time", folder
-                )
-            if os.fstat(lock.fileno()).st_nlink:
+            if _acquire(lock, folder / LOCK):
                 break
             lock.close()
-    with lock:
-        yield
+    try:
+        with lock:
+            yield
+    finally:
+        with suppress(OSError):  # it is not empty if there is work to resume, or the next build has begun
+            folder.rmdir()
 
 
-def _remove(folder: Path) -> None:
+def _acquire(lock: IO[str], path: Path) -> bool:
+    """Wait for the lock, and say whether it is still the file at ``path``."""
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        _log.info("waiting for the other createdb that works in %s", path.parent)
+        fcntl.flock(lock, fcntl.LOCK_EX)
+    except OSError:
+        _log.warning("%s: this file system has no locks, so run one createdb for it at a time", path.parent)
+    with suppress(OSError):
+        return os.path.samestat(os.fstat(lock.fileno()), path.stat())
+    return False
+
+
+def _clear(folder: Path) -> None:
     """The lock goes last, since the next build may start as soon as it has."""
     for path in sorted(folder.iterdir(), key=lambda path: path.name == LOCK):
-        shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
-    with suppress(OSError):
-        folder.rmdir()
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            with suppress(OSError):  # NFS keeps a file that is still mapped
+                path.unlink()
 
 
 def put_in_place(shards: Sequence[Path], output: Path, work: Path, shard_residues: int) -> None:

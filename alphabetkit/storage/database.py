@@ -4,7 +4,7 @@ import logging
 import shlex
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -226,9 +226,7 @@ class _Subset(Database):
     """Some entries of one shard, which answers for whether its tracks are up to date."""
 
     def __init__(self, whole: Database, indexes: Array) -> None:
-        stored = [
-            replace(track, load=cache(partial(whole._rows_at, track, indexes))) for track in whole.stored
-        ]
+        stored = [replace(track, load=partial(whole._rows_at, track, indexes)) for track in whole.stored]
         super().__init__(whole._chains_at(indexes), stored, whole.origin)
         self._whole, self._indexes = whole, indexes
 

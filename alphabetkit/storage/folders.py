@@ -104,7 +104,6 @@ def read_database(path: str | os.PathLike[str]) -> DatabaseFile | DatabaseFolder
 
 def refuse_unfinished(path: str | os.PathLike[str]) -> None:
     """Stop at the folder of a build, or at a database that has nothing but that."""
-    if Path(path, LOCK).exists() or (
-        not Path(path).exists() and Path(f"{Path(path)}{UNFINISHED}", LOCK).exists()
-    ):
+    is_whole = Path(path).is_file() or is_database_folder(path)
+    if not is_whole and any(Path(f"{Path(path)}{ending}", LOCK).exists() for ending in ("", UNFINISHED)):
         raise InputError(f"{path}: the database is unfinished; run the same createdb again to resume it")
