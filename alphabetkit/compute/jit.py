@@ -23,6 +23,7 @@ def compiled(function: Function) -> Function:
 
     Arguments are positional. Division by zero gives inf or NaN, as in NumPy. A function of arrays, numbers and
     tuples, which allocates nothing and returns only numbers, later loads without numba, and so starts sooner.
+    Called from another kernel it stays a call, so mark small helpers ``inlined``.
     """
     return Kernel(function)
 

@@ -1,7 +1,7 @@
 """Compiling a kernel into an object file that needs nothing of numba. This uses numba's internals.
 
-numba optimises and assembles each function by itself, and again inside every caller. Here each gives only its LLVM
-code, and those two steps run once for the whole kernel.
+numba optimises and assembles each function by itself, and again inside every caller. Here each is only simplified,
+and those two steps run once for the whole kernel.
 """
 
 from collections.abc import Callable
@@ -69,6 +69,8 @@ def _lower(function: Function, arguments: tuple[Any, ...], inline: bool) -> Any:
         made = compiler.compile_extra(
             cpu_target.typing_context, context, function, arguments, None, flags, {}, library
         )
+        if not inline:  # its loops then have all the registers to themselves
+            library.get_function(made.fndesc.llvm_func_name).add_function_attribute("noinline")
         context.insert_user_function(made.fndesc, made.fndesc, [library])
         _lowered[function, arguments] = made
     if _lowered[function, arguments] is None:
@@ -83,9 +85,6 @@ def _field_names(kinds: Any) -> list[Any]:
 
 class _Unassembled(JITCodeLibrary):
     """A library that only gathers its code and that of its callees."""
-
-    def _optimize_functions(self, module: Any) -> None:
-        module.data_layout = self._codegen._data_layout
 
     def _optimize_final_module(self) -> None:
         pass
