@@ -10,7 +10,8 @@ from typing import Any
 import numba
 from numba.core import targetconfig
 from numba.core.registry import cpu_target
-from numba.extending import intrinsic
+
+from alphabetkit.compute.simd.vector import operation
 
 Function = Callable[..., Any]
 
@@ -51,8 +52,6 @@ def callee_type(function: Function, role: str) -> Any:
 
 @cache
 def _usual_callee(function: Function, role: str) -> Any:
-    if role != "primitive":
-        return numba.njit(error_model="numpy", forceinline=role == "inlined")(function)
-    made = intrinsic(function)
-    cpu_target.typing_context.refresh()
-    return made
+    if role == "primitive":
+        return operation(function)
+    return numba.njit(error_model="numpy", forceinline=role == "inlined")(function)

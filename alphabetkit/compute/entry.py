@@ -30,14 +30,15 @@ _ARRAY = {
 _C_ORDER, _F_ORDER, _WRITABLE = 0x1, 0x2, 0x400
 # For each of numba's layouts: the flags that tell it from the others, and their values.
 _LAYOUTS = {"C": (_C_ORDER, _C_ORDER), "F": (_C_ORDER | _F_ORDER, _F_ORDER), "A": (_C_ORDER | _F_ORDER, 0)}
+_TUPLES: Any = types.BaseTuple
 _NUMBERS = (types.Boolean, types.Integer, types.Float)
 _PYTHON_NUMBERS = {types.boolean: "bool", types.int64: "int", types.float64: "float"}
 
 
 def is_plain(kind: Any, *, arrays: bool = True) -> bool:
     """Whether a numba type is a number, an array of numbers, or a tuple of such."""
-    if isinstance(kind, types.BaseTuple):
-        return all(is_plain(member, arrays=arrays) for member in kind.types)
+    if isinstance(kind, _TUPLES):
+        return all(is_plain(member, arrays=arrays) for member in kind)
     return isinstance(kind.dtype if arrays and type(kind) is types.Array else kind, _NUMBERS)
 
 
@@ -67,11 +68,8 @@ def build_entry(lowered: Any) -> ir.Module:
     python.restore_thread(thread)
     with builder.if_then(status.is_error, likely=False):
         exception = builder.load(status.excinfoptr)
-        text, size = (
-            builder.extract_value(exception, 0),
-            builder.sext(builder.extract_value(exception, 1), _SIZE),
-        )
-        pickled = python.bytes_from_string_and_size(text, size)
+        text, size = (builder.extract_value(exception, k) for k in range(2))
+        pickled = python.bytes_from_string_and_size(text, builder.sext(size, _SIZE))
         python.call_function_objargs(raiser, [pickled])
         python.decref(pickled)
         builder.ret(python.get_null_object())
@@ -93,7 +91,7 @@ class _Reader:
     def read(self, kind: Any, item: Any) -> Any:
         if isinstance(kind, types.Array):
             return self._array(kind, item)
-        if isinstance(kind, types.BaseTuple):
+        if isinstance(kind, _TUPLES):
             return self._tuple(kind, item)
         names = _scalar_names(kind) + ([_PYTHON_NUMBERS[kind]] if kind in _PYTHON_NUMBERS else [])
         self._require_named(self._type_of(item), names)

@@ -30,11 +30,11 @@ def test_empty_vectors_and_empty_lists():
 
 @pytest.mark.parametrize("instruction", [None, ("llvm.x86.sse2.psad.bw", 16), ("llvm.x86.avx2.psad.bw", 32)])
 def test_every_form_of_the_instruction(monkeypatch, instruction):
-    native = byte_distances._x86_instruction(numba.core.registry.cpu_target.target_context)
+    native = byte_distances._x86_instruction()
     if instruction and (not native or native[1] < instruction[1]):
         pytest.skip("this processor lacks the instruction")
-    monkeypatch.setattr(byte_distances, "_x86_instruction", lambda context: instruction)
-    add = numba.extending.intrinsic(byte_distances._add_distances)
+    monkeypatch.setattr(byte_distances, "_x86_instruction", lambda: instruction)
+    add = numba.extending.intrinsic(byte_distances.add_distances.__wrapped__)
     data = np.random.default_rng(0).integers(256, size=(3, 8, 8), dtype=np.uint8)
     expected = 7 + np.abs(data[0].astype(int) - data[1]).sum(axis=1)
     words = data.ravel().view(np.uint64)

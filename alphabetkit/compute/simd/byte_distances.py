@@ -8,21 +8,19 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
-from alphabetkit.compute.simd.vector import Vector, address, call_llvm, shuffle
+from alphabetkit.compute.simd.vector import Vector, address, call_llvm, operation, shuffle, target_has
 
 _WORDS, _BYTES = Vector(types.uint64), Vector(types.uint8)
 
 
-def _x86_instruction(context: Any) -> tuple[str, int] | None:
+def _x86_instruction() -> tuple[str, int] | None:
     """The widest form that the target has, and its bytes."""
-    triple, _, features = context.codegen().magic_tuple()
-    if not triple.startswith("x86_64"):
-        return None
-    if "+avx512bw" in features:
+    if target_has("avx512bw"):
         return "llvm.x86.avx512.psad.bw.512", 64
-    return ("llvm.x86.avx2.psad.bw", 32) if "+avx2" in features else ("llvm.x86.sse2.psad.bw", 16)
+    if target_has("avx2"):
+        return "llvm.x86.avx2.psad.bw", 32
+    return ("llvm.x86.sse2.psad.bw", 16) if target_has("sse2") else None
 
 
 def _emit_x86(builder: Any, name: str, width: int, operands: list[Any]) -> Any:
@@ -47,12 +45,13 @@ def _emit_portable(builder: Any, operands: list[Any]) -> Any:
     return value
 
 
-def _add_distances(typing: Any, sums: Any, x: Any, y: Any) -> Any:
+@operation
+def add_distances(typing: Any, sums: Any, x: Any, y: Any) -> Any:
     """``sums`` plus, in each lane, the sum of ``|x - y|`` over its eight bytes. x and y may be of any type."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         operands = [builder.bitcast(arg, _BYTES.llvm) for arg in args[1:]]
-        x86 = _x86_instruction(context)
+        x86 = _x86_instruction()
         return builder.add(
             args[0], _emit_x86(builder, *x86, operands) if x86 else _emit_portable(builder, operands)
         )
@@ -60,7 +59,8 @@ def _add_distances(typing: Any, sums: Any, x: Any, y: Any) -> Any:
     return _WORDS(_WORDS, x, y), emit
 
 
-def _as_floats(typing: Any, low: Any, high: Any) -> Any:
+@operation
+def as_floats(typing: Any, low: Any, high: Any) -> Any:
     """Two vectors of sums below 2³¹ as one of float32."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -70,7 +70,8 @@ def _as_floats(typing: Any, low: Any, high: Any) -> Any:
     return Vector(types.float32)(_WORDS, _WORDS), emit
 
 
-def _column(typing: Any, words: Any, row: Any, column: Any) -> Any:
+@operation
+def column(typing: Any, words: Any, row: Any, column: Any) -> Any:
     """``words[row : row + 8, column]``, repeating the last row past the end. Gather instructions are slower."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -89,7 +90,8 @@ def _column(typing: Any, words: Any, row: Any, column: Any) -> Any:
     return _WORDS(words, types.intp, types.intp), emit
 
 
-def _prefetch(typing: Any, array: Any, index: Any) -> Any:
+@operation
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
     """Ask for the cache line at a flat index, which may lie outside the array, to be read into the second cache."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
@@ -99,9 +101,3 @@ def _prefetch(typing: Any, array: Any, index: Any) -> Any:
         builder.call(function, [pointer, word(0), word(2), word(1)])
 
     return types.void(array, types.intp), emit
-
-
-prefetch: Any = intrinsic(_prefetch)
-column: Any = intrinsic(_column)
-add_distances: Any = intrinsic(_add_distances)
-as_floats: Any = intrinsic(_as_floats)

@@ -1,22 +1,12 @@
 """The functions on vectors that every processor has."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.cpython.unsafe import numbers
-from numba.extending import intrinsic
 
-from alphabetkit.compute.simd.vector import Vector, address, call_llvm, shuffle, target_has
-
-trailing_zeros: Any = numbers.trailing_zeros  # for walking the bits of stored masks
-
-
-def operation(definition: Callable[..., Any]) -> Any:
-    """``intrinsic``, typed as the callable that compiled code sees."""
-    return intrinsic(definition)
+from alphabetkit.compute.simd.vector import Vector, address, call_llvm, operation, shuffle, target_has
 
 
 def _vector_like(like: Any) -> Vector:
@@ -156,3 +146,9 @@ def total(typing: Any, x: Any) -> Any:
         return builder.extract_element(value, ir.IntType(32)(0))
 
     return x.dtype(x), emit
+
+
+@operation
+def trailing_zeros(typing: Any, word: Any) -> Any:
+    """The place of an integer's lowest set bit, for walking through stored masks."""
+    return word(word), lambda context, builder, signature, args: builder.cttz(args[0], ir.IntType(1)(0))

@@ -8,7 +8,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.registry import cpu_target
-from numba.extending import lower_builtin, models, register_model, type_callable
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from alphabetkit.compute.simd.memory import BYTES
 
@@ -38,6 +38,13 @@ class Vector(types.Type):
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, vector: Vector) -> None:
         super().__init__(manager, vector, vector.llvm)
+
+
+def operation(definition: Callable[..., Any]) -> Any:
+    """numba's ``intrinsic``, usable at once: its module may be imported in the middle of a compilation."""
+    made = intrinsic(definition)
+    cpu_target.typing_context.refresh()
+    return made
 
 
 def target_has(feature: str) -> bool:
@@ -99,3 +106,4 @@ _define(operator.and_, lambda builder, x, args: builder.and_(*args))
 _define(operator.or_, lambda builder, x, args: builder.or_(*args))
 for _relation, _symbol in {"==": operator.eq, "<": operator.lt, ">": operator.gt}.items():
     _define(_symbol, _comparison(_relation), gives_mask=True)
+cpu_target.target_context.refresh()  # as in ``operation``
