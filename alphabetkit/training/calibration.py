@@ -30,6 +30,9 @@ _FEWEST = 20  # false hits above the last knot
 _KNOTS_PER_BIT = 2
 _TAIL_BITS = 6
 _BEST_FALSE = 12
+# The highest keys between folds come from a few queries with relatives there, such as β-propellers. Counted as
+# chance, they would stretch the curve's tail so far that a large database reported only close homologs.
+_AKIN_QUERIES = 0.04
 _TOO_FEW = "too few different keys among pairs from different folds to calibrate on; use a larger dataset"
 
 
@@ -45,8 +48,12 @@ class _Sample:
 
     def values_at(self, bits: Array, calibration: Calibration) -> Array:
         """The adjusted key that a share 2^−bits of the false pairs reach, or −inf where this sample cannot tell."""
-        false = np.sort(calibration.adjusted(self.keys, self.baselines[self.queries])[self.levels == 0])[::-1]
-        ranks = (self.false_pairs * np.exp2(-bits)).astype(int)
+        false, queries = calibration.adjusted(self.keys, self.baselines[self.queries]), self.queries
+        best = np.full(len(self.baselines), -np.inf)
+        np.maximum.at(best, queries[self.levels == 0], false[self.levels == 0])
+        is_usual = best <= np.quantile(best, 1 - _AKIN_QUERIES, method="higher")
+        false = np.sort(false[(self.levels == 0) & is_usual[queries]])[::-1]
+        ranks = (self.false_pairs * is_usual.mean() * np.exp2(-bits)).astype(int)
         return np.append(false, -np.inf)[np.where(ranks >= _FEWEST, np.minimum(ranks, len(false)), -1)]
 
 
