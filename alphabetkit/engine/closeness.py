@@ -31,9 +31,19 @@ NO_CLOSENESS = Closeness(_NO_CA, _NO_CA, np.empty((0, 3, 4)), 0.0, 1.0, 0)
 
 @compiled
 def fill_closeness(
-    closeness: Closeness, block: int, starts: Array, lengths: Array, strip: int, moved: Array, profile: Array
+    closeness: Closeness,
+    block: int,
+    starts: Array,
+    lengths: Array,
+    strip: int,
+    height: int,
+    moved: Array,
+    profile: Array,
 ) -> None:
-    """Fill ``profile`` with one letter for each query residue. ``moved`` is ``(3, STRIP × lanes)`` scratch."""
+    """Fill ``profile`` with a letter for each of the first ``height`` query residues.
+
+    ``moved`` is ``(3, STRIP × lanes)`` scratch.
+    """
     query_ca, target_ca, motions = closeness.query_ca, closeness.target_ca, closeness.motions
     lanes = simd.lanes(profile)
     for lane in range(lanes):
@@ -49,7 +59,7 @@ def fill_closeness(
     offset = simd.splat(moved, closeness.offset)
     for first in range(0, STRIP * lanes, 2 * LANES):
         low, high = load_points(moved, 0, first), load_points(moved, 0, first + LANES)
-        for row in range(len(query_ca)):
+        for row in range(height):
             x, y, z, place = query_ca[row, 0], query_ca[row, 1], query_ca[row, 2], row * STRIP * lanes + first
             a, b = (
                 square + squared_distances(low, moved, x, y, z),

@@ -50,8 +50,8 @@ def _marked_cell(
 
 
 @compiled
-def _sweep(lookup: Lookup, work: Workspace, strip: int) -> None:
-    """Fill one strip's bits from its profile, and move the ends of the best alignments."""
+def _sweep(lookup: Lookup, work: Workspace, strip: int, height: int) -> None:
+    """Fill the first ``height`` rows of one strip's bits from its profile, and move the ends of the best alignments."""
     rows, profile, edge, ends, bits = lookup.rows, work.profile, work.edge, work.ends, work.bits
     lanes = simd.lanes(profile)
     size = lanes // 8
@@ -60,7 +60,7 @@ def _sweep(lookup: Lookup, work: Workspace, strip: int) -> None:
     best, best_row, this_row = simd.load(ends, 0), simd.load(ends, lanes), simd.splat(profile, 0)
     above = h0 = h1 = h2 = f0 = f1 = f2 = f3 = best0 = best1 = best2 = zero
     place = strip % work.segment * len(rows) * BITS * size
-    for row in range(len(rows)):
+    for row in range(height):
         s0, s1, s2, s3 = strip_scores(profile, rows, row)
         m0, m1, m2, m3 = above + s0, h0 + s1, h1 + s2, h2 + s3
         above, e = simd.load(edge, 2 * row * lanes), simd.load(edge, (2 * row + 1) * lanes)
@@ -142,6 +142,7 @@ def trace(
         last = (columns - 1) // work.segment
         clear(work.edge, 2 * rows)
         clear(ends, 3)
+        height = rows
         for step in range(2 * last + 1):  # forwards over the segments, then backwards
             segment = last - abs(last - step)
             if step < last:
@@ -155,13 +156,20 @@ def trace(
                 )
                 if len(closeness.motions):
                     fill_closeness(
-                        closeness, block, block_starts, block_lengths, strip, work.moved, last_letters
+                        closeness, block, block_starts, block_lengths, strip, height, work.moved, last_letters
                     )
-                _sweep(lookup, work, strip)
-            for lane in range(len(block_starts) if step >= last else 0):
+                _sweep(lookup, work, strip, height)
+            if step < last:
+                continue
+            height = 0  # paths only climb, so the rows below them all are not needed again
+            for lane in range(len(block_starts)):
                 if step == last:  # a lane that scored 0 has the floor as its row, and so no path
                     scores[block + lane] = ends[lane] - floor
                     walkers[lane, 0], walkers[lane, 1] = ends[lanes + lane], ends[2 * lanes + lane]
                     walkers[lane, 2], walkers[lane, 3] = ANYWHERE, spans[block + lane, 1]
                 _walk(work, rows, first_column, lane, pairs)
                 spans[block + lane, 0] = walkers[lane, 3]
+                if walkers[lane, 2] != FINISHED:
+                    height = max(height, walkers[lane, 0] + 1)
+            if height == 0:
+                break
