@@ -23,7 +23,7 @@ class Lookup(NamedTuple):
     """The scores of some query rows against any target, on the method's grid.
 
     Attributes:
-        table: Flat. First a row of the type's minimum, for lanes past their target's end. Then for each channel
+        table: Flat. First a row of very low scores, for lanes past their target's end. Then for each channel
             a row for each target letter, with a column for each query letter.
         by_query: The same scores as a vector for each letter of the profile, with a lane for each target letter.
             Empty if an alphabet has more letters than a vector has lanes.
@@ -191,6 +191,16 @@ def _fill_by_transposing(
                 _transpose_tile(table, sources, first, profile, place, columns * lanes)
 
 
+@primitive
+def _plus(typing: Any, x: Any, y: Any) -> Any:
+    """``x + y`` for scores. Saturating 32 bits takes five instructions, so there the padding leaves room."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.add(*args) if x.bits == 32 else simd.call_llvm(builder, "sadd.sat", x, args)
+
+    return x(x, y), emit
+
+
 @inlined
 def strip_scores(profile: Array, rows: Array, row: int) -> tuple[Any, Any, Any, Any]:
     """One query row's scores in the strip's four columns, summed over the channels."""
@@ -200,6 +210,7 @@ def strip_scores(profile: Array, rows: Array, row: int) -> tuple[Any, Any, Any, 
     s2, s3 = simd.load(profile, place + 2 * lanes), simd.load(profile, place + 3 * lanes)
     for channel in range(1, rows.shape[1]):
         place = rows[np.uint64(row), channel] * STRIP * lanes
-        s0, s1 = s0 + simd.load(profile, place), s1 + simd.load(profile, place + lanes)
-        s2, s3 = s2 + simd.load(profile, place + 2 * lanes), s3 + simd.load(profile, place + 3 * lanes)
+        s0, s1 = _plus(s0, simd.load(profile, place)), _plus(s1, simd.load(profile, place + lanes))
+        s2 = _plus(s2, simd.load(profile, place + 2 * lanes))
+        s3 = _plus(s3, simd.load(profile, place + 3 * lanes))
     return s0, s1, s2, s3

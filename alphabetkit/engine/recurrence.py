@@ -10,16 +10,30 @@ import numpy as np
 
 from alphabetkit.arrays import Array
 from alphabetkit.compute import simd
-from alphabetkit.compute.jit import compiled, inlined
+from alphabetkit.compute.jit import compiled, inlined, primitive
 from alphabetkit.engine.profile import STRIP, Lookup, fill_profile, strip_scores
+
+
+@primitive
+def charged(typing: Any, score: Any, cost: Any) -> Any:
+    """``score - cost``, saturating, for a cost of 0 or more. That takes two instructions in 32 bits, and not five."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        if score.bits < 32:
+            return simd.call_llvm(builder, "ssub.sat", score, args)
+        least = builder.add(score.llvm([-(2**31)] * score.lanes), args[1])
+        return builder.sub(simd.call_llvm(builder, "smax", score, [args[0], least]), args[1])
+
+    return score(score, cost), emit
 
 
 @inlined
 def cell(matched: Any, across: Any, down: Any, gap_open: Any, gap_extend: Any) -> tuple[Any, Any, Any]:
     """The cell's score, and those of the gaps that leave it along the target and along the query."""
     score = simd.maximum(simd.maximum(matched, down), across)
-    opened = score - gap_open
-    return score, simd.maximum(across - gap_extend, opened), simd.maximum(down - gap_extend, opened)
+    opened = charged(score, gap_open)
+    across, down = charged(across, gap_extend), charged(down, gap_extend)
+    return score, simd.maximum(across, opened), simd.maximum(down, opened)
 
 
 @inlined

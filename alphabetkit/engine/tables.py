@@ -136,7 +136,7 @@ def _pack(matrices: Sequence[Array], used: Sequence[Array], width: Any) -> tuple
         [w * matrix.shape[1] for w, matrix in zip(widths, matrices, strict=True)]
     )
     table = np.zeros(starts[-1], width)
-    table[: starts[0]] = np.iinfo(width).min
+    table[: starts[0]] = np.iinfo(width).min // (len(matrices) + 1 if width == np.int32 else 1)  # see _plus
     for k, (matrix, letters) in enumerate(zip(matrices, used, strict=True)):
         rows = table[starts[k] : starts[k + 1]].reshape(-1, widths[k])
         if matrix.size > _PRUNED_SIZE**2:

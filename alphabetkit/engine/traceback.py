@@ -13,7 +13,7 @@ from alphabetkit.compute import simd
 from alphabetkit.compute.jit import compiled, inlined
 from alphabetkit.engine.closeness import Closeness, fill_closeness
 from alphabetkit.engine.profile import STRIP, Lookup, fill_profile, strip_scores
-from alphabetkit.engine.recurrence import cell, clear, longest
+from alphabetkit.engine.recurrence import cell, charged, clear, longest
 
 # A cell's bits. If it is MATCHED, DETAIL says that its score is 0; if not, that its gap runs along the target.
 MATCHED, DETAIL, OPENS_ACROSS, OPENS_DOWN = range(4)
@@ -41,7 +41,7 @@ def _marked_cell(
 ) -> tuple[Any, Any, Any]:
     zero, gap_open, gap_extend = costs
     score, next_across, next_down = cell(matched, across, down, gap_open, gap_extend)
-    is_match, opened = score == matched, score - gap_open
+    is_match, opened = score == matched, charged(score, gap_open)
     simd.store(bits, place + MATCHED * size, is_match)
     simd.store(bits, place + DETAIL * size, score == simd.select(is_match, zero, across))
     simd.store(bits, place + OPENS_ACROSS * size, next_across == opened)
