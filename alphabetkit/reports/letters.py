@@ -21,6 +21,7 @@ from alphabetkit.reports.style import WIDTH, label
 from alphabetkit.storage.stored import symbols_of
 
 _MOST_IN_MATRIX, _MOST_IN_COOCCURRENCE, _MOST_TICKS = 256, 64, 32
+_MARGIN = -0.012  # where the letters stand, in widths of their panel
 
 
 def substitution_matrix(scorer: str | os.PathLike[str] | Alphabet | Scorer) -> Figure:
@@ -116,10 +117,18 @@ def _clustered(rows: Array) -> Array:
 def _letter_ticks(
     axes: Axes, down: tuple[Alphabet, Array], across: tuple[Alphabet, Array], size: int
 ) -> None:
+    """As plain text, which is several times as quick as ticks. One hidden tick keeps room for it."""
     for axis, (alphabet, letters) in ((axes.yaxis, down), (axes.xaxis, across)):
         symbols = symbols_of(alphabet)
-        places = np.arange(0, len(letters), math.ceil(len(letters) / _MOST_TICKS))
-        names = [label(symbols[letter]) if symbols else str(letter) for letter in letters[places]]
-        upright = bool(symbols) or axis is axes.yaxis
-        axis.set_ticks(places, names, fontsize=size, rotation=0 if upright else 90)
+        places = range(0, len(letters), math.ceil(len(letters) / _MOST_TICKS))
+        names = [label(symbols[letters[place]]) if symbols else str(letters[place]) for place in places]
+        style: dict[str, Any] = {"fontsize": size, "rotation": 0 if symbols or axis is axes.yaxis else 90}
+        axis.set_ticks([len(letters) // 2], [max(names, key=len)], alpha=0, **style)
+        if axis is axes.yaxis:
+            style |= {"ha": "right", "va": "center", "transform": axes.get_yaxis_transform()}
+        else:
+            style |= {"ha": "center", "va": "top", "transform": axes.get_xaxis_transform()}
+        for place, name in zip(places, names, strict=True):
+            x, y = (_MARGIN, place) if axis is axes.yaxis else (place, _MARGIN)
+            axes.text(x, y, name, in_layout=False, **style)
     axes.tick_params(length=0)
