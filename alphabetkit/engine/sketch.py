@@ -12,7 +12,7 @@ import numpy as np
 
 from alphabetkit.arrays import Array, offsets_of
 from alphabetkit.compute import simd
-from alphabetkit.compute.jit import compiled, primitive
+from alphabetkit.compute.jit import compiled, inlined, primitive
 from alphabetkit.compute.scratch import scratch
 from alphabetkit.engine.letters import ADDRESS, STRIDE, Letters
 from alphabetkit.engine.profile import Lookup, fill_profile
@@ -61,7 +61,8 @@ class Sketch:
         places = targets.places[self.dealt]
         places[:, ADDRESS] += self.places * places[:, STRIDE]
         lookup = self.table.lookup(letters[firsts[:, None] + self.places, self.dealt], places, np.int8)
-        lookup = lookup._replace(table=lookup.table.clip(-_LIMIT), rows=lookup.rows * _LANES)
+        lookup = lookup._replace(table=lookup.table.clip(-_LIMIT))
+        pairs = np.ascontiguousarray(lookup.rows * _LANES, "<i4").view(np.int64)
         found = np.empty((len(windows) - 1, len(starts)), np.uint8)
         memory = (
             np.empty(_LANES, np.int64),
@@ -69,7 +70,7 @@ class Sketch:
             scratch("edge", (windows[-1] + lengths.max()) * _LANES, np.int8),
             scratch("best", len(found) * _LANES, np.int8),
         )
-        _sketch(lookup, windows, starts, lengths - reach, *memory, found)
+        _sketch(lookup, pairs, windows, starts, lengths - reach, *memory, found)
         return found
 
 
@@ -79,9 +80,16 @@ def _wrapping_sum(typing: Any, x: Any, y: Any) -> Any:
     return x(x, y), lambda context, builder, signature, args: builder.add(*args)
 
 
+@inlined
+def _pair_scores(profile: Array, pair: int) -> Any:
+    """Loads are what limits the kernel, so two letters' places in the profile come in one."""
+    return _wrapping_sum(simd.load(profile, pair & 0xFFFFFFFF), simd.load(profile, pair >> 32))
+
+
 @compiled
 def _sketch(
     lookup: Lookup,
+    pairs: Array,
     row_offsets: Array,
     starts: Array,
     lengths: Array,
@@ -96,13 +104,13 @@ def _sketch(
     Windows sweep the query downwards and upwards in turn. Paths shift in the sweep's direction both as they are
     stored and as they are loaded, so between any two windows they can shift either way.
     """
-    rows, queries = lookup.rows, len(row_offsets) - 1
+    queries = len(row_offsets) - 1
     zero = simd.splat(profile, -128)
     opening, extending = simd.splat(profile, lookup.gap_open), simd.splat(profile, lookup.gap_extend)
     for block in range(0, len(starts), _LANES):
         block_starts, block_lengths = starts[block : block + _LANES], lengths[block : block + _LANES]
         columns = longest(block_lengths)
-        clear(diagonals, len(rows) + columns)
+        clear(diagonals, len(pairs) + columns)
         clear(best, queries)
         for column in range(0, columns, WINDOW):
             fill_profile(lookup, block_starts, block_lengths, column, np.int64(1), sources, profile)
@@ -114,9 +122,9 @@ def _sketch(
                 top, row = simd.load(best, query * _LANES), first if step > 0 else first + count - 1
                 arriving = leaving = zero
                 for _ in range(count):
-                    window = simd.load(profile, rows[np.uint64(row), 0])
-                    for k in range(1, WINDOW):
-                        window = _wrapping_sum(window, simd.load(profile, rows[np.uint64(row), k]))
+                    window = _pair_scores(profile, pairs[np.uint64(row), 0])
+                    for k in range(1, WINDOW // 2):
+                        window = _wrapping_sum(window, _pair_scores(profile, pairs[np.uint64(row), k]))
                     place = (row + columns - column) * _LANES
                     before = simd.load(diagonals, place)
                     after = simd.maximum(before, arriving) + window

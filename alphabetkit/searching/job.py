@@ -44,7 +44,7 @@ class Job:
         if not method.prefilter:
             by_score = method.ranker.follows_score and method.sums_matrices and self.most_hits < count / 2
             return self.most_hits if by_score else count
-        growth = min(max(count / _USUAL_TARGETS, 1) ** 0.5, 16)
+        growth = min(math.cbrt(max(count / _USUAL_TARGETS, 1)), 16)
         return min(
             count,
             max(round(method.prefilter.candidates * growth), 0 if method.calibration else self.most_hits),
