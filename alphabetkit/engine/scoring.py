@@ -39,6 +39,13 @@ class Scoring:
 
     @cached_property
     def sketch(self) -> Sketch:
+        """Weights mostly offset what channels say twice, and a sketch's few letters say little twice. With weights
+        that count for less, its letters go to the matrices that tell most."""
+        return Sketch([(weight**0.5, matrix) for weight, matrix in self.weighted])
+
+    @cached_property
+    def short_sketch(self) -> Sketch:
+        """A fragment lacks its neighbours, and may be found only by a lesser channel such as the amino acids."""
         return Sketch(self.weighted)
 
     @cached_property

@@ -20,33 +20,30 @@ from alphabetkit.engine.recurrence import clear, longest
 from alphabetkit.engine.tables import MatrixScores
 
 WINDOW = 8
-SPREAD = 4.0  # steps: the matrices are scaled together to this standard deviation
+STEPS = 0.6  # to a half-bit; with more, shifts would be so cheap that unrelated chains scored by their length
+_SPREADS = (1.5, 4.0)  # steps; matrices on another scale are brought to a standard deviation within these
 SHIFT_OPEN, SHIFT_EXTEND = 7, 1
 _LIMIT = 127 // WINDOW  # of one residue's score, so that a window's sum cannot overflow
 _LANES = simd.BYTES
 
 
 class Sketch:
-    """A method's ``(weight, matrix)`` pairs, dealt to the letters of a window, those that tell most first.
-
-    The weights only decide which matrices count at all. They are there to offset what channels say twice about one
-    residue, and little is said twice in so few letters.
+    """A method's ``(weight, matrix)`` pairs, dealt to the letters of a window.
 
     Attributes:
         dealt: ``(WINDOW,)``: each letter's matrix.
-        places: ``(WINDOW,)``: its residue in the window. They are close together, so that few gaps fall among them.
+        places: ``(WINDOW,)``: its residue in the window.
     """
 
     def __init__(self, weighted: Sequence[tuple[float, Array]]) -> None:
         spreads = np.array([matrix[:: 1 + len(matrix) // 64].std(dtype=np.float64) for _, matrix in weighted])
-        voices = spreads * [weight for weight, _ in weighted]
-        usable = np.flatnonzero(voices >= voices.mean() / 2)
-        usable = usable[spreads[usable] >= spreads[usable].mean() / 2]
-        self.dealt = np.resize(usable[np.argsort(-spreads[usable], kind="stable")], WINDOW)
-        self.places = np.arange(WINDOW) // min(len(usable), 2)
-        scale = np.float32(SPREAD / max(np.sqrt(np.mean(spreads[self.dealt] ** 2)), 1e-6))
+        weights = np.array([weight for weight, _ in weighted])
+        self.dealt, self.places = _deal((weights * spreads) ** 2)
+        scales = STEPS * np.minimum(weights / np.median(weights[self.dealt]), 1.5)
+        spread = max(np.sqrt(np.mean((scales * spreads)[self.dealt] ** 2)), 1e-6)
+        scales *= np.clip(spread, *_SPREADS) / spread
         steps = {
-            k: np.rint(weighted[k][1] * scale).clip(-_LIMIT, _LIMIT).astype(np.int8)
+            k: np.rint(weighted[k][1] * np.float32(scales[k])).clip(-_LIMIT, _LIMIT).astype(np.int8)
             for k in self.dealt.tolist()
         }
         self.table = MatrixScores([(1, steps[k]) for k in self.dealt], SHIFT_OPEN, SHIFT_EXTEND, 1)
@@ -55,7 +52,7 @@ class Sketch:
         self, letters: Array, row_offsets: Array, targets: Letters, starts: Array, lengths: Array
     ) -> Array:
         """``(queries, targets)`` uint8, where 255 is that or more. A chain with no whole window scores 0."""
-        reach = self.places[-1]
+        reach = self.places.max()
         windows = offsets_of(np.maximum(np.diff(row_offsets) - reach, 0))
         firsts = np.repeat(row_offsets[:-1] - windows[:-1], np.diff(windows)) + np.arange(windows[-1])
         places = targets.places[self.dealt]
@@ -72,6 +69,20 @@ class Sketch:
         )
         _sketch(lookup, pairs, windows, starts, lengths - reach, *memory, found)
         return found
+
+
+def _deal(variances: Array) -> tuple[Array, Array]:
+    """Letters go to the matrices in proportion to their share of the score's variance, by Sainte-Laguë's rule.
+
+    They lie two to a residue where they can, so that few gaps fall among them.
+    """
+    counts, free = np.zeros((2, len(variances)), int)
+    dealt, places = np.zeros((2, WINDOW), int)
+    for k in range(WINDOW):
+        matrix = dealt[k] = np.argmax(variances / (2 * counts + 1))
+        places[k] = max(k // 2, free[matrix])
+        counts[matrix], free[matrix] = counts[matrix] + 1, places[k] + 1
+    return dealt, places
 
 
 @primitive

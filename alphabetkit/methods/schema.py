@@ -49,7 +49,7 @@ class Prefilter(Table):
     """Score pairs, and align only the best. The grid and gap costs default to the method's."""
 
     candidates: Count = 300
-    share: float = Field(default=0.02, ge=0.005, le=1)
+    share: float = Field(default=0.025, ge=0.005, le=1)
     grid: float | None = Field(default=None, ge=1e-4, le=100)
     gap_open: Cost | None = None
     gap_extend: Cost | None = None

@@ -15,15 +15,17 @@ from alphabetkit.compute.threads import ordered_map
 from alphabetkit.engine.lanes import scan_scores
 from alphabetkit.engine.letters import Letters
 from alphabetkit.engine.scoring import Scoring
+from alphabetkit.engine.sketch import Sketch
 from alphabetkit.engine.tables import capacity
 from alphabetkit.searching.shortlists import Shortlists, indexes_of, tickets_of
 from alphabetkit.storage.database import Database
 
 Advance = Callable[[float], None]
 
-FEWEST_SURVIVORS = 2048
-_WORTH_SKETCHING = 0.125  # if a larger share of the targets is to survive, scoring them all is about as quick
-_FULL_LENGTH = 64  # a shorter query has few windows and a noisy sketch, so more of its targets survive
+FEWEST_SURVIVORS = 4096
+_WORTH_SKETCHING = 0.2  # if a larger share of the targets is to survive, scoring them all is about as quick
+_SHORT = 96  # a shorter query may be a fragment, and gets the sketch for those
+_FULL_LENGTH = 128  # a shorter query has few windows and a noisy sketch, so more of its targets survive
 _SHORTEST_TARGET = 32  # a shorter one always survives: it has too few windows to tell, and costs little
 _SAMPLE = 1024  # targets that show where a query's best sketches begin
 _SCORED_ROWS, _SKETCHED_ROWS = (
@@ -86,11 +88,19 @@ class Scanner:
     ) -> Shortlists:
         """A row for each query, from all the shards or from some. ``advance`` is told of queries' worth done."""
         count, found = len(self._targets), Shortlists(len(queries), min(depth, len(self._targets)))
-        shares = self._shares(self._queries.lengths[queries], depth)
+        lengths = self._queries.lengths[queries]
+        shares = self._shares(lengths, depth)
         scored = self._tiles(queries, np.flatnonzero(shares > _WORTH_SKETCHING), _SCORED_ROWS)
-        sketched = self._tiles(queries, np.flatnonzero(shares <= _WORTH_SKETCHING), _SKETCHED_ROWS)
-        floors = ordered_map(lambda tile: self._floors(tile, shares[tile.rows]), sketched, threads)
-        passes = [partial(self._sketch, found, *each) for each in zip(sketched, floors, strict=True)]
+        rows = np.flatnonzero(shares <= _WORTH_SKETCHING)
+        usual, short = rows[lengths[rows] >= _SHORT], rows[lengths[rows] < _SHORT]
+        sketched = [(self._scoring.sketch, tile) for tile in self._tiles(queries, usual, _SKETCHED_ROWS)]
+        sketched += [
+            (self._scoring.short_sketch, tile) for tile in self._tiles(queries, short, _SKETCHED_ROWS)
+        ]
+        floors = ordered_map(lambda each: self._floors(*each, shares), sketched, threads)
+        passes = [
+            partial(self._sketch, found, *each, own) for each, own in zip(sketched, floors, strict=True)
+        ]
         passes += [partial(self._score, found, tile) for tile in scored]
         size = -(-count * len(passes) // (4 * threads * _BLOCK)) * _BLOCK  # work for every thread
         pieces = self._pieces(shards, min(size, _SCORED_TARGETS if scored else _SKETCHED_TARGETS), threads)
@@ -123,8 +133,8 @@ class Scanner:
     def _shares(self, lengths: Array, depth: int) -> Array:
         """For queries of these lengths, the share of the targets that is to survive the sketch."""
         settings = self._scoring.method.prefilter
-        share = max(settings.share if settings else 1, max(FEWEST_SURVIVORS, 2 * depth) / len(self._targets))
-        return share * np.maximum(_FULL_LENGTH / lengths, 1) ** 2
+        shares = (settings.share if settings else 1) * np.maximum(_FULL_LENGTH / lengths, 1) ** 2
+        return np.maximum(shares, max(FEWEST_SURVIVORS, 2 * depth) / len(self._targets))
 
     def _tiles(self, queries: Array, rows: Array, residues: int) -> list[_Tile]:
         offsets, lengths = self._queries.offsets, self._queries.lengths[queries[rows]]
@@ -149,14 +159,16 @@ class Scanner:
         sample = self._targets.take(np.unique((golden * len(self._targets)).astype(np.int64)))
         return _Targets.of(sample, self._scoring.letters(sample), slice(None), 0)
 
-    def _floors(self, tile: _Tile, shares: Array) -> Array:
+    def _floors(self, sketch: Sketch, tile: _Tile, shares: Array) -> Array:
         """The sketch, over what chance gives at that length, that each query's share of the targets reach."""
-        sketches = self._scoring.sketch.scores(tile.letters, tile.offsets, *self._sample[:3])
+        sketches = sketch.scores(tile.letters, tile.offsets, *self._sample[:3])
         ratios = np.sort(sketches / _chance(self._sample.lengths))
-        return ratios[np.arange(len(shares)), -np.ceil(shares * ratios.shape[1]).astype(int)]
+        return ratios[np.arange(len(ratios)), -np.ceil(shares[tile.rows] * ratios.shape[1]).astype(int)]
 
-    def _sketch(self, found: Shortlists, tile: _Tile, floors: Array, targets: _Targets) -> int:
-        sketches = self._scoring.sketch.scores(tile.letters, tile.offsets, *targets[:3])
+    def _sketch(
+        self, found: Shortlists, sketch: Sketch, tile: _Tile, floors: Array, targets: _Targets
+    ) -> int:
+        sketches = sketch.scores(tile.letters, tile.offsets, *targets[:3])
         chance = _chance(targets.lengths) * (targets.lengths >= _SHORTEST_TARGET)
         for k, floor in enumerate(floors):
             survivors = np.flatnonzero(sketches[k] >= np.minimum(floor * chance, capacity(np.int8)))

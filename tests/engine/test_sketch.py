@@ -9,9 +9,9 @@ from alphabetkit.engine.sketch import SHIFT_EXTEND, SHIFT_OPEN, WINDOW, Sketch
 
 
 def plain_sketch(sketch, query, target):
-    places = np.arange(max(len(query) - sketch.places[-1], 0))
+    places = np.arange(max(len(query) - sketch.places.max(), 0))
     best, ready = 0, np.zeros(len(places), int)
-    for number, column in enumerate(range(0, len(target) - sketch.places[-1], WINDOW)):
+    for number, column in enumerate(range(0, len(target) - sketch.places.max(), WINDOW)):
         shifts = (places[:, None] - places) * (-1) ** number
         costs = np.select([shifts > 0, shifts == 0], [SHIFT_OPEN + (shifts - 1) * SHIFT_EXTEND, 0], 999)
         window = sum(
