@@ -1,6 +1,6 @@
-"""The alphabets' speed, each beside its peer in the same run.
+"""The speed and the error of `bv`'s Jaccard similarity, and the cost of fitting 3Dn on a whole dataset.
 
-    python benchmarks/alphabets.py DATASET [encode] [jaccard] [long] [fit]
+    python benchmarks/alphabets.py DATASET [jaccard] [fit]
 
 Needs the extras 'peers' and, for fit, 'train'.
 """
@@ -10,16 +10,12 @@ import resource
 import time
 from collections.abc import Callable
 
-import mini3di
 import numpy as np
 import pyopal
 from scipy.spatial.distance import cdist
 
 import alphabetkit as ak
 from alphabetkit import compute, fitting, geometry
-from alphabetkit.arrays import offsets_of
-
-ALPHABETS = ("3di", "3dn", "3dn-mi", "3dn-256", "dihedral", "vqvae")
 
 
 def seconds(work: Callable[..., object], repeats: int = 1) -> float:
@@ -33,21 +29,6 @@ def seconds(work: Callable[..., object], repeats: int = 1) -> float:
 
 def sample(chains: ak.Chains, count: int) -> ak.Chains:
     return chains.take(fitting.sample_indexes(len(chains), count))
-
-
-def encode(dataset: ak.Dataset) -> None:
-    """Every chain, already in memory. mini3di has no threads."""
-    chains, encoder = dataset.chains, mini3di.Encoder()
-    peer = seconds(lambda: [encoder.encode_atoms(c.ca, c.cb, c.n, c.c) for c in chains])
-    print(f"mini3di: {peer:.2f} s for {chains.residues:,} residues")
-    for alphabet in map(ak.get_alphabet, ALPHABETS):
-        ak.encode_track(alphabet, chains.take([0]))
-        one, every = (
-            seconds(lambda a=alphabet, n=n: ak.encode_track(a, chains, threads=n)) for n in (1, None)
-        )
-        print(
-            f"{alphabet.name}: {one:.2f} s on 1 thread ({peer / one:.1f}x), {every:.2f} s on all ({peer / every:.1f}x)"
-        )
 
 
 def jaccard(dataset: ak.Dataset) -> None:
@@ -90,20 +71,6 @@ def jaccard(dataset: ak.Dataset) -> None:
     print(f"Jaccard's error in {errors.size:,} pairs: mean {errors.mean():.4f}, largest {errors.max():.4f}")
 
 
-def long(dataset: ak.Dataset) -> None:
-    """Neighbourhoods in one chain made of real domains, which touch on a cubic lattice."""
-    for count in (4, 32, 400):
-        parts = sample(dataset.chains, count)
-        places = 30 * np.column_stack(
-            np.unravel_index(np.arange(len(parts)), [int(count ** (1 / 3)) + 1] * 3)
-        )
-        shifts = np.repeat(places - [chain.ca.mean(axis=0) for chain in parts], parts.lengths, axis=0)
-        atoms = {name: xyz + shifts for name, xyz in parts.atoms.items()}
-        chain = ak.Chains(["joined"], offsets_of([parts.residues]), parts.sequence, atoms)
-        taken = seconds(lambda chain=chain: geometry.bin_neighbours(chain), 4)
-        print(f"{chain.residues:,} residues in one chain: {taken / chain.residues * 1e6:.2f} µs each")
-
-
 def fit(dataset: ak.Dataset) -> None:
     taken = seconds(lambda: ak.train("3dn", dataset))
     print(
@@ -112,7 +79,7 @@ def fit(dataset: ak.Dataset) -> None:
 
 
 if __name__ == "__main__":
-    checks = {check.__name__: check for check in (fit, encode, jaccard, long)}
+    checks = {check.__name__: check for check in (fit, jaccard)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("dataset")
     parser.add_argument("checks", nargs="*", help="by default all")

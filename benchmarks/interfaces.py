@@ -4,7 +4,7 @@
 
 DATASET must hold its structures as files in pdb/. FOLDER keeps the inputs that are made from them, and the times so
 far. Only rows whose names match a PATTERN (a regular expression) are run; with none, all that have no time yet. The
-table is printed as Markdown. Needs the extras 'peers', 'train' and 'neural', and Foldseek on the PATH.
+table is printed as Markdown. Needs the extras 'peers' and 'train', and Foldseek on the PATH.
 """
 
 import argparse

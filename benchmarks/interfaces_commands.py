@@ -89,8 +89,8 @@ COMMANDS = [
     fitting("`tune` 3di+aa", "tune 3di+aa -o {out}/tuned.toml"),
     fitting("`calibrate` 3di+aa", "calibrate 3di+aa -o {out}/calibrated.toml"),
     Row(
-        "`dataset`, 50 structures with no labels",
-        "alphabetkit dataset {fifty} -o {out}/set" + THREADS,
-        tm_align(" ".join(f"{{fifty}}/{k}.pdb" for k in range(50)))._replace(name="TM-align, every pair"),
+        "`dataset`, 30 structures with no labels",
+        "alphabetkit dataset {thirty} -o {out}/set" + THREADS,
+        tm_align(" ".join(f"{{thirty}}/{k}.pdb" for k in range(30)))._replace(name="TM-align, every pair"),
     ),
 ]

@@ -56,8 +56,8 @@ def plots(count: int, path: Path) -> None:
     figure.savefig(path / "plots.png")
 
 
-def read_all(*paths: Path) -> None:
-    for path in paths:
+def read_all(folder: Path) -> None:
+    for path in filter(Path.is_file, folder.rglob("*")):
         path.read_bytes()
 
 
@@ -83,7 +83,9 @@ COPYING = Peer("copying the backbone", lambda chains: np.stack([chains.n, chains
 GATHERING = Peer(
     "gathering aligned letters", lambda training, training_letters: training_letters[training.columns]
 )
+DISTANCES = Peer("SciPy's distances", lambda blurry: cdist(blurry, blurry, "cityblock"))
 SORTING = Peer("sorting them", lambda points: np.sort(points[:, 0]))
+BUILTIN = Path(ak.__file__).parent / "datasets" / "builtin"
 REGISTRY = Path(__file__).parents[1] / "registry.toml"
 
 FUNCTIONS = [
@@ -105,7 +107,7 @@ FUNCTIONS = [
     Row(
         "`open_database` and all its chains",
         lambda db: ak.open_database(db).chains.n.sum(),
-        Peer("reading the bytes", lambda db: read_all(*filter(Path.is_file, db.parent.rglob("*")))),
+        Peer("reading the bytes", lambda db: read_all(db.parent)),
     ),
     Row(
         "`import_track`, the set's FASTA",
@@ -115,7 +117,7 @@ FUNCTIONS = [
     Row(
         "`load_dataset` and `training_set`",
         lambda: ak.load_dataset().training_set(),
-        Peer("`Model.load`, 3dx", lambda: ak.Model.load(ak.get_alphabet("3dx").shipped)),
+        Peer("reading the bytes", lambda: read_all(BUILTIN)),
     ),
     Row(
         "`load_method`, `get_scorer` and `save_method`",
@@ -203,17 +205,16 @@ FUNCTIONS = [
         Peer("SciPy", lambda points: kmeans2(points[:20_000], 32, 30, minit="points", seed=0)),
     ),
     Row(
-        "`find_landmarks`, 2,000 points",
-        lambda points: fitting.find_landmarks(points[:2000], 20, threads=1),
-        Peer("SciPy's distances", lambda points: cdist(points[:2000], points[:2000], "cityblock")),
+        "`find_landmarks`, 2,000 blurry vectors",
+        lambda blurry: fitting.find_landmarks(blurry, 20, threads=1),
+        DISTANCES,
     ),
     Row(
-        "`pack_vectors`, `pack_levels` and `jaccard`, 1,000 vectors",
-        lambda points: (
-            compute.jaccard(*[compute.pack_vectors(points.reshape(-1, 1000)[:1000], 1)] * 2),
-            compute.pack_levels(np.ones((1000, 1000), np.uint16)),
+        "`pack_vectors`, `pack_levels` and `jaccard`, the same",
+        lambda blurry: compute.jaccard(
+            compute.pack_vectors(blurry, 1), compute.pack_levels(blurry.astype(np.uint16))
         ),
-        Peer("SciPy's distances", lambda points: cdist(*[points.reshape(-1, 1000)[:1000]] * 2, "cityblock")),
+        DISTANCES,
     ),
     Row(
         "`ordered_map`, 1,000 items on 2 threads",
@@ -221,9 +222,9 @@ FUNCTIONS = [
         Peer("`map`", lambda points: list(map(np.sort, points.reshape(1000, -1)))),
     ),
     Row(
-        "`substitution_matrix` and `aligned_only`, built-in set",
+        "`substitution_matrix`, `karlin_altschul` and `aligned_only`, built-in set",
         lambda training, training_letters: (
-            fitting.substitution_matrix(training_letters, training, 20),
+            fitting.karlin_altschul(*fitting.substitution_matrix(training_letters, training, 20)),
             fitting.aligned_only(training),
         ),
         GATHERING,

@@ -16,7 +16,7 @@ from joined_domains import join
 from processes import timed
 
 import alphabetkit as ak
-from alphabetkit import fitting
+from alphabetkit import fitting, geometry
 from alphabetkit.arrays import Array
 from alphabetkit.searching.superposed import write_superposed
 
@@ -74,8 +74,7 @@ class Inputs:
     def __getitem__(self, name: str) -> Any:
         return getattr(self, name)
 
-    def command(self, line: str, **more: object) -> list[str]:
-        vars(self).update(more)
+    def command(self, line: str) -> list[str]:
         return [word.format_map(self) for word in shlex.split(line)]
 
     def sample(self, count: int, seed: int = 0) -> ak.Chains:
@@ -92,12 +91,12 @@ class Inputs:
 
     @kept(".db")
     def db(self, path: Path) -> None:
-        timed(*self.command("alphabetkit createdb {files} -o {made}", made=path))
+        timed("alphabetkit", "createdb", self.files, "-o", path)
 
     @kept()
     def foldseek_db(self, path: Path) -> None:
-        timed(*self.command("foldseek createdb {files} {made}", made=path))
-        timed(*self.command("foldseek createindex {made} {made}.tmp"))
+        timed("foldseek", "createdb", self.files, path)
+        timed("foldseek", "createindex", path, path.with_name("tmp"))
 
     @kept(".pdb")
     def one(self, path: Path) -> None:
@@ -123,8 +122,8 @@ class Inputs:
         write_files(self.builtin.chains, path)
 
     @kept()
-    def fifty(self, path: Path) -> None:
-        write_files(self.builtin.chains.take(slice(50)), path)
+    def thirty(self, path: Path) -> None:
+        write_files(self.builtin.chains.take(slice(30)), path)
 
     @kept()
     def long(self, path: Path) -> None:
@@ -205,6 +204,11 @@ class Inputs:
     @cached_property
     def training_letters(self) -> Array:
         return ak.encode_track(ak.get_alphabet("3di"), self.training.chains)
+
+    @cached_property
+    def blurry(self) -> Array:
+        found = geometry.bin_neighbours(self.some)
+        return ak.get_alphabet("3dn").blur.vectors(found, fitting.sample_indexes(self.some.residues, 2000))
 
     @cached_property
     def result(self) -> ak.Benchmark:
