@@ -28,7 +28,7 @@ from processes import timed
 import alphabetkit as ak
 from alphabetkit import compute, fitting, geometry
 
-PATIENCE = 1.0  # seconds; work is repeated, up to five times, until it has taken this long
+PATIENCE = 3.0  # seconds; work is repeated, up to five times, until it has taken this long
 
 
 def prepared(work: Work, inputs: Inputs) -> Callable[[], object]:
