@@ -4,6 +4,7 @@ Which kernels a search reaches depends on its alphabets, its scores and the size
 they would keep interrupting later searches.
 """
 
+import gc
 import os
 import subprocess
 import sys
@@ -38,7 +39,7 @@ _ALIGNED = _LETTERS, _OFFSETS, Letters([_LETTERS]), _OFFSETS[:1], _OFFSETS[1:]  
 
 
 def rehearse(threads: int | None = None) -> None:
-    """Run every kernel on a tiny input, unless the cache has the last of them, or there is no cache.
+    """Run every kernel on a tiny input, unless there is no cache, or it has the sketch and so has seen this before.
 
     numba compiles on one core. So a second process takes the steps backwards, and each loads what the other has done.
     """
@@ -49,7 +50,6 @@ def rehearse(threads: int | None = None) -> None:
             with suppress(OSError):
                 stack.callback(stack.enter_context(_start_backwards()).kill)
         _run(_steps())
-        sketch.Sketch([(1, np.eye(2))]).scores(*_ALIGNED)
 
 
 def _start_backwards() -> subprocess.Popen[bytes]:
@@ -59,8 +59,9 @@ def _start_backwards() -> subprocess.Popen[bytes]:
 
 
 def _steps() -> list[Callable[[], object]]:
-    """Those that share compiled helpers stand together."""
-    return [*(partial(_encode, name) for name in registry()), _measure, _scan, _trace]
+    """The short ones stand in the middle, where the two processes meet and may both take the same."""
+    measures = (partial(_measure, name) for name in MEASURES)
+    return [*measures, _shortlist, *(partial(_encode, name) for name in registry()), _scan, _trace]
 
 
 def _run(steps: Iterable[Callable[[], object]]) -> None:
@@ -75,11 +76,14 @@ def _encode(name: str) -> None:
         encode_track(alphabet, decoys().chains.take([0]), threads=1)
 
 
-def _measure() -> None:
+def _measure(name: str) -> None:
     database, first = Database(decoys().chains.take([0])), np.zeros(1, np.int64)
     path = Alignments(first, first, np.ones(1), np.array([[0, 1]]), np.zeros((1, 2), np.int32)).take(first)
-    measures = Measures(path, database, database, Aligner(Scoring(load_method()), database, database, 1))
-    measures.pick(list(MEASURES))
+    Measures(path, database, database, Aligner(Scoring(load_method()), database, database, 1))[name]
+
+
+def _shortlist() -> None:
+    first = np.zeros(1, np.int64)
     Shortlists(1, 1).offer(first, first[None], first)
 
 
@@ -92,6 +96,7 @@ def _scan() -> None:
     for scores in map(_scores, (1, 1000)):  # matrices of 8 and of 16 bits
         for width in range(len(scores.widths)):
             scan_scores(scores, *_ALIGNED, width)
+    sketch.Sketch([(1, np.eye(2))]).scores(*_ALIGNED)
 
 
 def _trace() -> None:
@@ -102,4 +107,5 @@ def _trace() -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(100_000)  # the compiler makes many objects, and keeps most
     _run(reversed(_steps()))
