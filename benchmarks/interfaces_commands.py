@@ -78,9 +78,9 @@ COMMANDS = [
     encode("the set", "{files}"),
     Row("`align`, two domains", "alphabetkit align {one} {other}", tm_align("{one} {other}")),
     Row(
-        "`align`, two chains of 3,000",
-        "alphabetkit align {long}/0.pdb {long}/1.pdb",
-        tm_align("{long}/0.pdb {long}/1.pdb"),
+        "`align`, two chains of 1,000",
+        "alphabetkit align {two_long}/0.pdb {two_long}/1.pdb",
+        tm_align("{two_long}/0.pdb {two_long}/1.pdb"),
     ),
     fitting("`benchmark` of six methods", "benchmark -o {out}/report"),
     fitting("`evaluate` dihedral", "evaluate dihedral -o {out}/report"),

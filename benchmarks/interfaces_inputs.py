@@ -129,6 +129,10 @@ class Inputs:
     def long(self, path: Path) -> None:
         write_files((self.joined(3000, seed) for seed in range(10)), path)
 
+    @kept()
+    def two_long(self, path: Path) -> None:
+        write_files((self.joined(1000, seed) for seed in range(2)), path)
+
     @kept(".cif")
     def titin(self, path: Path) -> None:
         write_superposed(ak.Chains.of([self.joined(35_000, 0)]), np.eye(3, 4), path)

@@ -130,5 +130,5 @@ def _announce() -> None:
         "later runs will not" if machine_code.writable_folder() else "set NUMBA_CACHE_DIR to keep the result"
     )
     logging.getLogger(__name__).warning(
-        "compiling for this processor, which takes up to 20 seconds; %s", later
+        "compiling for this processor, which takes some 15 seconds; %s", later
     )

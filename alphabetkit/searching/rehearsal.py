@@ -38,7 +38,7 @@ _OFFSETS = offsets_of([len(_LETTERS)])
 _ALIGNED = _LETTERS, _OFFSETS, Letters([_LETTERS]), _OFFSETS[:1], _OFFSETS[1:]  # a query, then a target
 
 
-def rehearse(threads: int | None = None) -> None:
+def rehearse() -> None:
     """Run every kernel on a tiny input, unless there is no cache, or it has the sketch and so has seen this before.
 
     numba compiles on one core. So a second process takes the steps backwards, and each loads what the other has done.
@@ -46,7 +46,7 @@ def rehearse(threads: int | None = None) -> None:
     if not awaits_caching(sketch._sketch):
         return
     with ExitStack() as stack:
-        if thread_count(threads) > 1:
+        if thread_count() > 1:
             with suppress(OSError):
                 stack.callback(stack.enter_context(_start_backwards()).kill)
         _run(_steps())

@@ -151,7 +151,7 @@ def _pieces(
             check_measures(COLUMNS[name].measures, f"the column '{name}'", method, *databases)
         if exhaustive and method.prefilter:
             method = replace(method, prefilter=method.prefilter.model_copy(update={"share": 1.0}))
-        rehearse(threads)
+        rehearse()
         job = Job(method, databases[0], databases[-1], max_hits, evalue)
         yield from run_job(job, convert, columns, threads=threads, scheduler=cluster)
 

@@ -32,7 +32,8 @@ def test_the_rehearsal_reaches_every_variant_that_searches_do(monkeypatch, tmp_p
     monkeypatch.setattr(jit.Kernel, "__call__", recording)
     with monkeypatch.context() as first_run:
         first_run.setattr(rehearsal, "awaits_caching", lambda kernel: True)
-        rehearsal.rehearse(threads=1)
+        first_run.setattr(rehearsal, "thread_count", lambda: 1)
+        rehearsal.rehearse()
     rehearsed = variants.copy()
 
     few, plain = chains.take([0, 1]), ak.load_method("3di+aa")
