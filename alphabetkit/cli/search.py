@@ -23,7 +23,7 @@ def search(
         float, typer.Option("--evalue", "-e", help="The largest E-value to report.", min=0)
     ] = EVALUE,
     exhaustive: Annotated[
-        bool, typer.Option("--exhaustive", help="Score every pair of a large database, with no sketch first.")
+        bool, typer.Option("--exhaustive", help="Score every pair of a large database, with no screen first.")
     ] = False,
     columns: Annotated[
         str,

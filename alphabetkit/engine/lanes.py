@@ -11,7 +11,7 @@ from alphabetkit.compute.scratch import scratch
 from alphabetkit.engine import traceback
 from alphabetkit.engine.closeness import NO_CLOSENESS, Closeness
 from alphabetkit.engine.letters import Letters
-from alphabetkit.engine.profile import STRIP, Lookup
+from alphabetkit.engine.profile import STRIP, Lookup, Spare, spare_memory
 from alphabetkit.engine.recurrence import scan
 from alphabetkit.engine.tables import GridScores, MatrixScores, capacity
 
@@ -33,7 +33,16 @@ def scan_scores(
     lookup, lanes = scores.lookup(letters, targets.places, width), _lanes(width)
     found = np.empty((len(row_offsets) - 1, len(starts)), np.int64)
     best = scratch("best", len(found) * lanes, width)
-    scan(lookup, row_offsets, starts, lengths, *strip_memory(lookup), best, found)
+    scan(
+        lookup,
+        row_offsets,
+        starts,
+        lengths,
+        *_strip_memory(lookup),
+        best,
+        np.empty((3, lanes), np.int64),
+        found,
+    )
     overflowed = found == capacity(width)
     for query in np.flatnonzero(overflowed.any(axis=1)):
         again, own = np.flatnonzero(overflowed[query]), letters[row_offsets[query] : row_offsets[query + 1]]
@@ -90,12 +99,12 @@ def _profile_letters(lookup: Lookup) -> int:
     return int(lookup.channels[-1, 1] + lookup.channels[-1, 2])
 
 
-def strip_memory(lookup: Lookup) -> tuple[Array, Array, Array]:
-    """The ``sources``, ``profile`` and ``edge`` that the kernels take."""
+def _strip_memory(lookup: Lookup) -> tuple[Spare, Array, Array]:
+    """The ``spare``, ``profile`` and ``edge`` that the kernels take."""
     width, lanes = lookup.table.dtype, _lanes(lookup.table.dtype)
     letters = max(_profile_letters(lookup), int(lookup.rows[-1, -1]) + 1)
     return (
-        np.empty(lanes, np.int64),
+        spare_memory(),
         scratch("profile", letters * STRIP * lanes, width),
         scratch("edge", 2 * len(lookup.rows) * lanes, width),
     )
@@ -108,7 +117,7 @@ def _workspace(lookup: Lookup, columns: int) -> traceback.Workspace:
     segment = min(columns, max(TRACE_BYTES // (rows * cell_bytes), balanced))
     segment += -segment % STRIP
     return traceback.Workspace(
-        *strip_memory(lookup),
+        *_strip_memory(lookup),
         np.empty((3, STRIP * lanes), np.float32),
         scratch("saved edges", (columns - 1) // segment * 2 * rows * lanes, width),
         scratch("ends", 3 * lanes, width),

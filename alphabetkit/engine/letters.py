@@ -11,25 +11,25 @@ import numpy as np
 from alphabetkit.arrays import Array
 from alphabetkit.compute.jit import primitive
 
-ADDRESS, STRIDE, BYTES = range(3)
+ADDRESS, STRIDE, BYTES, END = range(4)
 
 
 class Letters:
     """A column for each part of each uint8 or uint16 track.
 
     Attributes:
-        places: ``(columns, 3)``: the address of a column's first letter, the bytes to the next, and a letter's bytes.
-            They hold for as long as this object lives.
+        places: ``(columns, 4)``: the address of a column's first letter, the bytes to the next, a letter's bytes,
+            and the address of its track's end. They hold for as long as this object lives.
     """
 
     def __init__(self, tracks: Sequence[Array]) -> None:
         self._tracks = [np.ascontiguousarray(track).reshape(len(track), -1) for track in tracks]
         places = [
-            (track.ctypes.data + part * track.itemsize, track.shape[1] * track.itemsize, track.itemsize)
-            for track in self._tracks
+            (start + part * track.itemsize, track[0].nbytes, track.itemsize, start + track.nbytes)
+            for track, start in ((track, track.ctypes.data) for track in self._tracks)
             for part in range(track.shape[1])
         ]
-        self.places = np.array(places, np.int64).reshape(-1, 3)
+        self.places = np.array(places, np.int64).reshape(-1, 4)
 
     def __getitem__(self, rows: slice | Array) -> Array:
         """A ``(rows, columns)`` copy."""

@@ -13,10 +13,12 @@ import numpy as np
 from alphabetkit.arrays import Array
 from alphabetkit.compute import simd
 from alphabetkit.compute.jit import compiled, inlined, primitive
-from alphabetkit.engine.letters import ADDRESS, BYTES, STRIDE, letter_at
+from alphabetkit.compute.scratch import scratch
+from alphabetkit.engine.letters import ADDRESS, BYTES, END, STRIDE, letter_at
 
 STRIP = 4
 TILE_BYTES = 16  # shuffles within 128 bits are cheap on every processor
+SPARE_VECTORS = 4 * TILE_BYTES
 
 
 class Lookup(NamedTuple):
@@ -41,6 +43,17 @@ class Lookup(NamedTuple):
     places: Array
     gap_open: int
     gap_extend: int
+
+
+class Spare(NamedTuple):
+    """Scratch for ``fill_profile``."""
+
+    sources: Array
+    letters: Array
+
+
+def spare_memory() -> Spare:
+    return Spare(np.empty(simd.BYTES, np.int64), scratch("letters", SPARE_VECTORS * simd.BYTES, np.uint8))
 
 
 @primitive
@@ -122,46 +135,75 @@ def _permuted(typing: Any, values: Any, indexes: Any) -> Any:
     return values(values, indexes), emit
 
 
+@primitive
+def _load_letters(typing: Any, letters: Any, index: Any, like: Any) -> Any:
+    """As many bytes as a vector of ``like``'s type has lanes, widened to that type."""
+    from numba import types
+
+    vector = simd.Vector(like.dtype)
+    narrow = simd.Vector(types.uint8, vector.lanes).llvm
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        loaded = builder.load(simd.address(context, builder, letters, args[0], args[1], narrow), align=1)
+        return builder.zext(loaded, vector.llvm)
+
+    return vector(letters, types.intp, like), emit
+
+
 @compiled
 def fill_profile(
-    lookup: Lookup, starts: Array, lengths: Array, strip: int, columns: int, sources: Array, profile: Array
+    lookup: Lookup, starts: Array, lengths: Array, strip: int, columns: int, spare: Spare, profile: Array
 ) -> None:
-    """Build the profile of some columns from ``strip`` on, for one block of targets. ``sources`` is scratch."""
-    if _can_permute(profile) and len(lookup.by_query):
-        _fill_by_permuting(lookup, starts, lengths, strip, columns, sources, profile)
-    else:
-        _fill_by_transposing(lookup, starts, lengths, strip, columns, sources, profile)
+    """Build the profile of some columns from ``strip`` on, for one block of targets."""
+    can_permute = _can_permute(profile) and len(lookup.by_query) > 0
+    if not (can_permute and _fill_by_permuting(lookup, starts, lengths, strip, columns, spare, profile)):
+        _fill_by_transposing(lookup, starts, lengths, strip, columns, spare.sources, profile)
 
 
 @inlined
 def _fill_by_permuting(
-    lookup: Lookup, starts: Array, lengths: Array, strip: int, columns: int, residues: Array, profile: Array
-) -> None:
+    lookup: Lookup, starts: Array, lengths: Array, strip: int, columns: int, spare: Spare, profile: Array
+) -> bool:
+    """The bytes of a few residues of a track are turned into vectors together, and serve each channel that lies in
+    them. Returns False, with the profile unfinished, if they are too many or would pass the end of the track."""
     channels, places, lanes = lookup.channels, lookup.places, simd.lanes(profile)
-    padding, step = simd.splat(profile, lookup.table[0]), columns * lanes
-    for k in range(columns):
-        # Each channel's first vector holds its letters for now, and the last vector says which lanes have ended.
-        last = (channels[-1, 2] + channels[-1, 1] - 1) * step + k * lanes
-        simd.store(profile, last, simd.splat(profile, 1))
-        for lane in range(len(starts)):
-            is_inside = strip + k < lengths[lane]
-            residues[lane] = starts[lane] + strip + k if is_inside else 0
-            profile[np.uint64(last + lane)] = not is_inside
-        for channel in range(len(channels)):
-            address, stride, first = (
-                places[channel, ADDRESS],
-                places[channel, STRIDE],
-                channels[channel, 2] * step,
-            )
-            for lane in range(len(starts)):
-                profile[np.uint64(first + k * lanes + lane)] = letter_at(address + residues[lane] * stride, 1)
-        ended = simd.load(profile, last) > simd.splat(profile, 0)
-        for channel in range(len(channels)):
-            first = channels[channel, 2]
-            letters = simd.load(profile, first * step + k * lanes)
-            for letter in range(first, first + channels[channel, 1]):
+    last = (channels[-1, 2] + channels[-1, 1] - 1) * columns * lanes
+    simd.store(profile, last, simd.splat(profile, 0))
+    for lane in range(len(starts)):
+        profile[np.uint64(last + lane)] = max(min(lengths[lane] - strip, STRIP), 0)
+    left, padding = simd.load(profile, last), simd.splat(profile, lookup.table[0])
+    turned = size = end = 0
+    for channel in range(len(channels)):
+        address, stride = places[channel, ADDRESS], places[channel, STRIDE]
+        if places[channel, END] != end or not turned <= address < turned + size - (columns - 1) * stride:
+            turned, size, end = address, -(-STRIP * stride // TILE_BYTES) * TILE_BYTES, places[channel, END]
+            if size > SPARE_VECTORS or not _turn(starts, lengths, strip, address, stride, size, end, spare):
+                return False
+        for k in range(columns):
+            letters = _load_letters(spare.letters, (address - turned + k * stride) * simd.BYTES, profile)
+            is_inside = left > simd.splat(profile, k)
+            for letter in range(channels[channel, 2], channels[channel, 2] + channels[channel, 1]):
                 scores = _permuted(simd.load(lookup.by_query, letter * lanes), letters)
-                simd.store(profile, letter * step + k * lanes, simd.select(ended, padding, scores))
+                simd.store(profile, (letter * columns + k) * lanes, simd.select(is_inside, scores, padding))
+    return True
+
+
+@inlined
+def _turn(
+    starts: Array, lengths: Array, strip: int, address: int, stride: int, size: int, end: int, spare: Spare
+) -> bool:
+    """Make vector k of ``spare.letters`` the k-th byte from each lane's residue, unless one is past ``end``."""
+    offset, furthest = address - np.int64(spare.letters.ctypes.data), 0
+    for lane in range(simd.BYTES):
+        spare.sources[lane] = offset
+    for lane in range(len(starts)):
+        ahead = (starts[lane] + strip) * stride if strip < lengths[lane] else 0
+        spare.sources[lane], furthest = offset + ahead, max(furthest, ahead)
+    if address + furthest + size > end:
+        return False
+    for first in range(0, size, TILE_BYTES):
+        _transpose_tile(spare.letters, spare.sources, first, spare.letters, first * simd.BYTES, simd.BYTES)
+    return True
 
 
 @inlined

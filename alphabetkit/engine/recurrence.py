@@ -11,7 +11,7 @@ import numpy as np
 from alphabetkit.arrays import Array
 from alphabetkit.compute import simd
 from alphabetkit.compute.jit import compiled, inlined, primitive
-from alphabetkit.engine.profile import STRIP, Lookup, fill_profile, strip_scores
+from alphabetkit.engine.profile import STRIP, Lookup, Spare, fill_profile, strip_scores
 
 
 @primitive
@@ -80,25 +80,54 @@ def scan(
     row_offsets: Array,
     starts: Array,
     lengths: Array,
-    sources: Array,
+    spare: Spare,
     profile: Array,
     edge: Array,
     best: Array,
+    seats: Array,
     scores: Array,
 ) -> None:
     """Fill ``scores[query, target]``. All the queries pass through each strip, and so share its profile.
 
-    ``edge`` holds two vectors a row: the score in the strip's last column, and the gap that leaves it.
+    ``edge`` holds two vectors a row: the score in the strip's last column, and the gap that leaves it. A lane whose
+    target has ended takes the next, so that a few targets of unlike lengths still fill the vector. ``seats`` is
+    ``(3, lanes)`` scratch: each lane's target, and its start and end as if it had begun at the first strip.
     """
-    rows, queries = lookup.rows, len(row_offsets) - 1
     lanes, floor = simd.lanes(profile), np.iinfo(profile.dtype).min
-    for block in range(0, len(starts), lanes):
-        block_starts, block_lengths = starts[block : block + lanes], lengths[block : block + lanes]
-        clear(edge, 2 * len(rows))
-        clear(best, queries)
-        for strip in range(0, longest(block_lengths), STRIP):
-            fill_profile(lookup, block_starts, block_lengths, strip, np.int64(STRIP), sources, profile)
-            _sweep(lookup, row_offsets, profile, edge, best)
-        for query in range(queries):
-            for lane in range(len(block_starts)):
-                scores[query, block + lane] = best[query * lanes + lane] - floor
+    targets, firsts, ends = seats[0], seats[1], seats[2]
+    for lane in range(lanes):
+        targets[lane], firsts[lane], ends[lane] = -1, 0, 0
+    strip = seated = np.int64(0)
+    while True:
+        idle = 0
+        for lane in range(lanes):
+            idle += ends[lane] <= strip
+        if idle == lanes or (4 * idle >= lanes and seated < len(starts)):
+            for lane in range(lanes):
+                profile[lane] = ends[lane] <= strip
+                if profile[lane]:
+                    for query in range(len(scores) if targets[lane] >= 0 else 0):
+                        scores[query, targets[lane]] = best[query * lanes + lane] - floor
+                    targets[lane] = -1
+                    if seated < len(starts):
+                        targets[lane], firsts[lane], ends[lane] = (
+                            seated,
+                            starts[seated] - strip,
+                            lengths[seated] + strip,
+                        )
+                        seated += 1
+            if longest(ends) <= strip:
+                return
+            is_new = simd.load(profile, 0) > simd.splat(profile, 0)
+            _clear_lanes(edge, 2 * len(lookup.rows), is_new)
+            _clear_lanes(best, len(scores), is_new)
+        fill_profile(lookup, firsts, ends, strip, np.int64(STRIP), spare, profile)
+        _sweep(lookup, row_offsets, profile, edge, best)
+        strip += STRIP
+
+
+@inlined
+def _clear_lanes(array: Array, vectors: int, mask: Any) -> None:
+    zero = simd.splat(array, np.iinfo(array.dtype).min)
+    for place in range(0, vectors * simd.lanes(array), simd.lanes(array)):
+        simd.store(array, place, simd.select(mask, zero, simd.load(array, place)))

@@ -2,10 +2,10 @@
 
 from functools import cached_property
 
-from alphabetkit.arrays import offsets_of
+from alphabetkit.arrays import Array, offsets_of
 from alphabetkit.components.interfaces import MatrixScorer
 from alphabetkit.engine.letters import Letters
-from alphabetkit.engine.sketch import Sketch
+from alphabetkit.engine.seeds import can_seed
 from alphabetkit.engine.tables import MatrixScores
 from alphabetkit.methods.method import Method
 from alphabetkit.methods.schema import REALIGN_GRID
@@ -38,15 +38,12 @@ class Scoring:
         return MatrixScores(self.weighted, self.method.gap_open, self.method.gap_extend, self.method.grid)
 
     @cached_property
-    def sketch(self) -> Sketch:
-        """Weights mostly offset what channels say twice, and a sketch's few letters say little twice. With weights
-        that count for less, its letters go to the matrices that tell most."""
-        return Sketch([(weight**0.5, matrix) for weight, matrix in self.weighted])
-
-    @cached_property
-    def short_sketch(self) -> Sketch:
-        """A fragment lacks its neighbours, and may be found only by a lesser channel such as the amino acids."""
-        return Sketch(self.weighted)
+    def seeding(self) -> dict[int, Array]:
+        """By their place in ``weighted``, the matrices of the first alphabet that can make seeds; or none."""
+        for first, scorer in zip(self.first_matrices.tolist(), self.scorers.values(), strict=True):
+            if can_seed(scorer.matrices):
+                return dict(enumerate(scorer.matrices, first))
+        return {}
 
     @cached_property
     def scanning(self) -> MatrixScores:

@@ -12,10 +12,10 @@ import numpy as np
 
 from alphabetkit.arrays import Array, offsets_of
 from alphabetkit.compute import simd
-from alphabetkit.compute.jit import compiled, inlined, primitive
+from alphabetkit.compute.jit import compiled, inlined
 from alphabetkit.compute.scratch import scratch
 from alphabetkit.engine.letters import ADDRESS, STRIDE, Letters
-from alphabetkit.engine.profile import Lookup, fill_profile
+from alphabetkit.engine.profile import Lookup, Spare, fill_profile, spare_memory
 from alphabetkit.engine.recurrence import clear, longest
 from alphabetkit.engine.tables import MatrixScores
 
@@ -28,14 +28,16 @@ _LANES = simd.BYTES
 
 
 class Sketch:
-    """A method's ``(weight, matrix)`` pairs, dealt to the letters of a window.
+    """The windows of some queries, whose ``letters`` lie end to end with a column for each ``(weight, matrix)``.
 
     Attributes:
-        dealt: ``(WINDOW,)``: each letter's matrix.
-        places: ``(WINDOW,)``: its residue in the window.
+        dealt, places: ``(WINDOW,)``: the matrix of each letter of a window, and its residue there.
+        ceiling: The score that stands for any higher one too.
     """
 
-    def __init__(self, weighted: Sequence[tuple[float, Array]]) -> None:
+    ceiling = 255
+
+    def __init__(self, weighted: Sequence[tuple[float, Array]], letters: Array, row_offsets: Array) -> None:
         spreads = np.array([matrix[:: 1 + len(matrix) // 64].std(dtype=np.float64) for _, matrix in weighted])
         weights = np.array([weight for weight, _ in weighted])
         self.dealt, self.places = _deal((weights * spreads) ** 2)
@@ -47,27 +49,25 @@ class Sketch:
             for k in self.dealt.tolist()
         }
         self.table = MatrixScores([(1, steps[k]) for k in self.dealt], SHIFT_OPEN, SHIFT_EXTEND, 1)
-
-    def scores(
-        self, letters: Array, row_offsets: Array, targets: Letters, starts: Array, lengths: Array
-    ) -> Array:
-        """``(queries, targets)`` uint8, where 255 is that or more. A chain with no whole window scores 0."""
-        reach = self.places.max()
-        windows = offsets_of(np.maximum(np.diff(row_offsets) - reach, 0))
+        self._windows = windows = offsets_of(np.maximum(np.diff(row_offsets) - self.places.max(), 0))
         firsts = np.repeat(row_offsets[:-1] - windows[:-1], np.diff(windows)) + np.arange(windows[-1])
+        self._letters = letters[firsts[:, None] + self.places, self.dealt]
+
+    def scores(self, targets: Letters, starts: Array, lengths: Array) -> Array:
+        """``(queries, targets)`` uint8. A chain with no whole window scores 0."""
         places = targets.places[self.dealt]
         places[:, ADDRESS] += self.places * places[:, STRIDE]
-        lookup = self.table.lookup(letters[firsts[:, None] + self.places, self.dealt], places, np.int8)
+        lookup = self.table.lookup(self._letters, places, np.int8)
         lookup = lookup._replace(table=lookup.table.clip(-_LIMIT))
         pairs = np.ascontiguousarray(lookup.rows * _LANES, "<i4").view(np.int64)
-        found = np.empty((len(windows) - 1, len(starts)), np.uint8)
+        found = np.empty((len(self._windows) - 1, len(starts)), np.uint8)
         memory = (
-            np.empty(_LANES, np.int64),
+            spare_memory(),
             scratch("profile", lookup.channels[:, 1].sum() * _LANES, np.int8),
-            scratch("edge", (windows[-1] + lengths.max()) * _LANES, np.int8),
+            scratch("edge", (len(pairs) + lengths.max()) * _LANES, np.int8),
             scratch("best", len(found) * _LANES, np.int8),
         )
-        _sketch(lookup, pairs, windows, starts, lengths - reach, *memory, found)
+        _sketch(lookup, pairs, self._windows, starts, lengths - self.places.max(), *memory, found)
         return found
 
 
@@ -85,16 +85,10 @@ def _deal(variances: Array) -> tuple[Array, Array]:
     return dealt, places
 
 
-@primitive
-def _wrapping_sum(typing: Any, x: Any, y: Any) -> Any:
-    """Some processors have twice as many units for this as for the saturating sum."""
-    return x(x, y), lambda context, builder, signature, args: builder.add(*args)
-
-
 @inlined
 def _pair_scores(profile: Array, pair: int) -> Any:
     """Loads are what limits the kernel, so two letters' places in the profile come in one."""
-    return _wrapping_sum(simd.load(profile, pair & 0xFFFFFFFF), simd.load(profile, pair >> 32))
+    return simd.wrapping_sum(simd.load(profile, pair & 0xFFFFFFFF), simd.load(profile, pair >> 32))
 
 
 @compiled
@@ -104,7 +98,7 @@ def _sketch(
     row_offsets: Array,
     starts: Array,
     lengths: Array,
-    sources: Array,
+    spare: Spare,
     profile: Array,
     diagonals: Array,
     best: Array,
@@ -124,7 +118,7 @@ def _sketch(
         clear(diagonals, len(pairs) + columns)
         clear(best, queries)
         for column in range(0, columns, WINDOW):
-            fill_profile(lookup, block_starts, block_lengths, column, np.int64(1), sources, profile)
+            fill_profile(lookup, block_starts, block_lengths, column, np.int64(1), spare, profile)
             step = 1 - 2 * (column // WINDOW % 2)
             for query in range(queries):
                 first, count = row_offsets[query], row_offsets[query + 1] - row_offsets[query]
@@ -135,7 +129,7 @@ def _sketch(
                 for _ in range(count):
                     window = _pair_scores(profile, pairs[np.uint64(row), 0])
                     for k in range(1, WINDOW // 2):
-                        window = _wrapping_sum(window, _pair_scores(profile, pairs[np.uint64(row), k]))
+                        window = simd.wrapping_sum(window, _pair_scores(profile, pairs[np.uint64(row), k]))
                     place = (row + columns - column) * _LANES
                     before = simd.load(diagonals, place)
                     after = simd.maximum(before, arriving) + window

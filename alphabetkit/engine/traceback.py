@@ -12,7 +12,7 @@ from alphabetkit.arrays import Array
 from alphabetkit.compute import simd
 from alphabetkit.compute.jit import compiled, inlined
 from alphabetkit.engine.closeness import Closeness, fill_closeness
-from alphabetkit.engine.profile import STRIP, Lookup, fill_profile, strip_scores
+from alphabetkit.engine.profile import STRIP, Lookup, Spare, fill_profile, strip_scores
 from alphabetkit.engine.recurrence import cell, charged, clear, longest
 
 # A cell's bits. If it is MATCHED, DETAIL says that its score is 0; if not, that its gap runs along the target.
@@ -24,7 +24,7 @@ ANYWHERE, ACROSS, DOWN, FINISHED = range(4)
 class Workspace(NamedTuple):
     """Scratch arrays for ``trace``. ``segment`` is the number of columns whose bits fit."""
 
-    sources: Array
+    spare: Spare
     profile: Array
     edge: Array
     moved: Array
@@ -152,7 +152,7 @@ def trace(
             first_column = segment * work.segment
             for strip in range(first_column, min(first_column + work.segment, columns), STRIP):
                 fill_profile(
-                    lookup, block_starts, block_lengths, strip, np.int64(STRIP), work.sources, work.profile
+                    lookup, block_starts, block_lengths, strip, np.int64(STRIP), work.spare, work.profile
                 )
                 if len(closeness.motions):
                     fill_closeness(

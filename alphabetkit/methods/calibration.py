@@ -38,10 +38,10 @@ class Calibration:
         above = self.model["slope"] * np.maximum(values - knots[-1], 0)
         return np.interp(values, knots, self.model["bits"]) / below + above
 
-    def evalues(self, bits: Array, residues: int) -> Array:
-        """P × the database's size, counted in chains of the calibration set's mean length, because a long chain
-        is several chances of a false hit."""
-        return np.exp2(-bits) * (residues / self.model["length"])
+    def evalues(self, bits: Array, entries: int, residues: int) -> Array:
+        """P × the database's size. Each entry is a chance of a false hit, and a long one is several: as many as
+        it holds chains of the calibration set's mean length."""
+        return np.exp2(-bits) * max(entries, residues / self.model["length"])
 
     def probabilities(self, bits: Array) -> Array:
         """The share of such hits that were in the query's superfamily, in the calibration set."""

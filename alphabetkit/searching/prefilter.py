@@ -1,7 +1,7 @@
 """The first stage: one pass over the targets' letters, shard by shard, that leaves each query a shortlist.
 
-Against a small database every pair is scored. Against a large one a query is first sketched against every target,
-and scored only against those whose sketch is among its best.
+Against a small database every pair is scored. Against a large one a query is first screened against every target,
+by seeds or by a sketch, and scored only against the best few.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -15,24 +15,28 @@ from alphabetkit.compute.threads import ordered_map
 from alphabetkit.engine.lanes import scan_scores
 from alphabetkit.engine.letters import Letters
 from alphabetkit.engine.scoring import Scoring
+from alphabetkit.engine.seeds import MOST_QUERIES, Seeds
 from alphabetkit.engine.sketch import Sketch
 from alphabetkit.engine.tables import capacity
+from alphabetkit.searching.screening import floors_of, survivors
 from alphabetkit.searching.shortlists import Shortlists, indexes_of, tickets_of
 from alphabetkit.storage.database import Database
 
 Advance = Callable[[float], None]
 
 FEWEST_SURVIVORS = 4096
-_WORTH_SKETCHING = 0.2  # if a larger share of the targets is to survive, scoring them all is about as quick
-_SHORT = 96  # a shorter query may be a fragment, and gets the sketch for those
-_FULL_LENGTH = 128  # a shorter query has few windows and a noisy sketch, so more of its targets survive
-_SHORTEST_TARGET = 32  # a shorter one always survives: it has too few windows to tell, and costs little
-_SAMPLE = 1024  # targets that show where a query's best sketches begin
+_WORTH_SCREENING = 0.2  # if a larger share of the targets is to survive, scoring them all is about as quick
+_SHORT = (
+    96  # a shorter query may be a fragment that only its sequence finds, and the sketch reads every alphabet
+)
+_FULL_LENGTH = 112  # a shorter query has a noisy screen, so more of its targets survive
+_SAMPLE = 1024  # targets that show where a query's best share begins
 _SCORED_ROWS, _SKETCHED_ROWS = (
     3072,
     6144,
 )  # query residues that share a profile, as the second-level cache allows
-_SCORED_TARGETS, _SKETCHED_TARGETS = 8192, 32_768  # the most in one task
+_SEEDED_ROWS = 16_384
+_SCORED_TARGETS, _SCREENED_TARGETS = 8192, 32_768  # the most in one task
 _BLOCK = 64
 
 
@@ -74,9 +78,9 @@ class Scanner:
         self._letters = scoring.letters(queries)
         self._first_width = 0
 
-    def sketches(self, depth: int) -> bool:
-        """Whether shortlists of this depth are made with sketches, for any but short queries."""
-        return bool(self._shares(np.array([_FULL_LENGTH]), depth)[0] <= _WORTH_SKETCHING)
+    def screens(self, depth: int) -> bool:
+        """Whether shortlists of this depth are screened, for any but short queries."""
+        return bool(self._shares(np.array([_FULL_LENGTH]), depth)[0] <= _WORTH_SCREENING)
 
     def shortlists(
         self,
@@ -90,20 +94,12 @@ class Scanner:
         count, found = len(self._targets), Shortlists(len(queries), min(depth, len(self._targets)))
         lengths = self._queries.lengths[queries]
         shares = self._shares(lengths, depth)
-        scored = self._tiles(queries, np.flatnonzero(shares > _WORTH_SKETCHING), _SCORED_ROWS)
-        rows = np.flatnonzero(shares <= _WORTH_SKETCHING)
-        usual, short = rows[lengths[rows] >= _SHORT], rows[lengths[rows] < _SHORT]
-        sketched = [(self._scoring.sketch, tile) for tile in self._tiles(queries, usual, _SKETCHED_ROWS)]
-        sketched += [
-            (self._scoring.short_sketch, tile) for tile in self._tiles(queries, short, _SKETCHED_ROWS)
-        ]
-        floors = ordered_map(lambda each: self._floors(*each, shares), sketched, threads)
-        passes = [
-            partial(self._sketch, found, *each, own) for each, own in zip(sketched, floors, strict=True)
-        ]
+        scored = self._tiles(queries, np.flatnonzero(shares > _WORTH_SCREENING), _SCORED_ROWS)
+        screened = list(self._screened_tiles(queries, np.flatnonzero(shares <= _WORTH_SCREENING)))
+        passes = list(ordered_map(lambda each: self._screening(found, *each, shares), screened, threads))
         passes += [partial(self._score, found, tile) for tile in scored]
         size = -(-count * len(passes) // (4 * threads * _BLOCK)) * _BLOCK  # work for every thread
-        pieces = self._pieces(shards, min(size, _SCORED_TARGETS if scored else _SKETCHED_TARGETS), threads)
+        pieces = self._pieces(shards, min(size, _SCORED_TARGETS if scored else _SCREENED_TARGETS), threads)
         tasks = (partial(each, piece) for piece in pieces for each in passes)
         for pairs in ordered_map(lambda task: task(), tasks, threads):
             advance(pairs / count)
@@ -131,7 +127,7 @@ class Scanner:
         return found
 
     def _shares(self, lengths: Array, depth: int) -> Array:
-        """For queries of these lengths, the share of the targets that is to survive the sketch."""
+        """For queries of these lengths, the share of the targets that is to survive the screen."""
         settings = self._scoring.method.prefilter
         shares = (settings.share if settings else 1) * np.maximum(_FULL_LENGTH / lengths, 1) ** 2
         return np.maximum(shares, max(FEWEST_SURVIVORS, 2 * depth) / len(self._targets))
@@ -159,22 +155,31 @@ class Scanner:
         sample = self._targets.take(np.unique((golden * len(self._targets)).astype(np.int64)))
         return _Targets.of(sample, self._scoring.letters(sample), slice(None), 0)
 
-    def _floors(self, sketch: Sketch, tile: _Tile, shares: Array) -> Array:
-        """The sketch, over what chance gives at that length, that each query's share of the targets reach."""
-        sketches = sketch.scores(tile.letters, tile.offsets, *self._sample[:3])
-        ratios = np.sort(sketches / _chance(self._sample.lengths))
-        return ratios[np.arange(len(ratios)), -np.ceil(shares[tile.rows] * ratios.shape[1]).astype(int)]
+    def _screened_tiles(self, queries: Array, rows: Array) -> Iterator[tuple[_Tile, bool]]:
+        """Each with whether it takes seeds. Those of about one length go together."""
+        lengths = self._queries.lengths[queries]
+        rows = rows[np.argsort(lengths[rows], kind="stable")]
+        takes_seeds = (lengths[rows] >= _SHORT) & bool(self._scoring.seeding)
+        yield from ((tile, False) for tile in self._tiles(queries, rows[~takes_seeds], _SKETCHED_ROWS))
+        for some in np.split(rows[takes_seeds], range(MOST_QUERIES, takes_seeds.sum(), MOST_QUERIES)):
+            yield from ((tile, True) for tile in self._tiles(queries, some, _SEEDED_ROWS))
 
-    def _sketch(
-        self, found: Shortlists, sketch: Sketch, tile: _Tile, floors: Array, targets: _Targets
-    ) -> int:
-        sketches = sketch.scores(tile.letters, tile.offsets, *targets[:3])
-        chance = _chance(targets.lengths) * (targets.lengths >= _SHORTEST_TARGET)
-        for k, floor in enumerate(floors):
-            survivors = np.flatnonzero(sketches[k] >= np.minimum(floor * chance, capacity(np.int8)))
-            if len(survivors):
-                self._score(found, tile.one(k), targets.take(survivors))
-        return sketches.size
+    def _screening(
+        self, found: Shortlists, tile: _Tile, takes_seeds: bool, shares: Array
+    ) -> Callable[[_Targets], int]:
+        """The pass that scores each query against the targets whose screen, for their length, is in its best share."""
+        scoring, own = self._scoring, (tile.letters, tile.offsets)
+        screen = Seeds(scoring.seeding, *own) if takes_seeds else Sketch(scoring.weighted, *own)
+        floors = floors_of(screen.scores(*self._sample[:3]), self._sample.lengths, shares[tile.rows])
+
+        def run(targets: _Targets) -> int:
+            scores = screen.scores(*targets[:3])
+            for k, chosen in enumerate(survivors(scores, targets.lengths, floors, screen.ceiling)):
+                if len(chosen):
+                    self._score(found, tile.one(k), targets.take(chosen))
+            return scores.size
+
+        return run
 
     def _score(self, found: Shortlists, tile: _Tile, targets: _Targets) -> int:
         scores = self._scores(tile, targets)
@@ -187,8 +192,3 @@ class Scanner:
         # Any width gives the same scores; a wider one is quicker once many lanes need redoing.
         self._first_width = int(table.widths[0] is np.int8 and (scores >= capacity(np.int8)).mean() > 0.25)
         return scores
-
-
-def _chance(lengths: Array) -> Array:
-    """How sketches of unrelated targets grow with their length, so that long ones do not crowd out the rest."""
-    return np.sqrt(np.sqrt(lengths.astype(np.float32)))  # roots round alike on every processor

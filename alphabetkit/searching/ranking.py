@@ -50,9 +50,9 @@ class Found:
 
     @property
     def evalues(self) -> Array:
-        calibration = self.stages.method.calibration
+        calibration, targets = self.stages.method.calibration, self.stages.targets
         return (
-            calibration.evalues(self.bits, self.stages.targets.residues)
+            calibration.evalues(self.bits, len(targets), targets.residues)
             if calibration
             else self.bits * np.nan
         )
@@ -119,7 +119,7 @@ class Search:
         count, lengths = len(job.targets), job.queries.lengths[queries]
         is_mutual = job.queries is job.targets and len(queries) > count / 2 and count * depth <= SHORTLISTED
         everyone = None
-        if is_mutual and self.stages.scoring.scanning.symmetric and not scanner.sketches(depth):
+        if is_mutual and self.stages.scoring.scanning.symmetric and not scanner.screens(depth):
             everyone = scanner.mutual_shortlists(depth, threads, advance)
 
         def align(group: Array, lists: Shortlists, rows: Array) -> Found:

@@ -19,7 +19,7 @@ from alphabetkit.arrays import offsets_of
 from alphabetkit.components.tracks import encode_track
 from alphabetkit.compute.jit import awaits_caching
 from alphabetkit.compute.threads import thread_count
-from alphabetkit.engine import sketch
+from alphabetkit.engine import seeds, sketch
 from alphabetkit.engine.aligner import Aligner
 from alphabetkit.engine.alignments import Alignments
 from alphabetkit.engine.lanes import scan_scores, trace_paths
@@ -30,6 +30,7 @@ from alphabetkit.engine.tables import MatrixScores
 from alphabetkit.errors import AlphabetkitError
 from alphabetkit.methods.loading import load_method, registry
 from alphabetkit.searching.decoys import decoys
+from alphabetkit.searching.screening import survivors
 from alphabetkit.searching.shortlists import Shortlists
 from alphabetkit.storage.database import Database
 
@@ -61,7 +62,7 @@ def _start_backwards() -> subprocess.Popen[bytes]:
 def _steps() -> list[Callable[[], object]]:
     """The short ones stand in the middle, where the two processes meet and may both take the same."""
     measures = (partial(_measure, name) for name in MEASURES)
-    return [*measures, _shortlist, *(partial(_encode, name) for name in registry()), _scan, _trace]
+    return [*measures, _shortlist, *(partial(_encode, name) for name in registry()), _seed, _scan, _trace]
 
 
 def _run(steps: Iterable[Callable[[], object]]) -> None:
@@ -84,7 +85,14 @@ def _measure(name: str) -> None:
 
 def _shortlist() -> None:
     first = np.zeros(1, np.int64)
+    survivors(first[None], first, np.ones(1, np.float32), 1)
     Shortlists(1, 1).offer(first, first[None], first)
+
+
+def _seed() -> None:
+    letters = np.zeros((len(_LETTERS), seeds.PARTS), np.uint8)
+    matrices = dict.fromkeys(range(seeds.PARTS), np.eye(2))
+    seeds.Seeds(matrices, letters, _OFFSETS).scores(Letters([letters]), *_ALIGNED[3:])
 
 
 def _scores(weight: int) -> MatrixScores:

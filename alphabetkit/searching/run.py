@@ -75,7 +75,7 @@ def search(
         method: A name, a TOML file, a mapping with its keys, or a Method.
         max_hits: For each query; None for no limit.
         evalue: Hits with a larger E-value are left out. A method with no calibration leaves none out.
-        exhaustive: Score every pair, even in a database so large that the method would first sketch them.
+        exhaustive: Score every pair, even in a database so large that the method would first screen them.
         columns: Names, in a sequence or joined by commas.
         output: Where to stream the hits: as Parquet if its name ends so, else as tab-separated text.
         header: Whether the text starts with the columns' names.

@@ -73,7 +73,7 @@ class Stages:
         while len(queries) and first < end:
             if short := [k for k, tickets in enumerate(lists) if len(tickets) < end]:
                 for k, deeper in zip(short, _listed(rescan(queries[short], _DEEPER * end)), strict=True):
-                    # More targets survived the sketch for the deeper list, so it need not start alike.
+                    # More targets survived the screen for the deeper list, so it need not start alike.
                     lists[k] = np.append(lists[k][:first], deeper[~np.isin(deeper, lists[k][:first])])
             candidates = np.full((len(queries), end - first), NO_TICKET)
             for row, tickets in zip(candidates, lists, strict=True):

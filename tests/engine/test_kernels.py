@@ -39,7 +39,13 @@ class Problem:
         self.lengths = np.array([len(target) for target in self.targets])
         self.starts = offsets_of(self.lengths)[:-1]
         every = np.concatenate(self.targets)
-        self.letters = Letters([every[:, k].astype(np.min_scalar_type(n)) for k, n in enumerate(sizes)])
+        self.letters = Letters(
+            [
+                part.astype(np.min_scalar_type(part.max()))
+                for part in np.split(every, [3], axis=1)
+                if part.size
+            ]
+        )
         self.scores = MatrixScores([(1, m) for m in self.matrices], self.gap_open, self.gap_extend, 1)
 
     def cells(self, query, target):

@@ -29,7 +29,7 @@ def test_sketches_equal_the_plain_ones(seed):
     rng = np.random.default_rng(seed)
     sizes = rng.choice([2, 5, 16, 20, 64, *[300] * (seed % 2)], [1, 2, 3, 7, 11, 20][seed])
     matrices = [rng.integers(-4, 3, (n, n)) + 4 * np.eye(n) for n in sizes]
-    sketch = Sketch([(rng.uniform(0.2, 1), matrix) for matrix in matrices])
+    weighted = [(rng.uniform(0.2, 1), matrix) for matrix in matrices]
 
     def chain(length):
         return np.column_stack([rng.integers(0, n, length) for n in sizes]).astype(np.uint16)
@@ -42,9 +42,12 @@ def test_sketches_equal_the_plain_ones(seed):
         np.insert(queries[5], [20, 20], 0, axis=0),
     ]
     lengths, every = np.array([len(target) for target in targets]), np.concatenate(targets)
-    letters = Letters([every[:, k].astype(np.min_scalar_type(n)) for k, n in enumerate(sizes)])
+    letters = Letters(
+        [part.astype(np.min_scalar_type(part.max())) for part in np.split(every, [6], axis=1) if part.size]
+    )
     offsets = offsets_of([len(query) for query in queries])
-    found = sketch.scores(np.concatenate(queries), offsets, letters, offsets_of(lengths)[:-1], lengths)
+    sketch = Sketch(weighted, np.concatenate(queries), offsets)
+    found = sketch.scores(letters, offsets_of(lengths)[:-1], lengths)
     assert found.tolist() == [
         [plain_sketch(sketch, query, target) for target in targets] for query in queries
     ]
@@ -52,4 +55,6 @@ def test_sketches_equal_the_plain_ones(seed):
 
 def test_a_channel_with_next_to_no_weight_gets_no_place():
     matrix = 5 * np.eye(20) - 1
-    assert set(Sketch([(1, matrix), (0.01, matrix), (0.7, matrix)]).dealt) == {0, 2}
+    assert set(
+        Sketch([(1, matrix), (0.01, matrix), (0.7, matrix)], np.zeros((9, 3), int), np.array([0, 9])).dealt
+    ) == {0, 2}

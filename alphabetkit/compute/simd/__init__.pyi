@@ -18,6 +18,7 @@ from .operations import store as store
 from .operations import store_rounded as store_rounded
 from .operations import total as total
 from .operations import trailing_zeros as trailing_zeros
+from .operations import wrapping_sum as wrapping_sum
 from .vector import Vector as Vector
 from .vector import address as address
 from .vector import call_llvm as call_llvm

@@ -152,3 +152,9 @@ def total(typing: Any, x: Any) -> Any:
 def trailing_zeros(typing: Any, word: Any) -> Any:
     """The place of an integer's lowest set bit, for walking through stored masks."""
     return word(word), lambda context, builder, signature, args: builder.cttz(args[0], ir.IntType(1)(0))
+
+
+@operation
+def wrapping_sum(typing: Any, x: Any, y: Any) -> Any:
+    """``x + y`` for integers where it cannot overflow, which is quicker than the saturating sum."""
+    return x(x, y), lambda context, builder, signature, args: builder.add(*args)
