@@ -144,7 +144,7 @@ def _score(
             first, end = np.int64(firsts[np.uint64(code)]), np.int64(firsts[np.uint64(code + 1)])
             while first < end:
                 simd.store(hits, waiting, simd.wrapping_sum(simd.load(index.entries, first), residue))
-                waiting, first = waiting + min(end - first, _LANES), first + _LANES
+                waiting, first = waiting + np.minimum(end - first, _LANES), first + _LANES
                 if waiting >= _WAITING:
                     _count(hits, waiting, bands, width)
                     waiting = 0

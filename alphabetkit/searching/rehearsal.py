@@ -104,7 +104,7 @@ def _scan() -> None:
     for scores in map(_scores, (1, 1000)):  # matrices of 8 and of 16 bits
         for width in range(len(scores.widths)):
             scan_scores(scores, *_ALIGNED, width)
-    sketch.Sketch([(1, np.eye(2))]).scores(*_ALIGNED)
+    sketch.Sketch([(1, np.eye(2))], *_ALIGNED[:2]).scores(*_ALIGNED[2:])
 
 
 def _trace() -> None:

@@ -17,7 +17,7 @@ def sharded(builtin, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def large(builtin, tmp_path_factory):
-    """Enough entries to be sketched: the built-in set among 21,000 short pieces of its chains."""
+    """Enough entries to be screened: the built-in set among 21,000 short pieces of its chains."""
     chains, rng = builtin.chains, np.random.default_rng(0)
     starts = rng.integers(chains.residues - 12, size=21_000)
     rows = np.concatenate([np.arange(chains.residues), (starts[:, None] + np.arange(12)).ravel()])

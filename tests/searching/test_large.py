@@ -1,11 +1,14 @@
-"""Databases of several shards, and the sketch that large ones get."""
+"""Databases of several shards, and the screen that large ones get."""
 
+from collections import Counter
 from dataclasses import replace
+from functools import partialmethod
 
 import numpy as np
 import pytest
 
 import alphabetkit as ak
+from alphabetkit.engine.seeds import Seeds
 from alphabetkit.engine.sketch import Sketch
 from alphabetkit.searching import prefilter, ranking
 from alphabetkit.searching.columns import COLUMNS
@@ -19,12 +22,23 @@ def pairs(table):
 
 
 @pytest.fixture
-def sketched(monkeypatch):
-    """Lets a tenth of the built-in set survive, and counts the pairs that are sketched."""
-    counts, scores = [], Sketch.scores
-    monkeypatch.setattr(prefilter, "FEWEST_SURVIVORS", 27)
-    monkeypatch.setattr(Sketch, "scores", lambda *args: counts.append((found := scores(*args)).size) or found)
+def screened(monkeypatch):
+    """The pairs that each kind of screen has scored."""
+    counts = Counter()
+
+    def counting(screen, *targets, scores):
+        counts[type(screen)] += (found := scores(screen, *targets)).size
+        return found
+
+    for kind in (Seeds, Sketch):
+        monkeypatch.setattr(kind, "scores", partialmethod(counting, scores=kind.scores))
     return counts
+
+
+@pytest.fixture
+def few_survivors(monkeypatch):
+    """A tenth of the built-in set."""
+    monkeypatch.setattr(prefilter, "FEWEST_SURVIVORS", 27)
 
 
 @pytest.mark.parametrize(
@@ -49,19 +63,16 @@ def test_queries_in_shards_come_out_in_order(sharded, chains, monkeypatch):
     assert ak.search(sharded, chains, **options).equals(ak.search(sharded.chains, chains, **options))
 
 
-def test_default_sketches_a_large_database_by_itself_and_keeps_its_hits(builtin, large, chains, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr(Sketch, "scores", lambda *_: pytest.fail("sketched"))
-        ak.search(chains, builtin.database)
-        every = ak.search(chains, large, exhaustive=True)
-    with monkeypatch.context() as patch, pytest.raises(KeyError):
-        patch.setattr(Sketch, "scores", lambda *_: {}["sketched"])
-        ak.search(chains, large)
-    assert len(pairs(every) & pairs(ak.search(chains, large))) >= 0.98 * len(every)
+def test_default_screens_a_large_database_by_itself_and_keeps_its_hits(builtin, large, chains, screened):
+    ak.search(chains, builtin.database)
+    every = ak.search(chains, large, exhaustive=True, evalue=1)
+    assert not screened
+    assert len(pairs(every) & pairs(ak.search(chains, large, evalue=1))) >= 0.98 * len(every) > 50
+    assert screened[Seeds] > len(large) < screened[Sketch]
 
 
 @pytest.mark.parametrize("scorers", [["3di"], ["3dx", "aa"], ["3di", "3dn-256", "aa"]], ids="+".join)
-def test_any_letters_can_be_sketched(builtin, sharded, sketched, scorers):
+def test_any_letters_can_be_screened(builtin, sharded, screened, few_survivors, scorers):
     weights = {"3dx": 0.2, "3di": 0.6, "3dn-256": 0.4, "aa": 0.45}
     channels = [{"scorer": scorer, "weight": weights[scorer]} for scorer in scorers]
     method = {"gap_open": 6, "gap_extend": 0.5, "channel": channels, "prefilter": {"candidates": 4}}
@@ -70,9 +81,9 @@ def test_any_letters_can_be_sketched(builtin, sharded, sketched, scorers):
         {"method": method, "max_hits": 4, "columns": "query,target,bits"},
     )
     every = ak.search(queries, builtin.database, exhaustive=True, **options)
-    assert not sketched
+    assert not screened
     found = ak.search(queries, builtin.database, threads=1, **options)
-    assert sum(sketched) > 20 * 272 and len(pairs(every) & pairs(found)) >= 0.9 * len(every)
+    assert screened.total() > 20 * 272 and len(pairs(every) & pairs(found)) >= 0.9 * len(every)
     assert found.equals(ak.search(queries, sharded, threads=3, **options))
     alone = ak.search(queries.take([5]), sharded, **options).to_pylist()
     assert alone == [row for row in found.to_pylist() if row["query"] == queries.chains.names[5]]
@@ -86,12 +97,12 @@ def test_a_short_query_does_not_fall_through(large, chains, length):
     assert ak.search(piece, large, **options).equals(ak.search(piece, large, exhaustive=True, **options))
 
 
-def test_relatives_past_the_share_that_survives_are_all_found(builtin, chains, sketched):
+def test_relatives_past_the_share_that_survives_are_all_found(builtin, chains, screened, few_survivors):
     query = ak.Chain("query", chains[3].sequence[:70], {a: xyz[:70] for a, xyz in chains[3].atoms.items()})
     copies = [ak.Chain(f"copy{k}", query.sequence, query.atoms) for k in range(300)]
     method = ak.load_method()
     method = replace(method, prefilter=method.prefilter.model_copy(update={"candidates": 4}))
     found = ak.search(query, [builtin.database, *copies], method=method)["target"].to_pylist()
     assert (
-        sketched and len(found) == len(set(found)) and sum(name.startswith("copy") for name in found) == 300
+        screened and len(found) == len(set(found)) and sum(name.startswith("copy") for name in found) == 300
     )

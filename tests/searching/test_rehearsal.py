@@ -46,9 +46,9 @@ def test_the_rehearsal_reaches_every_variant_that_searches_do(monkeypatch, tmp_p
         method = replace(plain, channels=(ak.Channel(scorer, weight),), grid=grid, calibration=None)
         ak.search(few, chains, method=method, max_hits=2)
     monkeypatch.setattr(lanes, "_LONGEST_IN_16_BITS", 10)  # as for long chains
-    monkeypatch.setattr(prefilter, "_WORTH_SKETCHING", np.inf)  # as for a large database
+    monkeypatch.setattr(prefilter, "_WORTH_SCREENING", np.inf)  # as for a large database
     monkeypatch.setattr(prefilter.Scanner, "_shares", lambda self, lengths, depth: np.full(len(lengths), 0.5))
-    ak.search(few, stored)
+    ak.search(chains, stored)
     assert variants - rehearsed == set()
 
 

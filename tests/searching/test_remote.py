@@ -35,7 +35,7 @@ def test_chains_in_memory_and_shards_on_disk(cluster, chains, sharded, method):
         assert text(chains, targets, method=method, scheduler=cluster) == text(chains, targets, method=method)
 
 
-def test_the_command_with_a_sketch_and_parquet(cluster, chains, large, tmp_path):
+def test_the_command_with_a_screen_and_parquet(cluster, chains, large, tmp_path):
     ak.createdb(chains, "queries")
     ak.search("queries", large, output="one.parquet")
     options = ["-o", "many.parquet", "--scheduler", cluster.scheduler.address]

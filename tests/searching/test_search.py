@@ -254,3 +254,9 @@ def test_the_command_takes_foldseeks_option_and_names_mistakes(chains, tmp_path)
     assert "Did you mean 'qtmscore'" in run("--columns", "qtmscor").stderr
     refused = run("-o", "db")
     assert refused.returncode == 1 and "overwrite" in refused.stderr and "Traceback" not in refused.stderr
+
+
+def test_each_short_entry_counts_as_a_chance_of_a_false_hit(chains):
+    pieces = [ak.Chain(c.name, c.sequence[:20], {a: xyz[:20] for a, xyz in c.atoms.items()}) for c in chains]
+    hit = ak.search(pieces[0], pieces, columns="pvalue,evalue").to_pylist()[0]
+    assert hit["evalue"] == pytest.approx(len(pieces) * hit["pvalue"])
