@@ -69,8 +69,6 @@ def _lower(function: Function, arguments: tuple[Any, ...], inline: bool) -> Any:
         made = compiler.compile_extra(
             cpu_target.typing_context, context, function, arguments, None, flags, {}, library
         )
-        if not inline:  # its loops then have all the registers to themselves
-            library.get_function(made.fndesc.llvm_func_name).add_function_attribute("noinline")
         context.insert_user_function(made.fndesc, made.fndesc, [library])
         _lowered[function, arguments] = made
     if _lowered[function, arguments] is None:
@@ -85,6 +83,12 @@ def _field_names(kinds: Any) -> list[Any]:
 
 class _Unassembled(JITCodeLibrary):
     """A library that only gathers its code and that of its callees."""
+
+    def add_ir_module(self, module: Any) -> None:
+        for function in module.functions:
+            if not function.is_declaration and "alwaysinline" not in function.attributes:
+                function.attributes.add("noinline")  # its loops then have all the registers to themselves
+        super().add_ir_module(module)
 
     def _optimize_final_module(self) -> None:
         pass
