@@ -50,8 +50,8 @@ def fitting(name: str, line: str) -> Row:
 
 COMMANDS = [
     Row("`import alphabetkit`", "{python} -c 'import alphabetkit'", importing("sys")),
-    Row("`--help`", "alphabetkit --help", importing("typer.rich_utils")),
-    Row("`train --help`", "alphabetkit train --help", importing("typer.rich_utils")),
+    Row("`--help`", "alphabetkit --help", importing("typer")),
+    Row("`train --help`", "alphabetkit train --help", importing("typer")),
     Row("`plugins`", "alphabetkit plugins", importing("typer, numpy")),
     Row("`new-plugin`", "alphabetkit new-plugin example --parent {out}", importing("typer, numpy")),
     Row("`check` 3di", "alphabetkit check 3di", importing("typer, numpy")),

@@ -31,15 +31,20 @@ COMMANDS = (
 
 
 def build_app(commands: tuple[str, ...] = COMMANDS) -> typer.Typer:
-    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+    """The program with these commands, whose modules it imports. Help is plain: rich would add half to its time."""
+    app = typer.Typer(
+        add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+    )
     app.callback(help="Protein structure search with structural alphabets.")(lambda: None)
     for command in commands:
         name = command.replace("-", "_")
-        app.command(command)(getattr(importlib.import_module(f"alphabetkit.cli.{name}"), name))
+        function = getattr(importlib.import_module(f"alphabetkit.cli.{name}"), name)
+        app.command(command, short_help=function.__doc__.partition("\n")[0])(function)
     return app
 
 
 def main() -> None:
+    """Run the command that ``sys.argv`` names."""
     gc.set_threshold(100_000)  # importing makes many objects and no garbage
     atexit.register(gc.freeze)
     handler = logging.StreamHandler()
