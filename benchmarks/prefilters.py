@@ -20,6 +20,8 @@ from alphabetkit.arrays import Array, batches, offsets_of, rows_of
 from alphabetkit.compute import compiled
 from alphabetkit.engine.lanes import scan_scores
 from alphabetkit.engine.scoring import Scoring
+from alphabetkit.engine.seeds import Seeds
+from alphabetkit.engine.sketch import Sketch
 from alphabetkit.engine.tables import MatrixScores
 from alphabetkit.searching.dispatch import ranked_hits
 
@@ -30,7 +32,8 @@ PATTERNS, BAND_BITS, SPACING = 8, 3, 2048  # seeds for each residue; diagonals i
 Filter = Callable[[Array], Array]  # from queries to their scores against every target
 
 
-def on_vectors(score: Callable[..., Array], scoring: Scoring, database: ak.Database) -> Filter:
+def streamed(score: Callable[..., Array], scoring: Scoring, database: ak.Database) -> Filter:
+    """``score`` takes the queries' letters and offsets, and the targets' letters, starts and lengths."""
     letters, order = scoring.letters(database), np.argsort(-database.lengths)
     targets = letters, database.offsets[order], database.lengths[order]
 
@@ -42,13 +45,20 @@ def on_vectors(score: Callable[..., Array], scoring: Scoring, database: ak.Datab
 
 
 def sketched(scoring: Scoring, database: ak.Database, *, shifts: bool = True) -> Filter:
-    sketch = Scoring(scoring.method).sketch
-    sketch.table.gap_open = sketch.table.gap_open if shifts else NO_GAPS
-    return on_vectors(sketch.scores, scoring, database)
+    def score(letters: Array, offsets: Array, *targets: Array) -> Array:
+        sketch = Sketch(scoring.weighted, letters, offsets)
+        sketch.table.gap_open = sketch.table.gap_open if shifts else NO_GAPS
+        return sketch.scores(*targets)
+
+    return streamed(score, scoring, database)
 
 
 def scored(scoring: Scoring, database: ak.Database, *, gap_open: int) -> Filter:
-    return on_vectors(partial(scan_scores, MatrixScores(scoring.weighted, gap_open, 1, 1)), scoring, database)
+    return streamed(partial(scan_scores, MatrixScores(scoring.weighted, gap_open, 1, 1)), scoring, database)
+
+
+def with_substitutes(scoring: Scoring, database: ak.Database) -> Filter:
+    return streamed(lambda *both: Seeds(scoring.seeding, *both[:2]).scores(*both[2:]), scoring, database)
 
 
 def seeded(scoring: Scoring, database: ak.Database, *, size: int, span: int) -> Filter:
@@ -90,9 +100,10 @@ def count_seeds(seeds: Array, firsts: Array, places: Array, weights: Array, band
 
 def filters(ours: ak.Method, database: ak.Database) -> Iterator[tuple[str, Filter]]:
     one, papers, several = (Scoring(ak.load_method(each)) for each in ("3di", "3di+3dn+aa", ours))
-    yield "seeds, 3di", seeded(one, database, size=5, span=8)
-    yield "seeds, 3di+3dn+aa", seeded(papers, database, size=4, span=3)
-    yield "seeds, 3dx+aa", seeded(several, database, size=3, span=3)
+    yield "exact seeds, 3di", seeded(one, database, size=5, span=8)
+    yield "exact seeds, 3di+3dn+aa", seeded(papers, database, size=4, span=3)
+    yield "exact seeds, 3dx+aa", seeded(several, database, size=3, span=3)
+    yield "seeds with substitutes, 3dx", with_substitutes(several, database)
     for name, scoring in {"3di": one, "3di+3dn+aa": papers, "3dx+aa": several}.items():
         yield f"ungapped, {name}", scored(scoring, database, gap_open=NO_GAPS)
         yield f"ungapped windows, {name}", sketched(scoring, database, shifts=False)
@@ -129,7 +140,7 @@ def main() -> None:
         for name, score in filters(method, data.database):
             score(queries[:1])  # compiles
             start = time.process_time()
-            scores = np.vstack([score(queries[run]) for run in batches(lengths[queries], 4096)])
+            scores = np.vstack([score(queries[run]) for run in batches(lengths[queries], 8192)])
             seconds[name] = seconds.get(name, 0) + time.process_time() - start
             for query, own, (targets, worth) in zip(queries, scores / lengths**0.25, hits, strict=True):
                 ahead = (own[data.folds != data.folds[query]] >= own[targets, None]).mean(axis=1)

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from alphabetkit.errors import InputError
 from alphabetkit.methods.method import Method
+from alphabetkit.searching.defaults import MAX_HITS
 from alphabetkit.searching.prefilter import FEWEST_SURVIVORS
 from alphabetkit.storage.database import Database
 
-_SPARE_ROUNDS = 8  # shortlists are this many times the first round; a query that needs more is scanned again
+_SPARE_ROUNDS = 8  # about how many times the first round a shortlist holds
 _USUAL_TARGETS = 8192  # with more, chance scores crowd the top of a shortlist, so the first round grows
 
 
@@ -52,7 +53,9 @@ class Job:
 
     @property
     def depth(self) -> int:
-        """The length of a shortlist."""
-        first = self.first_round
-        spare = min(_SPARE_ROUNDS * first, max(FEWEST_SURVIVORS, len(self.targets) // 50) // 2)
-        return min(len(self.targets), max(2 * first, spare)) if self.goes_in_rounds else first
+        """The length of a shortlist. A query that needs more is scanned again, which costs most in a large database."""
+        first, count = self.first_round, len(self.targets)
+        if not self.goes_in_rounds:
+            return first
+        usual = min(_SPARE_ROUNDS * first, FEWEST_SURVIVORS // 2)
+        return min(count, max(2 * first, usual, min(_SPARE_ROUNDS * max(first, MAX_HITS), count // 100)))

@@ -16,12 +16,14 @@ from alphabetkit.methods.method import Method
 from alphabetkit.methods.saving import save_method
 from alphabetkit.models import digest
 from alphabetkit.storage.database import Database
+from alphabetkit.storage.files import DatabaseFile
+from alphabetkit.storage.folders import DatabaseFolder, is_database_folder
 from alphabetkit.storage.imported import register_imported
-from alphabetkit.storage.opening import open_database
 
 # The method's file and fingerprint, then each database's path and signature. Plain values, which any worker can read.
 Shared: TypeAlias = tuple[str, str, tuple[tuple[str, str], ...]]
 
+_OPEN_SHARDS = 8  # Dask counts mapped pages as a worker's memory, and restarts one that has too much
 _written: WeakKeyDictionary[Cluster, dict[object, Path]] = WeakKeyDictionary()
 
 
@@ -51,8 +53,11 @@ def share_array(cluster: Cluster, name: str, values: Array) -> str:
 def received(shared: Shared) -> tuple[Method, list[Database]]:
     """On a worker: what ``share`` was given, or an error that says how this worker differs."""
     path, fingerprint, places = shared
-    if not Path(path).exists():
-        raise InputError(f"it cannot see {path}; run the command in a folder that every worker shares")
+    for each in (path, *(place for place, _ in places)):
+        if not Path(each).exists():
+            raise InputError(
+                f"it cannot see {each}; every worker must share the working folder and the databases"
+            )
     databases = [_database(str(Path(path).parent), *place) for place in places]
     register_imported(*databases)
     try:
@@ -71,7 +76,7 @@ def received(shared: Shared) -> tuple[Method, list[Database]]:
 @lru_cache(maxsize=2)
 def _database(connection: str, path: str, signature: str) -> Database:
     """``connection`` only keys the cache: a later command may find another database at the path."""
-    database = open_database(path)
+    database = DatabaseFolder(path, _OPEN_SHARDS) if is_database_folder(path) else DatabaseFile(path)
     if _signature(database) != signature:
         raise InputError(f"it finds another database at {path}")
     return database

@@ -54,9 +54,9 @@ def write_manifest(folder: Path, shards: Sequence[Listed], like: Database) -> No
 
 
 class DatabaseFolder(ShardedDatabase):
-    """Opening it reads only the manifest."""
+    """Opening it reads only the manifest. The ``open_shards`` that were last used stay mapped."""
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: str | os.PathLike[str], open_shards: int = _OPEN_SHARDS) -> None:
         self.path = self._folder = Path(path).resolve()
         with reporting_damage(path):
             contents: Any = json.loads((self._folder / MANIFEST).read_bytes())
@@ -70,7 +70,7 @@ class DatabaseFolder(ShardedDatabase):
                 for k, track in enumerate(contents["tracks"])
             ]
         self._memory = TrackMemory(_ROOM_FOR_ENCODED)
-        self._open = lru_cache(_OPEN_SHARDS)(self._opened)
+        self._open = lru_cache(open_shards)(self._opened)
 
     def shard(self, index: int) -> Database:
         return self._open(int(index))
