@@ -26,16 +26,11 @@ Advance = Callable[[float], None]
 
 FEWEST_SURVIVORS = 4096
 _WORTH_SCREENING = 0.2  # if a larger share of the targets is to survive, scoring them all is about as quick
-_SHORT = (
-    96  # a shorter query may be a fragment that only its sequence finds, and the sketch reads every alphabet
-)
+_SHORT = 96  # a shorter query may be a fragment, which needs the sketch's amino acids
 _FULL_LENGTH = 112  # a shorter query has a noisy screen, so more of its targets survive
 _SAMPLE = 1024  # targets that show where a query's best share begins
-_SCORED_ROWS, _SKETCHED_ROWS = (
-    3072,
-    6144,
-)  # query residues that share a profile, as the second-level cache allows
-_SEEDED_ROWS = 16_384
+# The query residues of a task: as many as the second-level cache has room for.
+_SCORED_ROWS, _SKETCHED_ROWS, _SEEDED_ROWS = 3072, 6144, 16_384
 _SCORED_TARGETS, _SCREENED_TARGETS = 8192, 32_768  # the most in one task
 _BLOCK = 64
 
