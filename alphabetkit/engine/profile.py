@@ -29,6 +29,7 @@ class Lookup(NamedTuple):
             a row for each target letter, with a column for each query letter.
         by_query: The same scores as a vector for each letter of the profile, with a lane for each target letter.
             Empty if an alphabet has more letters than a vector has lanes.
+        needed: For each vector of ``by_query``, whether any row has that letter.
         channels: ``(channels, 3)``: where its rows start, their width, and its first letter in the profile.
         rows: ``(query rows, channels)`` int32: each row's letters in the profile.
         places: Those of the targets' ``Letters``, a row for each channel. With no rows, each residue is its own
@@ -38,6 +39,7 @@ class Lookup(NamedTuple):
 
     table: Array
     by_query: Array
+    needed: Array
     channels: Array
     rows: Array
     places: Array
@@ -183,8 +185,11 @@ def _fill_by_permuting(
             letters = _load_letters(spare.letters, (address - turned + k * stride) * simd.BYTES, profile)
             is_inside = left > simd.splat(profile, k)
             for letter in range(channels[channel, 2], channels[channel, 2] + channels[channel, 1]):
-                scores = _permuted(simd.load(lookup.by_query, letter * lanes), letters)
-                simd.store(profile, (letter * columns + k) * lanes, simd.select(is_inside, scores, padding))
+                if lookup.needed[np.uint64(letter)]:
+                    scores = _permuted(simd.load(lookup.by_query, letter * lanes), letters)
+                    simd.store(
+                        profile, (letter * columns + k) * lanes, simd.select(is_inside, scores, padding)
+                    )
     return True
 
 

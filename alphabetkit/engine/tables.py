@@ -99,7 +99,8 @@ class MatrixScores(GridScores):
                 self._whole[width] = _pack(self.matrices, [np.arange(len(m)) for m in self.matrices], width)
             table, by_query, channels = self._whole[width]
         rows += channels[:, 2]
-        return Lookup(table, by_query, channels, rows, places, self.gap_open, self.gap_extend)
+        needed = np.bincount(rows.ravel(), minlength=len(by_query)) > 0
+        return Lookup(table, by_query, needed, channels, rows, places, self.gap_open, self.gap_extend)
 
 
 class DenseScores(GridScores):
@@ -116,7 +117,14 @@ class DenseScores(GridScores):
         rows = np.arange(len(self.steps), dtype=np.int32)
         table, by_query, channels = _pack([self.steps], [rows], width)
         return Lookup(
-            table, by_query[:0], channels, rows.reshape(-1, 1), places, self.gap_open, self.gap_extend
+            table,
+            by_query[:0],
+            np.empty(0, bool),
+            channels,
+            rows.reshape(-1, 1),
+            places,
+            self.gap_open,
+            self.gap_extend,
         )
 
 
