@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from alphabetkit.arrays import offsets_of
 from alphabetkit.chains import Chains
 from alphabetkit.components.interfaces import Alphabet
 from alphabetkit.models import Model
@@ -23,6 +24,7 @@ UNITS = 100  # steps of the stored coordinates in 1 Å
 # A query's baseline is the mean of its best keys in the panel, less the first two, which may be true relatives.
 BASELINE_HITS = slice(2, 8)
 CANDIDATES = 32
+_PEPTIDE_LENGTH = 50
 
 
 @cache
@@ -38,6 +40,23 @@ def decoys() -> Database:
         for fingerprint, rows in letters.arrays.items()
     ]
     return Database(Chains(stored.settings["names"], stored["offsets"], stored["sequence"], atoms), tracks)
+
+
+def panel_like(targets: Database) -> Database:
+    """Peptides match each other by chance far better than they match domains, so they have a panel of their own."""
+    return _peptides() if targets.residues < _PEPTIDE_LENGTH * len(targets) else decoys()
+
+
+@cache
+def _peptides() -> Database:
+    """10 to 40 residues from the middle of each decoy."""
+    whole = decoys().chains
+    lengths = np.minimum(10 + np.arange(len(whole)) % 31, whole.lengths)
+    offsets, firsts = offsets_of(lengths), whole.offsets[:-1] + (whole.lengths - lengths) // 2
+    rows = np.repeat(firsts - offsets[:-1], lengths) + np.arange(offsets[-1])
+    return Database(
+        Chains(whole.names, offsets, whole.sequence[rows], {a: whole.atoms[a][rows] for a in ATOMS})
+    )
 
 
 def save_letters(alphabets: Sequence[Alphabet]) -> None:

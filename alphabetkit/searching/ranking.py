@@ -12,7 +12,7 @@ from alphabetkit.compute.threads import ordered_map, thread_count
 from alphabetkit.engine.measures import Measures
 from alphabetkit.engine.scoring import Scoring
 from alphabetkit.methods.method import Method
-from alphabetkit.searching.decoys import BASELINE_HITS, CANDIDATES, decoys
+from alphabetkit.searching.decoys import BASELINE_HITS, CANDIDATES, panel_like
 from alphabetkit.searching.every_pair import DENSE_TASK, MATRIX_TASK, rank_every_pair
 from alphabetkit.searching.hits import Ranked
 from alphabetkit.searching.job import Job
@@ -66,7 +66,7 @@ class Search:
         self.stages = Stages(Scoring(job.method), job.queries, job.targets, threads)
         calibration = job.method.calibration
         self._chance = (
-            chance_search(job.method, job.queries, threads)
+            chance_search(job.method, job.queries, panel_like(job.targets), threads)
             if calibration and calibration.uses_baselines
             else None
         )
@@ -169,11 +169,11 @@ def _places(queries: Array, ranked: Ranked) -> Array:
     return order[np.searchsorted(queries, ranked.alignments.queries, sorter=order)]
 
 
-def chance_search(method: Method, queries: Database, threads: int | None) -> Search:
-    """The search among the decoys that ``baselines`` runs."""
+def chance_search(method: Method, queries: Database, panel: Database, threads: int | None) -> Search:
+    """The search in a panel of decoys that ``baselines`` runs."""
     prefilter = method.prefilter and method.prefilter.model_copy(update={"candidates": CANDIDATES})
     plain = replace(method, calibration=None, prefilter=prefilter)
-    return Search(Job(plain, queries, decoys(), BASELINE_HITS.stop), threads)
+    return Search(Job(plain, queries, panel, BASELINE_HITS.stop), threads)
 
 
 def baselines(search: Search, queries: Array, threads: int | None) -> Array:

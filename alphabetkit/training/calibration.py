@@ -18,7 +18,7 @@ from alphabetkit.methods.loading import MethodSource, load_method
 from alphabetkit.methods.method import FITTED_FOR, Method
 from alphabetkit.methods.saving import save_method
 from alphabetkit.models import Model
-from alphabetkit.searching.decoys import decoys
+from alphabetkit.searching.decoys import decoys, panel_like
 from alphabetkit.searching.dispatch import ranked_hits
 from alphabetkit.searching.ranking import baselines, chance_search
 from alphabetkit.storage.imported import register_imported
@@ -123,7 +123,9 @@ def _search(method: Method, data: Dataset, max_hits: int | None, threads: int | 
         columns.append((hits.keys[others], levels, np.full(len(levels), hits.query, np.int32)))
     chance = np.zeros(len(data))
     if _can_encode_decoys(method, threads):
-        chance = baselines(chance_search(method, database, threads), np.arange(len(data)), threads)
+        chance = baselines(
+            chance_search(method, database, panel_like(database), threads), np.arange(len(data)), threads
+        )
     keys, levels, queries = map(np.concatenate, zip(*columns, strict=True))
     return _Sample(keys, levels, queries, chance, len(data) ** 2 - int((np.bincount(data.folds) ** 2).sum()))
 
@@ -131,7 +133,7 @@ def _search(method: Method, data: Dataset, max_hits: int | None, threads: int | 
 def _can_encode_decoys(method: Method, threads: int | None) -> bool:
     """Letters that were computed elsewhere do not exist for them, and then one curve must serve every query."""
     try:
-        chance_search(method, decoys(), threads)
+        chance_search(method, decoys(), decoys(), threads)
     except InputError:
         return False
     return True

@@ -260,3 +260,13 @@ def test_each_short_entry_counts_as_a_chance_of_a_false_hit(chains):
     pieces = [ak.Chain(c.name, c.sequence[:20], {a: xyz[:20] for a, xyz in c.atoms.items()}) for c in chains]
     hit = ak.search(pieces[0], pieces, columns="pvalue,evalue").to_pylist()[0]
     assert hit["evalue"] == pytest.approx(len(pieces) * hit["pvalue"])
+
+
+def test_evalues_count_false_hits_among_peptides(builtin):
+    pieces = [
+        ak.Chain(str(k), c.sequence[5 : 13 + k % 23], {a: xyz[5 : 13 + k % 23] for a, xyz in c.atoms.items()})
+        for k, c in enumerate(builtin.chains)
+    ]
+    hits = ak.search(pieces[::4], pieces, columns="query,target").to_pylist()
+    false = sum(builtin.folds[int(hit["query"])] != builtin.folds[int(hit["target"])] for hit in hits)
+    assert 10 / 3 < false / len(pieces[::4]) < 10 * 3
