@@ -4,6 +4,7 @@ import io
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pytest
 
 import alphabetkit as ak
 from alphabetkit.reading.residue_names import STANDARD
@@ -109,8 +110,7 @@ def cif(*models, omit=()):
 
 
 def binary_cif(atoms):
-    from biotite.structure.io import pdbx
-
+    pdbx = pytest.importorskip("biotite.structure.io.pdbx")
     text = pdbx.CIFFile.read(io.StringIO(cif(atoms)))
     file, stream = pdbx.BinaryCIFFile(), io.BytesIO()
     pdbx.set_structure(file, pdbx.get_structure(text, model=1, use_author_fields=False))

@@ -56,6 +56,8 @@ def commands():
 
 @pytest.mark.parametrize("page", [page for page in PAGES if program_of(page)], ids=lambda page: page.stem)
 def test_the_examples_run(page, tmp_path):
+    if "ak.dataset(" in program_of(page):
+        pytest.importorskip("tmtools")
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     done = subprocess.run(
         [sys.executable, "-c", RUNNER + program_of(page)],

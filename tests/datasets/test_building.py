@@ -13,6 +13,8 @@ from alphabetkit.datasets.shapes import likely_pairs
 from alphabetkit.datasets.splits import dealt_splits, straddling
 from dataset_folders import LABELS, lines, make_folder
 
+pytest.importorskip("tmtools")
+
 
 @pytest.fixture(scope="module")
 def families(builtin):

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-import tmtools
 from scipy.spatial.transform import Rotation
 
 import alphabetkit as ak
@@ -83,6 +82,7 @@ def test_the_motion_gives_the_tm_score(measures):
 
 
 def test_tm_scores_of_reference_alignments_are_tm_aligns(builtin):
+    tmtools = pytest.importorskip("tmtools")
     data = builtin.training_set()
     data = data.take(np.arange(0, len(data.pairs), 60))
     chains = [(data.chains[q], data.chains[t]) for q, t in data.pairs]

@@ -1,7 +1,6 @@
 import mini3di
 import numpy as np
 import pytest
-from biotite.sequence.align import SubstitutionMatrix
 
 import alphabetkit as ak
 import plain_geometry as plain
@@ -37,5 +36,6 @@ def test_chains_too_short_for_a_partner_are_all_d(chains):
 
 def test_the_matrix_is_biotites():
     assert np.array_equal(
-        ak.get_scorer("3di").matrices[0], SubstitutionMatrix.std_3di_matrix().score_matrix()
+        ak.get_scorer("3di").matrices[0],
+        pytest.importorskip("biotite.sequence.align").SubstitutionMatrix.std_3di_matrix().score_matrix(),
     )
