@@ -56,8 +56,9 @@ def commands():
 
 @pytest.mark.parametrize("page", [page for page in PAGES if program_of(page)], ids=lambda page: page.stem)
 def test_the_examples_run(page, tmp_path):
-    if "ak.dataset(" in program_of(page):
-        pytest.importorskip("tmtools")
+    for sign, library in {"ak.dataset(": "tmtools", "import biotite": "biotite"}.items():
+        if sign in program_of(page):
+            pytest.importorskip(library)
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     done = subprocess.run(
         [sys.executable, "-c", RUNNER + program_of(page)],

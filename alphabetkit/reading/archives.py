@@ -116,12 +116,12 @@ class _StrictMember(tarfile.TarInfo):
     """tarfile takes a cut or damaged header for the end of the archive."""
 
     @classmethod
-    def frombuf(cls, buf: bytes | bytearray, encoding: str, errors: str) -> "_StrictMember":
+    def fromtarfile(cls, archive: tarfile.TarFile) -> "_StrictMember":
         try:
-            return super().frombuf(buf, encoding, errors)
+            return super().fromtarfile(archive)
+        except tarfile.EOFHeaderError:  # type: ignore[attr-defined]  # a block of zeros: the true end
+            raise
         except tarfile.HeaderError as error:
-            if buf == bytes(tarfile.BLOCKSIZE):
-                raise
             raise tarfile.ReadError(error) from error
 
 

@@ -44,6 +44,7 @@ def served(tmp_path, monkeypatch, chains):
 
 
 def test_it_is_downloaded_once_and_split_by_the_projects_folds(served, tmp_path, chains):
+    pytest.importorskip("tmtools")
     data = ak.load_dataset("scope40")
     splits = dict(zip(data.chains.names, data.splits, strict=True))
     assert splits == {"d1aaaa_": "test", "d1bbba_": "train", "d1ccc.1": "validation", "d1ddda_": "train"}

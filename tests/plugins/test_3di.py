@@ -35,7 +35,5 @@ def test_chains_too_short_for_a_partner_are_all_d(chains):
 
 
 def test_the_matrix_is_biotites():
-    assert np.array_equal(
-        ak.get_scorer("3di").matrices[0],
-        pytest.importorskip("biotite.sequence.align").SubstitutionMatrix.std_3di_matrix().score_matrix(),
-    )
+    theirs = pytest.importorskip("biotite.sequence.align").SubstitutionMatrix.std_3di_matrix()
+    assert np.array_equal(ak.get_scorer("3di").matrices[0], theirs.score_matrix())
