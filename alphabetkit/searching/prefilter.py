@@ -93,7 +93,7 @@ class Scanner:
         screened = list(self._screened_tiles(queries, np.flatnonzero(shares <= _WORTH_SCREENING)))
         passes = list(ordered_map(lambda each: self._screening(found, *each, shares), screened, threads))
         passes += [partial(self._score, found, tile) for tile in scored]
-        size = -(-count * len(passes) // (4 * threads * _BLOCK)) * _BLOCK  # work for every thread
+        size = -(-count * len(passes) // (8 * threads * _BLOCK)) * _BLOCK  # work for every thread
         pieces = self._pieces(shards, min(size, _SCORED_TARGETS if scored else _SCREENED_TARGETS), threads)
         tasks = (partial(each, piece) for piece in pieces for each in passes)
         for pairs in ordered_map(lambda task: task(), tasks, threads):

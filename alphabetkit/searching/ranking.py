@@ -125,7 +125,8 @@ class Search:
         def align(group: Array, lists: Shortlists, rows: Array) -> Found:
             return self.from_shortlists(group, lists.tickets(rows))
 
-        group_residues = max(1, min(_GROUP_RESIDUES, _GROUP_CELLS // depth, lengths.sum() // (4 * threads)))
+        tasks = 4 * threads if threads > 1 else 1
+        group_residues = max(1, min(_GROUP_RESIDUES, _GROUP_CELLS // depth, -(-lengths.sum() // tasks)))
         wave_residues = _WAVE_GROUPS * threads * _GROUP_RESIDUES
         # A short query counts as longer, where that keeps a wave's shortlists within their limit.
         for wave in batches(np.maximum(lengths, wave_residues * depth // SHORTLISTED), wave_residues):
