@@ -4,6 +4,7 @@ import os
 import platform
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -117,6 +118,7 @@ def test_tracing_in_segments_gives_the_same_paths(seed, strength, monkeypatch):
 def test_the_same_holds_with_avx2_alone():
     features = "+avx2,+avx,+fma,+sse4.2,+bmi,+bmi2,+popcnt,-avx512f"
     environment = os.environ | {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": features}
-    command = [sys.executable, "-m", "pytest", "-qn0", "-p", "no:cacheprovider", __file__, "-k", "not avx2"]
+    files = [Path(__file__).with_name(f"test_{name}.py") for name in ("kernels", "seeds", "sketch")]
+    command = [sys.executable, "-m", "pytest", "-n", "0", "-p", "no:cacheprovider", *files, "-k", "not avx2"]
     result = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout
