@@ -40,21 +40,10 @@ def searches(structures: Path, folder: Path, threads: int) -> Iterator[tuple[str
         yield "Foldseek", [["foldseek", "createdb", structures, db, *both]], search
     if shutil.which("reseek"):
         db = folder / "reseek.bca"
-        search = [
-            "reseek",
-            "-search",
-            db,
-            "-sensitive",
-            "-threads",
-            threads,
-            "-output",
-            folder / "Reseek.tsv",
-        ]
-        yield (
-            "Reseek",
-            [["reseek", "-convert", structures, "-bca", db]],
-            [*search, "-columns", "query+target+pvalue"],
-        )
+        for mode in ("-fast", "-sensitive"):
+            output = ["-output", folder / f"Reseek {mode}.tsv", "-columns", "query+target+pvalue"]
+            search = ["reseek", "-search", db, mode, "-threads", threads, *output]
+            yield f"Reseek {mode}", [["reseek", "-convert", structures, "-bca", db]], search
 
 
 def report(dataset: Path, folder: Path, times: dict[str, list[float]]) -> None:
@@ -65,7 +54,7 @@ def report(dataset: Path, folder: Path, times: dict[str, list[float]]) -> None:
 
     by_bits, by_pvalue = {"column": 12, "ascending": False}, {"column": 3, "ascending": True}
     hits = {
-        name: ak.HitTable(folder / f"{name}.tsv", **(by_pvalue if name == "Reseek" else by_bits))
+        name: ak.HitTable(folder / f"{name}.tsv", **(by_pvalue if name.startswith("Reseek") else by_bits))
         for name in times
     }
     result = ak.benchmark(dataset, hits=hits)
@@ -81,7 +70,7 @@ def report(dataset: Path, folder: Path, times: dict[str, list[float]]) -> None:
     figure.savefig(folder / "peers.png", dpi=100)
     for name, (seconds, memory) in times.items():
         ratio = f"{seconds / times['Foldseek'][0]:.3f} of Foldseek's time" if "Foldseek" in times else ""
-        print(f"{name:10} {seconds:7.1f} s {memory:6.0f} MB  {ratio}")
+        print(f"{name:18} {seconds:7.1f} s {memory:6.0f} MB  {ratio}")
 
 
 def main() -> None:

@@ -9,7 +9,8 @@ import numpy as np
 from alphabetkit.arrays import Array, frozen, offsets_of
 from alphabetkit.compute.jit import compiled
 from alphabetkit.compute.simd.memory import BYTES, aligned_empty
-from alphabetkit.engine.profile import TILE_BYTES, Lookup
+from alphabetkit.engine.profile import Lookup
+from alphabetkit.engine.shuffles import TILE_BYTES
 from alphabetkit.errors import MethodError, PluginError
 
 WIDTHS = (np.int8, np.int16, np.int32)

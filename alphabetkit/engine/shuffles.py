@@ -1,0 +1,102 @@
+"""The instructions that move bytes between lanes while a profile is built."""
+
+from typing import Any
+
+from alphabetkit.compute import simd
+from alphabetkit.compute.jit import primitive
+
+TILE_BYTES = 16  # shuffles within 128 bits are cheap on every processor
+
+
+@primitive
+def transpose_tile(
+    typing: Any, table: Any, sources: Any, letter: Any, profile: Any, place: Any, step: Any
+) -> Any:
+    """Read a few letters' scores from each lane's row of the table, and store a vector for each, a step apart."""
+    from llvmlite import ir
+    from numba import types
+
+    vector = simd.Vector(table.dtype)
+    side = 8 * TILE_BYTES // vector.bits
+    pieces = vector.lanes // side
+
+    def interleaving(half: int) -> list[int]:
+        firsts = [p * side + half * side // 2 + k for p in range(pieces) for k in range(side // 2)]
+        return [lane + second for lane in firsts for second in (0, vector.lanes)]
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        def piece(lane: int) -> Any:
+            source = simd.address(context, builder, sources, args[1], args[2].type(lane), args[2].type)
+            index = builder.add(builder.load(source), args[2])
+            kind = ir.VectorType(vector.llvm.element, side)
+            return builder.load(simd.address(context, builder, table, args[0], index, kind), align=1)
+
+        def joined(parts: list[Any]) -> Any:
+            if len(parts) == 1:
+                return parts[0]
+            low, high = joined(parts[: len(parts) // 2]), joined(parts[len(parts) // 2 :])
+            return simd.shuffle(builder, low, high, [*range(2 * low.type.count)])
+
+        tile = [joined([piece(p * side + row) for p in range(pieces)]) for row in range(side)]
+        for _ in range(side.bit_length() - 1):
+            tile = [
+                simd.shuffle(builder, tile[k], tile[k + side // 2], interleaving(half))
+                for k in range(side // 2)
+                for half in (0, 1)
+            ]
+        for k, scores in enumerate(tile):
+            index = builder.add(args[4], builder.mul(args[5], args[5].type(k)))
+            builder.store(
+                scores, simd.address(context, builder, profile, args[3], index, vector.llvm), align=1
+            )
+
+    return types.void(table, sources, types.intp, profile, types.intp, types.intp), emit
+
+
+def _permutation(dtype: Any) -> str | None:
+    """LLVM's name for the processor's instruction that looks lanes of this type up in a vector, if it has one."""
+    from alphabetkit.compute.simd.vector import target_has
+
+    feature, kind = {8: ("avx512vbmi", "qi"), 16: ("avx512bw", "hi")}.get(dtype.bitwidth, (None, None))
+    return f"llvm.x86.avx512.permvar.{kind}.512" if feature and target_has(feature) else None
+
+
+@primitive
+def can_permute(typing: Any, array: Any) -> Any:
+    """A constant."""
+    from numba import types
+
+    answer = _permutation(array.dtype) is not None
+    return types.boolean(array), lambda context, *_: context.get_constant(types.boolean, answer)
+
+
+@primitive
+def permuted(typing: Any, values: Any, indexes: Any) -> Any:
+    """``values[indexes]`` for two vectors. Only for code that runs if ``can_permute``."""
+    from llvmlite import ir
+    from numba.core import cgutils
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        name, kind = _permutation(values.dtype), ir.FunctionType(values.llvm, [values.llvm] * 2)
+        return (
+            builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
+            if name
+            else args[0]
+        )
+
+    return values(values, indexes), emit
+
+
+@primitive
+def load_letters(typing: Any, letters: Any, index: Any, like: Any) -> Any:
+    """As many bytes as a vector of ``like``'s type has lanes, widened to that type."""
+    from numba import types
+
+    vector = simd.Vector(like.dtype)
+    narrow = simd.Vector(types.uint8, vector.lanes).llvm
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        loaded = builder.load(simd.address(context, builder, letters, args[0], args[1], narrow), align=1)
+        return builder.zext(loaded, vector.llvm)
+
+    return vector(letters, types.intp, like), emit
