@@ -138,7 +138,7 @@ def _distinct(matrix: Array) -> tuple[Array, Array]:
 
 
 def _pack(matrices: Sequence[Array], used: Sequence[Array], width: Any) -> tuple[Array, Array, Array]:
-    """A Lookup's first three arrays, from the rows of each matrix that the query's letters use."""
+    """A Lookup's `table`, `by_query` and `channels`, from the rows of each matrix that the query's letters use."""
     tile = TILE_BYTES // np.dtype(width).itemsize
     widths = [len(letters) + -len(letters) % tile for letters in used]
     starts = max(widths) + offsets_of(
