@@ -1,7 +1,9 @@
 """Helpers for ragged arrays: the rows of many chains end to end, with ``offsets`` marking where each starts."""
 
+from collections.abc import Sequence
+from functools import cached_property
 from itertools import pairwise
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -9,6 +11,16 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 __all__ = ["Array", "batches", "frozen", "offsets_of"]  # the public ones
 
 Array: TypeAlias = NDArray[Any]
+
+if TYPE_CHECKING:
+    lazy_property = cached_property
+else:
+
+    class lazy_property(cached_property):
+        """Without Python 3.11's lock, which all instances share and a forked child can inherit held."""
+
+        def __get__(self, instance: object, owner: type | None = None) -> Any:
+            return self if instance is None else vars(instance).setdefault(self.attrname, self.func(instance))
 
 
 def frozen(values: ArrayLike, dtype: DTypeLike | None = None) -> Array:
@@ -32,6 +44,33 @@ def rows_of(offsets: Array, indexes: Array) -> Array:
     lengths = offsets[indexes + 1] - starts
     packed = offsets_of(lengths)
     return np.repeat(starts - packed[:-1], lengths) + np.arange(packed[-1])
+
+
+def gathered_rows(parts: Sequence[Array], offsets: Array, indexes: Array | None = None) -> Array:
+    """Of these arrays end to end, all rows or those of the chosen runs. Neighbours in one array are not copied."""
+    rows = parts[0] if len(parts) == 1 else np.concatenate(parts)
+    if indexes is None:
+        return frozen(rows)
+    if len(indexes) and (np.diff(indexes) == 1).all():
+        return frozen(rows[offsets[indexes[0]] : offsets[indexes[-1] + 1]])
+    return frozen(rows.take(rows_of(offsets, indexes), axis=0))
+
+
+def chosen_indexes(chosen: ArrayLike | slice, count: int) -> Array:
+    """The places, among ``count`` entries, that a slice, a boolean mask or some indexes choose, as in NumPy."""
+    if isinstance(chosen, slice):
+        return np.arange(*chosen.indices(count))
+    given = np.asarray(chosen)
+    if given.ndim != 1 or (len(given) and given.dtype.kind not in "biu"):
+        raise IndexError(f"expected a list of indexes, a mask or a slice, got {given.dtype} {given.shape}")
+    if given.dtype == bool:
+        if len(given) != count:
+            raise IndexError(f"expected a mask with a value for each of {count} entries, got {len(given)}")
+        return np.flatnonzero(given)
+    indexes = given.astype(np.int64)
+    if len(indexes) and not -count <= indexes.min() <= indexes.max() < count:
+        raise IndexError(f"expected entries from 0 to {count - 1}, got {indexes.min()} to {indexes.max()}")
+    return np.where(indexes < 0, indexes + count, indexes)
 
 
 def runs(values: Array) -> list[slice]:

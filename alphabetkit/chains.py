@@ -1,23 +1,34 @@
 """Protein chains as arrays: what every alphabet takes."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from alphabetkit.arrays import Array, frozen, offsets_of, rows_of
+from alphabetkit.arrays import Array, chosen_indexes, frozen, gathered_rows, lazy_property, offsets_of
 from alphabetkit.errors import InputError
 
 ATOMS = ("n", "ca", "c", "o", "cb")
 MAX_CHAIN_LENGTH = 100_000
+PLDDT_STEP = 0.5  # so that a database holds a value in one byte
+# Each annotation of residues, and what a chain of some length has where it was given none.
+_ANNOTATIONS: dict[str, Callable[[int], Array]] = {
+    "numbers": lambda length: np.arange(1, length + 1, dtype=np.int32),
+    "insertions": lambda length: np.zeros(length, np.uint8),
+    "plddt": lambda length: np.full(length, np.nan, np.float32),
+}
 
 
-class _Atoms:
-    """Named access to coordinates: each is ``(residues, 3)`` float32, in Å, NaN where the atom is missing."""
+class _Residues:
+    """Named access to annotations, and to coordinates: ``(residues, 3)`` float32 in Å, NaN for a missing atom."""
 
     atoms: Mapping[str, Array]
+
+    def _annotation(self, name: str) -> Array:
+        raise NotImplementedError
 
     def _atom(self, name: str) -> Array:
         if not self.atoms:
@@ -49,31 +60,50 @@ class _Atoms:
         """The deposited Cβ, so NaN for glycine and in backbone-only files."""
         return self._atom("cb")
 
+    @lazy_property
+    def numbers(self) -> Array:
+        """``(residues,)`` int32, the authors' residue numbers. By default 1, 2, 3, ..."""
+        return self._annotation("numbers")
+
+    @lazy_property
+    def insertions(self) -> Array:
+        """``(residues,)`` uint8, ASCII insertion codes, 0 for none."""
+        return self._annotation("insertions")
+
+    @lazy_property
+    def plddt(self) -> Array:
+        """``(residues,)`` float32, a predicted model's confidence from 0 to 100 in steps of 0.5, NaN for none."""
+        return self._annotation("plddt")
+
 
 @dataclass(frozen=True, eq=False)
-class Chain(_Atoms):
-    """One chain: its name, its one-letter sequence and read-only views of its coordinates."""
+class Chain(_Residues):
+    """One chain: its name, its one-letter sequence, and read-only views of its coordinates and annotations."""
 
     name: str
     sequence: str
     atoms: Mapping[str, Array]
+    annotations: Mapping[str, Array] = field(default_factory=dict)
+
+    def _annotation(self, name: str) -> Array:
+        return self.annotations[name] if name in self.annotations else _ANNOTATIONS[name](len(self))
 
     def __len__(self) -> int:
         return len(self.sequence)
 
 
-class Chains(_Atoms):
+class Chains(_Residues):
     """A batch of chains, their residues end to end. All arrays are read-only.
 
     Chain ``k`` is rows ``offsets[k]:offsets[k + 1]`` of every per-residue array, and of every track.
+    ``chains[k]`` is a ``Chain``; a slice, a mask or a list of indexes gives ``Chains``. Both keep the annotations.
 
     Attributes:
         names: One for each chain.
         offsets: ``(chains + 1,)`` int64, from 0.
         sequence: ``(residues,)`` uint8, upper-case ASCII, ``X`` where unknown.
         atoms: Coordinates for each name in ``ATOMS``; empty for entries that came without any.
-        numbers: ``(residues,)`` int32, the authors' residue numbers. By default 1, 2, 3, ...
-        insertions: ``(residues,)`` uint8, ASCII insertion codes, 0 for none.
+        annotations: Those of ``numbers``, ``insertions`` and ``plddt`` that were given.
     """
 
     def __init__(
@@ -84,6 +114,7 @@ class Chains(_Atoms):
         atoms: Mapping[str, ArrayLike],
         numbers: ArrayLike | None = None,
         insertions: ArrayLike | None = None,
+        plddt: ArrayLike | None = None,
     ) -> None:
         self.names = list(names)
         self.offsets = frozen(offsets, np.int64)
@@ -93,38 +124,39 @@ class Chains(_Atoms):
             name: frozen(atoms[name] if name in atoms else np.full((residues, 3), np.nan), np.float32)
             for name in (ATOMS if atoms else ())
         }
-        if numbers is None:
-            numbers = np.arange(1, residues + 1) - np.repeat(self.offsets[:-1], self.lengths)
-        self.numbers = frozen(numbers, np.int32)
-        self.insertions = frozen(np.zeros(residues, np.uint8) if insertions is None else insertions, np.uint8)
+        given = {"numbers": numbers, "insertions": insertions, "plddt": _stepped(plddt)}
+        self.annotations: Mapping[str, Array] = {
+            name: frozen(values, _ANNOTATIONS[name](0).dtype)
+            for name, values in given.items()
+            if values is not None
+        }
+        for name, values in self.annotations.items():
+            if values.shape != (residues,):
+                raise InputError(
+                    f"{name}: expected a value for each of {residues} residues, got {values.shape}"
+                )
 
     @classmethod
     def of(cls, chains: Sequence[Chain]) -> "Chains":
         """A batch of single chains, which may be built by hand."""
         names = [name for name in ATOMS if chains and all(name in chain.atoms for chain in chains)]
+        held = {name for chain in chains for name in chain.annotations}
+        if unknown := held - set(_ANNOTATIONS):
+            raise InputError(f"annotations: expected some of {', '.join(_ANNOTATIONS)}, got '{min(unknown)}'")
         return cls(
             [chain.name for chain in chains],
             offsets_of([len(chain) for chain in chains]),
             np.frombuffer("".join(chain.sequence for chain in chains).upper().encode("ascii"), np.uint8),
             {name: np.concatenate([chain.atoms[name] for chain in chains]) for name in names},
+            **{name: np.concatenate([getattr(chain, name) for chain in chains]) for name in held},
         )
 
     @classmethod
     def concatenate(cls, parts: Sequence["Chains"]) -> "Chains":
         """One batch from several. It has coordinates if all of them do."""
-        if len(parts) == 1:
-            return parts[0]
-        names = ATOMS if all(part.atoms for part in parts) else ()
-        return cls(
-            [name for part in parts for name in part.names],
-            offsets_of(np.concatenate([part.lengths for part in parts])),
-            np.concatenate([part.sequence for part in parts]),
-            {name: np.concatenate([part.atoms[name] for part in parts]) for name in names},
-            np.concatenate([part.numbers for part in parts]),
-            np.concatenate([part.insertions for part in parts]),
-        )
+        return parts[0] if len(parts) == 1 else gathered(parts).with_atoms()
 
-    @cached_property
+    @lazy_property
     def lengths(self) -> Array:
         """``(chains,)`` int64, in residues."""
         return frozen(np.diff(self.offsets))
@@ -139,38 +171,113 @@ class Chains(_Atoms):
         return slice(int(self.offsets[index]), int(self.offsets[index + 1]))
 
     def take(self, chosen: ArrayLike | slice) -> "Chains":
-        """The chains at these indexes. A slice of neighbours copies nothing."""
-        indexes = self._indexes(chosen)
-        rows: Array | slice
-        if len(indexes) and (np.diff(indexes) == 1).all():
-            rows = slice(self.offsets[indexes[0]], self.offsets[indexes[-1] + 1])
-        else:
-            rows = rows_of(self.offsets, indexes)
-        return Chains(
-            [self.names[index] for index in indexes],
-            offsets_of(self.lengths[indexes]),
-            self.sequence[rows],
-            {name: xyz[rows] for name, xyz in self.atoms.items()},
-            self.numbers[rows],
-            self.insertions[rows],
-        )
+        """The chains at these indexes, or where this mask is true. A slice of neighbours copies nothing."""
+        return gathered([self], chosen_indexes(chosen, len(self))).with_atoms()
 
-    def _indexes(self, chosen: ArrayLike | slice) -> Array:
-        if isinstance(chosen, slice):
-            return np.arange(*chosen.indices(len(self)))
-        indexes = np.asarray(chosen, np.int64)
-        return np.where(indexes < 0, indexes + len(self), indexes)
+    def with_atoms(self, **atoms: ArrayLike) -> "Chains":
+        """The same chains, all in memory, with these coordinates in the place of their own."""
+        return Chains(self.names, self.offsets, self.sequence, {**self.atoms, **atoms}, **self.annotations)
+
+    def _annotation(self, name: str) -> Array:
+        if name in self.annotations:
+            return self.annotations[name]
+        return frozen(np.concatenate([_ANNOTATIONS[name](length) for length in (0, *self.lengths.tolist())]))
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
-    def __getitem__(self, index: int) -> Chain:
-        rows = self.span(range(len(self))[index])
-        atoms = {name: xyz[rows] for name, xyz in self.atoms.items()}
-        return Chain(self.names[index], self.sequence[rows].tobytes().decode("ascii"), atoms)
+    @overload
+    def __getitem__(self, chosen: int | np.integer[Any]) -> Chain: ...
+    @overload
+    def __getitem__(self, chosen: slice | Sequence[int] | Array) -> "Chains": ...
+    def __getitem__(self, chosen: Any) -> "Chain | Chains":
+        if isinstance(chosen, slice) or np.ndim(chosen):
+            return self.take(chosen)
+        rows = self.span(range(len(self))[chosen])
+        atoms, annotations = (
+            {k: v[rows] for k, v in each.items()} for each in (self.atoms, self.annotations)
+        )
+        return Chain(self.names[chosen], self.sequence[rows].tobytes().decode("ascii"), atoms, annotations)
 
     def __iter__(self) -> Iterator[Chain]:
         return (self[index] for index in range(len(self)))
 
     def __repr__(self) -> str:
         return f"<Chains: {len(self)} chains, {self.residues} residues>"
+
+
+def _stepped(plddt: ArrayLike | None) -> Array | None:
+    """At the precision of a database, so that files and their database give the same results."""
+    if plddt is None or np.isnan(values := np.asarray(plddt, np.float32)).all():
+        return None
+    if not 0 <= (low := np.nanmin(values)) <= (high := np.nanmax(values)) <= 100:
+        raise InputError(f"plddt: expected values from 0 to 100, or NaN, got {low:g} to {high:g}")
+    return np.rint(values / PLDDT_STEP) * PLDDT_STEP
+
+
+class LazyChains(Chains):
+    """Chains whose names, sequence, atoms and annotations are each fetched by ``load`` when first used."""
+
+    def __init__(
+        self, offsets: Array, load: Callable[[str], Any], has_coordinates: bool, annotations: Iterable[str]
+    ) -> None:
+        self._offsets, self._load = offsets, cache(load)
+        self.atoms = _LazyArrays(ATOMS if has_coordinates else (), self._load)
+        self.annotations = _LazyArrays(annotations, self._load)
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("names", "sequence"):
+            raise AttributeError(name)
+        return self._load(name)
+
+    @lazy_property
+    def offsets(self) -> Array:  # type: ignore[override]
+        """A file's are narrower, and a search keeps many files open that need no copy of theirs."""
+        return frozen(self._offsets, np.int64)
+
+    @property
+    def residues(self) -> int:
+        return int(self._offsets[-1])
+
+    def __len__(self) -> int:
+        return len(self._offsets) - 1
+
+    def take(self, chosen: ArrayLike | slice) -> Chains:
+        return gathered([self], chosen_indexes(chosen, len(self)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Chains.concatenate, ([self.with_atoms()],)
+
+
+def gathered(parts: Sequence[Chains], indexes: Array | None = None) -> Chains:
+    """These batches end to end, or the chains at these indexes of that. Nothing is copied until it is used."""
+    whole = parts[0].offsets if len(parts) == 1 else offsets_of(np.concatenate([p.lengths for p in parts]))
+
+    def load(field: str) -> Any:
+        if field != "names":
+            return gathered_rows([getattr(part, field) for part in parts], whole, indexes)
+        names = parts[0].names if len(parts) == 1 else [name for part in parts for name in part.names]
+        return names if indexes is None else [names[index] for index in indexes.tolist()]
+
+    offsets = whole if indexes is None else offsets_of(whole[indexes + 1] - whole[indexes])
+    annotations = [name for name in _ANNOTATIONS if any(name in part.annotations for part in parts)]
+    return LazyChains(offsets, load, all(part.atoms for part in parts), annotations)
+
+
+class _LazyArrays(Mapping[str, Array]):
+    def __init__(self, names: Iterable[str], load: Callable[[str], Array]) -> None:
+        self._names, self._load = tuple(names), load
+
+    def __getitem__(self, name: str) -> Array:
+        if name not in self._names:
+            raise KeyError(name)
+        return self._load(name)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
 
-from alphabetkit.arrays import Array
+from alphabetkit.arrays import Array, lazy_property
 from alphabetkit.chains import Chains
 from alphabetkit.errors import PluginError
 from alphabetkit.models import Model, digest
@@ -165,7 +165,7 @@ class MatrixScorer(Scorer):
         parts = [matrix[first[:, k]].take(second[:, k], axis=1) for k, matrix in enumerate(self.matrices)]
         return np.asarray(np.sum(parts, axis=0, dtype=np.float32))
 
-    @cached_property
+    @lazy_property
     def fingerprint(self) -> str:
         """Also covers the matrices."""
         return digest(super().fingerprint, Model({"matrices": self.matrices}).fingerprint)

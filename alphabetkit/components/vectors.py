@@ -1,10 +1,8 @@
 """The two uses of per-residue embeddings, once fitted: clustered into letters, or scored directly."""
 
-from functools import cached_property
-
 import numpy as np
 
-from alphabetkit.arrays import Array
+from alphabetkit.arrays import Array, lazy_property
 from alphabetkit.chains import Chains
 from alphabetkit.components.interfaces import Alphabet, Scorer
 from alphabetkit.components.tracks import encode_track
@@ -77,6 +75,6 @@ class EmbeddingScorer(Scorer):
         bins = (self.similarity(first, second) * np.float32(len(self._table))).astype(np.intp)
         return self._table.take(bins, mode="clip")
 
-    @cached_property
+    @lazy_property
     def _table(self) -> Array:
         return self.model["table"].astype(np.float32)

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
-from alphabetkit.arrays import Array, frozen
+from alphabetkit.arrays import Array, chosen_indexes, frozen, lazy_property
 from alphabetkit.chains import Chains
 from alphabetkit.datasets.alignments import aligned_columns
 from alphabetkit.datasets.groups import Groups, class_names
@@ -46,7 +45,7 @@ class Dataset:
         """The structures. Every array here has an entry for each, in their order."""
         return self.database.chains
 
-    @cached_property
+    @lazy_property
     def groups(self) -> Groups:
         """The labels as numbers, with the sizes of the groups."""
         return Groups.of(self.labels)
@@ -66,17 +65,17 @@ class Dataset:
         """``(chains,)`` integers, equal for chains of one fold."""
         return self.groups.folds
 
-    @cached_property
+    @lazy_property
     def classes(self) -> Array:
         """``(chains,)`` strings: the kind of protein, such as ``all-α``."""
         return class_names(self.labels)
 
-    @cached_property
+    @lazy_property
     def alignments(self) -> pa.Table:
         """The reference alignments: ``query``, ``target``, ``qtmscore``, ``ttmscore``, ``rmsd``, ``cigar``."""
         return self.load_alignments()
 
-    @cached_property
+    @lazy_property
     def name_index(self) -> NameIndex:
         """Finds a chain by its name, as other tools write it."""
         return NameIndex(self.chains.names, absent=self.left_out)
@@ -96,9 +95,9 @@ class Dataset:
         indexes = self.indexes(*splits)
         return indexes[self.groups.is_query[indexes]]
 
-    def subset(self, indexes: ArrayLike) -> "Dataset":
-        """Only the chains at these indexes. Groups shrink with it, so fewer of them may be queries."""
-        indexes = np.asarray(indexes, np.int64)
+    def subset(self, indexes: ArrayLike | slice) -> "Dataset":
+        """The chains at these indexes, or where this mask is true. Groups shrink, so fewer may be queries."""
+        indexes = chosen_indexes(indexes, len(self))
         return replace(
             self,
             database=self.database.take(indexes),

@@ -10,12 +10,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from alphabetkit.arrays import Array, batches
+from alphabetkit.arrays import Array, batches, chosen_indexes, gathered_rows
 from alphabetkit.chains import Chains
 from alphabetkit.components.interfaces import Alphabet
 from alphabetkit.components.tracks import encode_track
 from alphabetkit.errors import InputError
-from alphabetkit.storage.lazy import gathered_rows
 from alphabetkit.storage.stored import LookedUp, StoredTrack, installed_fingerprint
 
 _log = logging.getLogger(__name__)
@@ -121,12 +120,7 @@ class Database:
         return list(imported_alphabets([self]))
 
     def _checked(self, indexes: ArrayLike) -> Array:
-        indexes = np.asarray(indexes, np.int64)
-        if len(indexes) and not 0 <= indexes.min() <= indexes.max() < len(self):
-            raise IndexError(
-                f"expected entries from 0 to {len(self) - 1}, got {indexes.min()} to {indexes.max()}"
-            )
-        return indexes
+        return chosen_indexes(indexes, len(self))
 
     def _chains_at(self, indexes: Array) -> Chains:
         return self.chains.take(indexes)

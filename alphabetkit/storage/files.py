@@ -11,14 +11,13 @@ import numpy as np
 
 from alphabetkit.arrays import Array, batches, frozen, offsets_of, rows_of, runs
 from alphabetkit.atomic import replacing
-from alphabetkit.chains import MAX_CHAIN_LENGTH, Chains
+from alphabetkit.chains import MAX_CHAIN_LENGTH, Chains, LazyChains
 from alphabetkit.errors import InputError
 from alphabetkit.reading.atoms import MAX_COORDINATE
 from alphabetkit.reading.precision import from_thousandths, thousandths
 from alphabetkit.storage import packing
 from alphabetkit.storage.container import Column, MappedColumns, reporting_damage, require, write_columns
 from alphabetkit.storage.database import Database, TrackMemory
-from alphabetkit.storage.lazy import LazyChains
 from alphabetkit.storage.stored import StoredTrack
 
 # What is rarely read is compressed in blocks of about so many residues, each in the cell of its first entry.
@@ -52,8 +51,9 @@ class Packed(NamedTuple):
         return sum(column.values.nbytes for column in self.columns.values())
 
     def write(self, path: str | os.PathLike[str]) -> None:
+        columns = {name: each for name, each in self.columns.items() if name != "plddt" or len(each.values)}
         with replacing(path) as stream:
-            write_columns(self.columns, {"tracks": self.tracks}, stream)
+            write_columns(columns, {"tracks": self.tracks}, stream)
 
 
 def write_database(chains: Chains, tracks: Sequence[StoredTrack], path: str | os.PathLike[str]) -> None:
@@ -67,6 +67,7 @@ def _pack_block(chains: Chains) -> dict[str, Column]:
         "name": Column.of_bytes([name.encode() for name in chains.names]),
         "sequence": Column.of(chains.sequence, chains.lengths),
         "labels": Column.of_bytes([packing.pack_labels(chains.numbers, chains.insertions), *others]),
+        "plddt": Column.of(*packing.pack_plddt(chains.plddt, chains.offsets)),
     }
     if chains.atoms:
         if not np.abs(chains.ca).max() < MAX_COORDINATE:  # a Database made by hand has met no check
@@ -111,7 +112,9 @@ class DatabaseFile(Database):
         return self._file.digest
 
     def packed(self) -> Packed:
-        return Packed(self._file.columns(), self._file.notes["tracks"])
+        columns = self._file.columns()
+        columns.setdefault("plddt", Column.of_bytes([b""] * len(self)))
+        return Packed(columns, self._file.notes["tracks"])
 
     def _chains_at(self, indexes: Array) -> Chains:
         return _Unpacking(self._file, indexes).chains()
@@ -129,7 +132,8 @@ class _Unpacking:
         self._unpacked: dict[str, Array] = {}
 
     def chains(self) -> Chains:
-        return LazyChains(self._offsets, self._load, "ca" in self._file.shapes)
+        annotations = ["numbers", "insertions", *{"plddt"}.intersection(self._file.shapes)]
+        return LazyChains(self._offsets, self._load, "ca" in self._file.shapes, annotations)
 
     def _load(self, field: str) -> Any:
         with reporting_damage(self._file.path):
@@ -140,6 +144,8 @@ class _Unpacking:
                 return self._rows("sequence")
             if field == "ca":
                 return frozen(from_thousandths(self._ca()))
+            if field == "plddt":
+                return frozen(packing.unpack_plddt(self._rows(field), self._lengths(field), self._offsets))
             if field not in self._unpacked:
                 self._unpacked |= self._blocks("backbone" if field in packing.AROUND_CA else "labels")
             return frozen(self._unpacked[field])

@@ -7,12 +7,11 @@ from functools import cached_property, partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from alphabetkit.arrays import Array, batches, offsets_of, runs
-from alphabetkit.chains import Chains
+from alphabetkit.arrays import Array, batches, gathered_rows, offsets_of, runs
+from alphabetkit.chains import Chains, gathered
 from alphabetkit.components.interfaces import Alphabet
 from alphabetkit.errors import InputError
 from alphabetkit.storage.database import Database
-from alphabetkit.storage.lazy import gathered, gathered_rows
 from alphabetkit.storage.stored import StoredTrack
 
 

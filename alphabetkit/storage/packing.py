@@ -1,4 +1,4 @@
-"""Coordinates and residue numbers in few bytes, with no loss at 0.001 Å.
+"""Coordinates and annotations in few bytes, with no loss at 0.001 Å.
 
 Coordinates are whole thousandths of an Å. All arithmetic is on int32, which gives the same on every machine and
 undoes itself even where it overflows.
@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from alphabetkit.arrays import Array
+from alphabetkit.chains import PLDDT_STEP
 from alphabetkit.reading.precision import from_thousandths, thousandths
 
 AROUND_CA = ("c", "n", "o", "cb")  # each is predicted from Cα and from those before it
@@ -70,6 +71,19 @@ def unpack_labels(packed: Array, residues: int, rows: Array) -> dict[str, Array]
     steps, insertions = _decompress(packed, (2, residues))
     numbers = np.cumsum(_signed(steps), dtype=np.int32)
     return {"numbers": numbers[rows], "insertions": insertions[rows].astype(np.uint8)}
+
+
+def pack_plddt(plddt: Array, offsets: Array) -> tuple[Array, Array]:
+    """A byte a residue, with 0 for NaN, of only the chains that have values; and each chain's number of bytes."""
+    codes = np.nan_to_num(plddt / PLDDT_STEP + 1).astype(np.uint8)
+    lengths, has_values = np.diff(offsets), np.maximum.reduceat(codes, offsets[:-1]) > 0
+    return codes[np.repeat(has_values, lengths)], lengths * has_values
+
+
+def unpack_plddt(codes: Array, counts: Array, offsets: Array) -> Array:
+    plddt = np.full(offsets[-1], np.nan, np.float32)
+    plddt[np.repeat(counts > 0, np.diff(offsets))] = np.where(codes, (codes - 1) * PLDDT_STEP, np.nan)
+    return plddt
 
 
 def _steps(ca: Array, offsets: Array) -> Array:
