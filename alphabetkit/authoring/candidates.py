@@ -18,13 +18,13 @@ from alphabetkit.training.refitting import train
 Candidate: TypeAlias = str | os.PathLike[str] | Alphabet | Scorer
 
 
-def find_candidate(candidate: Candidate) -> Alphabet | Scorer:
+def find_candidate(candidate: Candidate, data: Dataset) -> Alphabet | Scorer:
     if isinstance(candidate, Alphabet | Scorer):
         return candidate
     if "=" in str(candidate) and (named := named_letters(candidate)):  # a bare .npz is a model
         return import_track(*named)
     if not is_script(candidate):
-        return find(candidate, "scorer", "alphabet")
+        return find(candidate, "scorer", "alphabet", imported=data.database.imported_alphabets())
     made = run_script(Path(candidate))
     scorers = [c for c in made if isinstance(c, Scorer)]
     usable: list[Alphabet | Scorer] = [

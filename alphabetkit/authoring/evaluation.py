@@ -23,7 +23,6 @@ from alphabetkit.methods.method import Channel, Method
 from alphabetkit.methods.saving import save_method
 from alphabetkit.methods.schema import Prefilter
 from alphabetkit.reports.folder import check_folder, write_folder
-from alphabetkit.storage.imported import register_imported
 from alphabetkit.training.tuning import PLAIN_RANKER, describe_settings
 from alphabetkit.training.tuning_search import local_search
 from alphabetkit.training.tuning_trials import Trials, without_test
@@ -98,10 +97,9 @@ def evaluate(
     if output is not None:
         check_folder(Path(output))
     data = load_dataset(dataset, threads=threads)
-    register_imported(data.database)
-    found = find_candidate(alphabet)
+    found = find_candidate(alphabet, data)
     named = [baselines] if isinstance(baselines, str) else baselines or BASELINES
-    bases = [load_method(name, training=data.training_set) for name in named]
+    bases = [load_method(name, training=data.training_set, databases=[data.database]) for name in named]
     for split in ("validation", "test"):
         if not len(data.queries(split)):
             raise InputError(f"{data.name}: evaluating needs queries in the {split} split, and it has none")

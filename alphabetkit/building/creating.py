@@ -19,7 +19,7 @@ from alphabetkit.reading.letters import LetterSource
 from alphabetkit.reading.options import ReadOptions
 from alphabetkit.storage.database import Database
 from alphabetkit.storage.folders import read_database
-from alphabetkit.storage.imported import Attaching, register_imported
+from alphabetkit.storage.imported import Attaching, imported_alphabets
 from alphabetkit.storage.opening import (
     Inputs,
     Part,
@@ -104,10 +104,10 @@ def _tracks(
             holders.append([each.letters for each in letters])
         else:
             holders += [[each] for each in part.parts]
-    register_imported(*chain.from_iterable(holders))  # the names may be those of imported tracks
+    databases = list(chain.from_iterable(holders))  # the names may be those of imported tracks
     alphabets = [
-        *map(catalog.get_alphabet, references),
-        *(() if method is None else load_method(method).alphabets),
+        *(catalog.get_alphabet(each, imported=imported_alphabets(databases)) for each in references),
+        *(() if method is None else load_method(method, databases=databases).alphabets),
     ]
     return choose_tracks(alphabets, holders, existing)
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
@@ -71,9 +72,9 @@ def is_model_path(reference: object) -> bool:
     return isinstance(reference, os.PathLike) or any(mark in str(reference) for mark in "./\\")
 
 
-def find(reference: str | os.PathLike[str] | Model, *kinds: str) -> Any:
+def find(reference: str | os.PathLike[str] | Model, *kinds: str, imported: Sequence[Alphabet] = ()) -> Any:
     """The component of the first of these kinds that has this name; or, for a model or its path, the one that
-    it was fitted for, using it."""
+    it was fitted for, using it. ``imported`` alphabets, which databases bring, yield to others of their names."""
     if not isinstance(reference, Model) and is_model_path(reference):
         reference = Model.load(Path(reference))
     if isinstance(reference, Model):
@@ -82,21 +83,27 @@ def find(reference: str | os.PathLike[str] | Model, *kinds: str) -> Any:
                 f"the model '{reference.name}': expected one of kind {' or '.join(kinds)}, got {reference.kind}"
             )
         if EMBEDDING in reference.settings:
-            return from_model(reference, find(reference.settings[EMBEDDING], "alphabet"))
-        return find(reference.name, reference.kind).using(reference)
-    name = str(reference) if str(reference) in names(*kinds) else str(reference).lower()  # people write 3Di
+            return from_model(reference, find(reference.settings[EMBEDDING], "alphabet", imported=imported))
+        return find(reference.name, reference.kind, imported=imported).using(reference)
+    brought = {alphabet.name: alphabet for alphabet in imported if alphabet.kind in kinds}
+    known = names(*kinds).union(brought)
+    name = str(reference) if str(reference) in known else str(reference).lower()  # people write 3Di
     for kind in kinds:
         match _named(kind, name):
             case [entry]:
                 return entry.component
             case [_, *_] as twins:
                 raise PluginError(_clash(twins))
-    raise PluginError(_unknown(str(reference), kinds))
+    if name in brought:
+        return brought[name]
+    raise PluginError(_unknown(str(reference), kinds[0], known))
 
 
-def get_alphabet(reference: str | os.PathLike[str] | Model | Alphabet) -> Alphabet:
-    """An alphabet by its name, or from a model that ``train`` made."""
-    return reference if isinstance(reference, Alphabet) else find(reference, "alphabet")
+def get_alphabet(
+    reference: str | os.PathLike[str] | Model | Alphabet, *, imported: Sequence[Alphabet] = ()
+) -> Alphabet:
+    """An alphabet by its name, or from a model that ``train`` made. It may be one of a database's ``imported``."""
+    return reference if isinstance(reference, Alphabet) else find(reference, "alphabet", imported=imported)
 
 
 def get_combiner(reference: str | Combiner) -> Combiner:
@@ -122,11 +129,11 @@ def _clash(twins: list[PluginEntry]) -> str:
     return f"the {twins[0].kind} '{twins[0].name}' is registered by both {packages}; rename or remove one"
 
 
-def _unknown(name: str, kinds: tuple[str, ...]) -> str:
+def _unknown(name: str, kind: str, known: set[str]) -> str:
     broken = [entry for entry in _installed() if entry.error]
     culprits = [entry for entry in broken if entry.name == name]
     failures = [f"The plugin '{e.name}' of {e.package} failed to load: {e.error}" for e in culprits or broken]
-    unknown = [] if culprits else [f"no {kinds[0]} is named '{name}'. {suggest(name, names(*kinds))}"]
+    unknown = [] if culprits else [f"no {kind} is named '{name}'. {suggest(name, known)}"]
     return " ".join(unknown + failures)
 
 

@@ -3,7 +3,7 @@
 import logging
 import os
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
@@ -16,7 +16,8 @@ from alphabetkit.methods.method import Channel, Method
 from alphabetkit.methods.schema import validate
 from alphabetkit.models import Model
 from alphabetkit.reading.text import read_text
-from alphabetkit.storage.imported import ImportedAlphabet
+from alphabetkit.storage.database import Database
+from alphabetkit.storage.imported import ImportedAlphabet, imported_alphabets
 from alphabetkit.training_set import TrainingSet
 
 MethodSource: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | Method
@@ -34,31 +35,44 @@ def registry() -> dict[str, dict[str, Any]]:
     return tomllib.loads(read_text(packed if packed.exists() else Path(__file__).parents[2] / packed.name))
 
 
-def load_method(source: MethodSource = "default", *, training: Training = None) -> Method:
+def load_method(
+    source: MethodSource = "default", *, training: Training = None, databases: Iterable[Database] = ()
+) -> Method:
     """A method from its name, from a TOML file, or from a mapping with that file's keys.
 
     Scorers' names joined by ``+`` that are not in the registry give their plain mean, ranked by score.
 
     Args:
         training: A dataset's ``training_set``, for a channel that is not fitted yet. By default the built-in set's.
+        databases: Those whose imported tracks the method may name.
     """
     if isinstance(source, Method):
         return source
+    imported = imported_alphabets(databases)
     if isinstance(source, Mapping):
-        return build_method(source, "method", Path(), training)
+        return build_method(source, "method", Path(), training, imported)
     if catalog.is_model_path(source):
-        return build_method(_read_table(Path(source)), str(source), Path(source).parent, training)
+        return build_method(_read_table(Path(source)), str(source), Path(source).parent, training, imported)
     name = str(source)
     if name.lower() in registry():
         return _named_method(name.lower())
     scorers, known = name.split("+"), catalog.names("scorer", "alphabet", "plugin")
+    known.update(alphabet.name for alphabet in imported)
     if not known.issuperset(scorers):
         raise MethodError(f"no method is named '{name}'. {suggest(name, known.union(registry()))}")
     channels = [{"scorer": scorer, "weight": 1 / len(scorers)} for scorer in scorers]
-    return build_method({"gap_open": 10, "gap_extend": 1, "channel": channels}, name, Path(), training)
+    return build_method(
+        {"gap_open": 10, "gap_extend": 1, "channel": channels}, name, Path(), training, imported
+    )
 
 
-def build_method(table: Mapping[str, Any], name: str, folder: Path, training: Training = None) -> Method:
+def build_method(
+    table: Mapping[str, Any],
+    name: str,
+    folder: Path,
+    training: Training = None,
+    imported: Sequence[Alphabet] = (),
+) -> Method:
     """Check a table and find its components. The paths in it are relative to ``folder``."""
     checked = validate(table, name)
 
@@ -68,11 +82,12 @@ def build_method(table: Mapping[str, Any], name: str, folder: Path, training: Tr
         except AlphabetkitError as error:
             raise MethodError(f"{name}: {key}: {error}") from error
 
+    def scorer(reference: str | Path) -> Scorer:
+        return get_scorer(catalog.find(reference, "scorer", "alphabet", imported=imported), training=training)
+
     channels = tuple(
         Channel(
-            found(
-                f"channel[{k}].scorer", lambda scorer: get_scorer(scorer, training=training), channel.scorer
-            ),
+            found(f"channel[{k}].scorer", scorer, channel.scorer),
             channel.weight,
             None if catalog.is_model_path(channel.scorer) else channel.scorer,
         )

@@ -13,6 +13,7 @@ from alphabetkit.components.vectors import EMBEDDING
 from alphabetkit.methods.method import Method
 from alphabetkit.methods.schema import DEFAULT_GRID
 from alphabetkit.models import Model
+from alphabetkit.storage.stored import LookedUp
 
 
 def save_method(method: Method, path: str | os.PathLike[str]) -> None:
@@ -31,7 +32,7 @@ def save_method(method: Method, path: str | os.PathLike[str]) -> None:
     def reference(component: Component) -> str:
         if not component.has_model:
             return component.name
-        if EMBEDDING in component.model.settings:  # known by its model alone
+        if EMBEDDING in component.model.settings or isinstance(component, LookedUp):  # no plugin has it
             return saved(component.model)
         own = catalog.find(component.name, component.kind)
         return component.name if own.fingerprint == component.fingerprint else saved(component.model)

@@ -18,7 +18,6 @@ from alphabetkit.models import digest
 from alphabetkit.storage.database import Database
 from alphabetkit.storage.files import DatabaseFile
 from alphabetkit.storage.folders import DatabaseFolder, is_database_folder
-from alphabetkit.storage.imported import register_imported
 
 # The method's file and fingerprint, then each database's path and signature. Plain values, which any worker can read.
 Shared: TypeAlias = tuple[str, str, tuple[tuple[str, str], ...]]
@@ -59,9 +58,8 @@ def received(shared: Shared) -> tuple[Method, list[Database]]:
                 f"it cannot see {each}; every worker must share the working folder and the databases"
             )
     databases = [_database(str(Path(path).parent), *place) for place in places]
-    register_imported(*databases)
     try:
-        method = load_method(path)
+        method = load_method(path, databases=databases)
     except MethodError as error:
         cause = str(error).removeprefix(f"{path}: ")
         raise PluginError(f"it lacks a plugin, which must be installed on every worker. {cause}") from error

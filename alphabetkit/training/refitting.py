@@ -16,7 +16,7 @@ from alphabetkit.fitting.components import fit_alphabet, fit_scorer
 from alphabetkit.fitting.embeddings import fit_embedding
 from alphabetkit.methods.loading import MethodSource, load_method
 from alphabetkit.models import Model
-from alphabetkit.storage.imported import import_track, register_imported
+from alphabetkit.storage.imported import import_track
 from alphabetkit.storage.opening import named_letters
 from alphabetkit.training.rankers import fit_ranker
 
@@ -51,8 +51,7 @@ def train(
         refuse_overwriting(output, [name, method, *(letters or ())])
         _check_output(Path(output))
     data = load_dataset(dataset, threads=threads)
-    register_imported(data.database)
-    component = import_track(*letters) if letters else _component(name)
+    component = import_track(*letters) if letters else _component(name, data)
     if method is not None and not isinstance(component, Ranker):
         raise InputError(
             f"only a ranker is fitted for a method, and '{component.name}' is of kind {component.kind}"
@@ -68,7 +67,7 @@ def _fit(
     component: Alphabet | Scorer | Ranker, data: Dataset, method: MethodSource | None, **options: Any
 ) -> Model:
     if isinstance(component, Ranker):
-        ranked = load_method(method or "default", training=data.training_set)
+        ranked = load_method(method or "default", training=data.training_set, databases=[data.database])
         return fit_ranker(component, ranked, data, **options)
     if isinstance(component, Scorer):
         return fit_scorer(component, data.training_set(), **options).model
@@ -78,8 +77,11 @@ def _fit(
     return (fit_embedding if gives_vectors else fit_alphabet)(component, pairs, **options).model
 
 
-def _component(name: Any) -> Alphabet | Scorer | Ranker:
-    found: Any = name if isinstance(name, Component) else catalog.find(name, "scorer", "alphabet", "ranker")
+def _component(found: Any, data: Dataset) -> Alphabet | Scorer | Ranker:
+    if not isinstance(found, Component):
+        found = catalog.find(
+            found, "scorer", "alphabet", "ranker", imported=data.database.imported_alphabets()
+        )
     return found.alphabet if isinstance(found, MatrixScorer) and not found.can_fit else found
 
 

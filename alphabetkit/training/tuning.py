@@ -18,7 +18,6 @@ from alphabetkit.errors import InputError, suggest
 from alphabetkit.methods.loading import MethodSource, load_method
 from alphabetkit.methods.method import FITTED_FOR, Method
 from alphabetkit.methods.saving import save_method
-from alphabetkit.storage.imported import register_imported
 from alphabetkit.training.tuning_grid import MAX_GRID_CHANNELS, grid_search
 from alphabetkit.training.tuning_search import local_search, optuna_search
 from alphabetkit.training.tuning_trials import Settings, Trials, without_test
@@ -92,9 +91,10 @@ def tune(
         raise InputError(f"{output}: expected the name of a .toml file to write")
     refuse_overwriting(output, [method])
     data = load_dataset(dataset, threads=threads)
-    register_imported(data.database)
     visible = without_test(data)
-    start = _tunable(load_method(method, training=cache(data.training_set)), ranker)
+    start = _tunable(
+        load_method(method, training=cache(data.training_set), databases=[data.database]), ranker
+    )
     count = len(start.channels)
     goes_on = strategy == "auto"
     if goes_on:

@@ -194,7 +194,9 @@ def test_imported_letters_in_shards(tmp_path, files):
     ak.createdb(files, tmp_path / "db", alphabets="aa")
     ak.createdb([], tmp_path / "db", tracks={"mine": letters}, append=True)
     assert ak.encode(tmp_path / "db", "mine") == letters
-    assert ak.encode(files / "33.pdb", "mine") == {"33": letters["33"]}
+    (mine,) = ak.open_database(tmp_path / "db").imported_alphabets()
+    assert ak.encode(files / "33.pdb", mine) == {"33": letters["33"]}
+    assert "mine" not in {entry.name for entry in ak.plugins()}
 
 
 def test_many_files_are_opened_through_a_temporary_database(files, chains, monkeypatch):

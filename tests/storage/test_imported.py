@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import alphabetkit as ak
-from alphabetkit.storage.imported import register_imported
 from structure_files import Heights, save
 
 
@@ -111,8 +110,7 @@ def test_sizes_symbols_and_names(tmp_path):
 
 def test_queries_targets_and_a_model_agree_on_what_a_character_is():
     queries, targets = (ak.open_database([], tracks={"mine": {"x": text}}) for text in ("bd", "abc"))
-    register_imported(queries, targets)
-    alphabet = ak.get_alphabet("mine")
+    (alphabet,) = ak.load_method("mine", databases=[queries, targets]).alphabets
     assert (queries.track(alphabet).tolist(), targets.track(alphabet).tolist()) == ([1, 3], [0, 1, 2])
     fitted = alphabet.using(ak.Model(settings={"size": 3, "symbols": "dcb"}))
     assert queries.track(fitted).tolist() == [2, 0]
