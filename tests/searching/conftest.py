@@ -29,3 +29,14 @@ def large(builtin, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(jobs, "SHARD_RESIDUES", grown.residues // 3)
         return ak.createdb(grown, tmp_path_factory.mktemp("large") / "db")
+
+
+@pytest.fixture(scope="session")
+def bent_copies(builtin):
+    """Six full-length copies of each training chain, each bent a little and with its sequence shuffled."""
+    rng, copies = np.random.default_rng(0), []
+    for chain in builtin.chains.take(np.tile(builtin.indexes("train"), 6)):
+        shift = 1.5 * np.sin(chain.ca @ rng.normal(0, 0.06, (3, 3)) + rng.uniform(0, 7, 3))
+        atoms = {atom: xyz + shift for atom, xyz in chain.atoms.items()}
+        copies.append(ak.Chain(f"copy{len(copies)}", "".join(rng.permutation(list(chain.sequence))), atoms))
+    return ak.Chains.of(copies)

@@ -71,6 +71,21 @@ def test_default_screens_a_large_database_by_itself_and_keeps_its_hits(builtin, 
     assert screened[Seeds] > len(large) < screened[Sketch]
 
 
+def test_the_screen_tells_relatives_from_strangers_of_their_length(
+    builtin, bent_copies, screened, few_survivors
+):
+    queries = builtin.database.take(builtin.indexes("test"))
+    targets = ak.open_database([builtin.chains, bent_copies])
+    method = ak.load_method()
+    method = replace(method, prefilter=method.prefilter.model_copy(update={"candidates": 8, "share": 0.05}))
+    every = ak.search(queries, targets, method=method, exhaustive=True, evalue=0.1)
+    assert len(every) > 4 * len(queries)
+    assert len(pairs(every) & pairs(ak.search(queries, targets, method=method, evalue=0.1))) >= 0.95 * len(
+        every
+    )
+    assert screened[Seeds] > 10 * len(targets) < screened[Sketch]
+
+
 @pytest.mark.parametrize("scorers", [["3di"], ["3dx", "aa"], ["3di", "3dn-256", "aa"]], ids="+".join)
 def test_any_letters_can_be_screened(builtin, sharded, screened, few_survivors, scorers):
     weights = {"3dx": 0.2, "3di": 0.6, "3dn-256": 0.4, "aa": 0.45}
