@@ -38,15 +38,12 @@ from .methods.method import Channel as Channel
 from .methods.method import Method as Method
 from .methods.saving import save_method as save_method
 from .models import Model as Model
+from .output.alignment import Alignment as Alignment
 from .progress import show_progress as show_progress
 from .reading.options import ReadOptions as ReadOptions
 from .reading.structures import read_chains as read_chains
 from .reports import figures as figures
 from .reports.page import write_report as write_report
-from .searching.pairwise import Alignment as Alignment
-from .searching.pairwise import align as align
-from .searching.run import search as search
-from .searching.run import search_batches as search_batches
 from .storage.database import Database as Database
 from .storage.imported import import_track as import_track
 from .storage.opening import open_database as open_database
@@ -56,3 +53,6 @@ from .training.sharpening import sharpen_matrices as sharpen_matrices
 from .training.tuning import Tuning as Tuning
 from .training.tuning import tune as tune
 from .training_set import TrainingSet as TrainingSet
+from .workflows.align import align as align
+from .workflows.search import search as search
+from .workflows.search import search_batches as search_batches

@@ -16,8 +16,8 @@ import pyopal
 import alphabetkit as ak
 from alphabetkit.engine.scoring import Scoring
 from alphabetkit.fitting import sample_indexes
-from alphabetkit.searching.dispatch import ranked_hits
-from alphabetkit.searching.prefilter import Scanner
+from alphabetkit.searching.pipeline import ranked_hits
+from alphabetkit.searching.prefilter import Queries, Scanner
 
 
 def main() -> None:
@@ -30,7 +30,7 @@ def main() -> None:
     database = ak.load_dataset(options.dataset).database
     chains, method = database.chains, ak.load_method("3di+3dn+aa")
     queries, texts = sample_indexes(len(chains), options.queries), [chain.sequence for chain in chains]
-    scanner = Scanner(Scoring(method), database, database)
+    scanner, letters = Scanner(Scoring(method), database), Queries.of(Scoring(method), database.take(queries))
     opal, opal_targets = pyopal.Aligner(gap_open=10, gap_extend=1), pyopal.Database(sorted(texts, key=len))
 
     def with_pyopal() -> None:
@@ -47,7 +47,7 @@ def main() -> None:
         return lambda: list(ranked_hits(method, database, database, chosen=queries, threads=threads))
 
     def scores(threads: int) -> Callable[[], object]:
-        return lambda: scanner.shortlists(queries, 1000, threads)
+        return lambda: scanner.shortlists(letters, 1000, threads)
 
     runs = {
         "pyopal, one alphabet": (with_pyopal, None),

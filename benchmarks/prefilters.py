@@ -23,7 +23,7 @@ from alphabetkit.engine.scoring import Scoring
 from alphabetkit.engine.seeds import Seeds
 from alphabetkit.engine.sketch import Sketch
 from alphabetkit.engine.tables import MatrixScores
-from alphabetkit.searching.dispatch import ranked_hits
+from alphabetkit.searching.pipeline import ranked_hits
 
 SHARES = np.array([0.01, 0.02, 0.04, 0.08])
 NO_GAPS = 127
@@ -113,11 +113,11 @@ def filters(ours: ak.Method, database: ak.Database) -> Iterator[tuple[str, Filte
 
 def wanted(method: ak.Method, data: ak.Dataset, queries: Array) -> Iterator[tuple[Array, float]]:
     """For each query, the hits that make its superfamily sensitivity, and what each adds to it."""
-    for hits in ranked_hits(method, data.database, data.database, chosen=queries, max_hits=300):
-        targets = hits.targets[hits.targets != hits.query]
+    for query, targets, _ in ranked_hits(method, data.database, data.database, chosen=queries, max_hits=300):
+        targets = targets[targets != query]
         kinship, (family, superfamily, _) = (
-            data.groups.kinship(hits.query, targets),
-            data.groups.sizes[hits.query],
+            data.groups.kinship(query, targets),
+            data.groups.sizes[query],
         )
         yield targets[(kinship == 2) & np.logical_and.accumulate(kinship > 0)], 1 / (superfamily - family + 1)
 

@@ -15,6 +15,8 @@ LAYERS = [
         "building",
         "engine",
         "searching",
+        "output",
+        "workflows",
         "benchmarking",
         "training",
         "reports",

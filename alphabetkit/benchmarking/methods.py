@@ -13,7 +13,7 @@ from alphabetkit.errors import InputError
 from alphabetkit.methods.method import Method
 from alphabetkit.progress import progress
 from alphabetkit.searching.defaults import EVALUE, MAX_HITS
-from alphabetkit.searching.dispatch import ranked_hits
+from alphabetkit.searching.pipeline import ranked_hits
 
 
 def method_rankings(
@@ -32,7 +32,7 @@ def method_rankings(
     most, evalue = (max_hits, EVALUE) if method.prefilter else (None, np.inf)
     database = dataset.database
     with progress(f"Benchmarking {method.name}", len(queries)) as advance:
-        for hits in ranked_hits(
+        for query, targets, keys in ranked_hits(
             method,
             database,
             database,
@@ -42,8 +42,8 @@ def method_rankings(
             threads=threads,
             scheduler=scheduler,
         ):
-            others = hits.targets != hits.query
-            yield Ranking(hits.query, hits.targets[others], hits.keys[others])
+            others = targets != query
+            yield Ranking(query, targets[others], keys[others])
             advance(1)
 
 

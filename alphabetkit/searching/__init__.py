@@ -1,1 +1,1 @@
-"""Searching: from two databases and a method to ranked hits and their columns."""
+"""From a job to its hits. ``pipeline`` has the stages in order."""

@@ -9,10 +9,13 @@ from pathlib import Path
 
 import numpy as np
 
-from alphabetkit.arrays import offsets_of
+from alphabetkit.arrays import Array, offsets_of
 from alphabetkit.chains import Chains
 from alphabetkit.components.interfaces import Alphabet
+from alphabetkit.engine.scoring import Scoring
 from alphabetkit.models import Model
+from alphabetkit.searching.prefilter import Queries, Scanner
+from alphabetkit.searching.ranking import ranked
 from alphabetkit.storage.database import Database
 from alphabetkit.storage.stored import StoredTrack
 
@@ -40,6 +43,18 @@ def decoys() -> Database:
         for fingerprint, rows in letters.arrays.items()
     ]
     return Database(Chains(stored.settings["names"], stored["offsets"], stored["sequence"], atoms), tracks)
+
+
+def baselines(scoring: Scoring, queries: Database, panel: Database) -> Array:
+    """The key that each query reaches by chance; −inf if it has too few hits."""
+    method, lists = scoring.method, [np.arange(len(panel))] * len(queries)
+    if method.prefilter or (method.ranker.follows_score and method.sums_matrices):
+        depth = CANDIDATES if method.prefilter else BASELINE_HITS.stop
+        lists = Scanner(scoring, panel).shortlists(Queries.of(scoring, queries), depth).targets()
+    ours = np.repeat(np.arange(len(queries)), len(lists[0]))
+    hits = ranked(scoring, queries, panel, ours, np.concatenate(lists))
+    keys = np.where(hits.alignments.scores > 0, hits.keys, -np.inf).reshape(len(queries), -1)
+    return np.array([np.sort(own)[::-1][BASELINE_HITS].mean() for own in keys])
 
 
 def panel_like(targets: Database) -> Database:

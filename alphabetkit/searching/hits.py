@@ -1,31 +1,50 @@
-"""Alignments with their rank keys, and the one order that hits are ever put in."""
+"""The one result that every stage and workflow passes on, and the one order that hits are ever put in."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from alphabetkit.arrays import Array
-from alphabetkit.components.interfaces import Ranker
 from alphabetkit.engine.alignments import Alignments
 from alphabetkit.engine.measures import Measures
-from alphabetkit.errors import AlphabetkitError, PluginError
+from alphabetkit.methods.method import Method
+from alphabetkit.storage.database import Database
+
+_COLUMNS = ("target_lengths", "keys", "bits")
 
 
 @dataclass(frozen=True, eq=False)
-class Ranked:
-    """Some queries' alignments, each with the key that it is sorted by. Their ``targets`` are tickets."""
+class Hits:
+    """Alignments of entries of ``queries``, which are few, with entries of ``targets``.
 
+    Attributes:
+        keys: What the ranker gave each.
+        bits: −log₂ P of each; with no calibration, its key.
+    """
+
+    method: Method
+    queries: Database
+    targets: Database
     alignments: Alignments
+    target_lengths: Array
     keys: Array
+    bits: Array
 
     @classmethod
-    def concatenate(cls, parts: Sequence["Ranked"]) -> "Ranked":
-        alignments = Alignments.concatenate([part.alignments for part in parts])
-        return cls(alignments, np.concatenate([part.keys for part in parts]))
+    def concatenate(cls, parts: Sequence["Hits"]) -> "Hits":
+        columns: dict[str, Any] = {
+            name: np.concatenate([getattr(part, name) for part in parts]) for name in _COLUMNS
+        }
+        return replace(
+            parts[0], alignments=Alignments.concatenate([part.alignments for part in parts]), **columns
+        )
 
-    def take(self, chosen: Array) -> "Ranked":
-        return Ranked(self.alignments.take(chosen), self.keys[chosen])
+    def take(self, rows: Array) -> "Hits":
+        columns: dict[str, Any] = {name: getattr(self, name)[rows] for name in _COLUMNS}
+        return replace(self, alignments=self.alignments.take(rows), **columns)
 
     def best_rows(self, most: int, allowed: Array | bool = True) -> Array:
         """The rows of each query's ``most`` best allowed hits, by query and then best first.
@@ -34,25 +53,31 @@ class Ranked:
         """
         rows = np.flatnonzero((self.alignments.scores > 0) & allowed)
         queries = self.alignments.queries[rows]
-        order = np.lexsort((self.alignments.targets[rows], -self.keys[rows], queries))
+        order = np.lexsort(
+            (self.alignments.targets[rows], self.target_lengths[rows], -self.keys[rows], queries)
+        )
         rows, queries = rows[order], queries[order]
         return rows[np.arange(len(rows)) - np.searchsorted(queries, queries) < most]
 
+    @property
+    def evalues(self) -> Array:
+        """NaN with no calibration."""
+        if not self.method.calibration:
+            return np.full(len(self), np.nan)
+        return self.method.calibration.evalues(self.bits, len(self.targets), self.targets.residues)
 
-def rank_keys(ranker: Ranker, measures: Measures) -> Array:
-    """Call a ranker with just the measures that it declares, and hold it to its contract."""
-    count = len(measures.alignments)
-    if not count:
-        return np.empty(0)
-    declared = measures.pick(ranker.measures)
-    try:
-        keys = np.asarray(ranker.rank(declared), np.float64)
-    except AlphabetkitError:
-        raise
-    except Exception as error:
-        raise PluginError(f"the ranker '{ranker.name}' failed: {type(error).__name__}: {error}") from error
-    if keys.shape != (count,) or np.isnan(keys).any():
-        raise PluginError(
-            f"the ranker '{ranker.name}': expected {count} keys with no NaN, got the shape {keys.shape}"
-        )
-    return keys
+    @cached_property
+    def measures(self) -> Measures:
+        targets, places = at_hand(self.targets, self.alignments.targets)
+        return Measures(replace(self.alignments, targets=places), self.queries, targets)
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+
+def at_hand(database: Database, indexes: Array) -> tuple[Database, Array]:
+    """One shard that holds these entries, and their indexes in it. A large database is never read whole."""
+    if len(database.starts) == 2:
+        return database, indexes
+    distinct, places = np.unique(indexes, return_inverse=True)
+    return database.take(distinct if len(distinct) else [0]), places

@@ -5,12 +5,14 @@ by seeds or by a sketch, and scored only against the best few.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from alphabetkit.arrays import Array, batches, offsets_of, rows_of
+from alphabetkit.compute.jit import compiled
 from alphabetkit.compute.threads import ordered_map
 from alphabetkit.engine.lanes import scan_scores
 from alphabetkit.engine.letters import Letters
@@ -18,7 +20,6 @@ from alphabetkit.engine.scoring import Scoring
 from alphabetkit.engine.seeds import MOST_QUERIES, Seeds
 from alphabetkit.engine.sketch import Sketch
 from alphabetkit.engine.tables import capacity
-from alphabetkit.searching.screening import floors_of, survivors
 from alphabetkit.searching.shortlists import Shortlists, indexes_of, tickets_of
 from alphabetkit.storage.database import Database
 
@@ -28,6 +29,7 @@ FEWEST_SURVIVORS = 4096
 _WORTH_SCREENING = 0.2  # if a larger share of the targets is to survive, scoring them all is about as quick
 _SHORT = 96  # a shorter query may be a fragment, which needs the sketch's amino acids
 _FULL_LENGTH = 112  # a shorter query has a noisy screen, so more of its targets survive
+_SHORTEST_TARGET = 32  # a shorter one always survives: it has too few letters to tell, and costs little
 _SAMPLE = 1024  # targets that show where a query's best share begins
 # The query residues of a task: as many as the second-level cache has room for.
 _SCORED_ROWS, _SKETCHED_ROWS, _SEEDED_ROWS = 3072, 6144, 16_384
@@ -53,24 +55,42 @@ class _Targets(NamedTuple):
         return _Targets(self.letters, self.starts[chosen], self.lengths[chosen], self.tickets[chosen])
 
 
-class _Tile(NamedTuple):
-    """A few queries: their ``rows`` in the shortlists, and their letters end to end."""
+@dataclass(frozen=True, eq=False)
+class Queries:
+    """Queries' letters end to end, with a column for each of a method's matrices."""
 
-    rows: Array
     letters: Array
     offsets: Array
 
-    def one(self, k: int) -> "_Tile":
-        first, end = self.offsets[k : k + 2]
-        return _Tile(self.rows[k : k + 1], self.letters[first:end], offsets_of([end - first]))
+    @classmethod
+    def of(cls, scoring: Scoring, database: Database) -> "Queries":
+        return cls(scoring.letters(database)[:], database.offsets)
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Queries"]) -> "Queries":
+        offsets = offsets_of(np.concatenate([part.lengths for part in parts]))
+        return cls(np.concatenate([part.letters for part in parts]), offsets)
+
+    @cached_property
+    def lengths(self) -> Array:
+        return np.diff(self.offsets)
+
+    def take(self, rows: Array) -> "Queries":
+        return Queries(self.letters[rows_of(self.offsets, rows)], offsets_of(self.lengths[rows]))
+
+    def tiles(self, rows: Array, residues: int) -> list[Array]:
+        """These rows, in runs of about so many residues."""
+        return [rows[run] for run in batches(self.lengths[rows], residues)]
+
+    def __len__(self) -> int:
+        return len(self.lengths)
 
 
 class Scanner:
-    """Shortlists for the chains of ``queries``, a database of one shard."""
+    """Makes shortlists of the ``targets``."""
 
-    def __init__(self, scoring: Scoring, queries: Database, targets: Database) -> None:
-        self._scoring, self._queries, self._targets = scoring, queries, targets
-        self._letters = scoring.letters(queries)
+    def __init__(self, scoring: Scoring, targets: Database) -> None:
+        self._scoring, self._targets = scoring, targets
         self._first_width = 0
 
     def screens(self, depth: int) -> bool:
@@ -79,7 +99,7 @@ class Scanner:
 
     def shortlists(
         self,
-        queries: Array,
+        queries: Queries,
         depth: int,
         threads: int = 1,
         advance: Advance = lambda _: None,
@@ -87,12 +107,13 @@ class Scanner:
     ) -> Shortlists:
         """A row for each query, from all the shards or from some. ``advance`` is told of queries' worth done."""
         count, found = len(self._targets), Shortlists(len(queries), min(depth, len(self._targets)))
-        lengths = self._queries.lengths[queries]
-        shares = self._shares(lengths, depth)
-        scored = self._tiles(queries, np.flatnonzero(shares > _WORTH_SCREENING), _SCORED_ROWS)
-        screened = list(self._screened_tiles(queries, np.flatnonzero(shares <= _WORTH_SCREENING)))
-        passes = list(ordered_map(lambda each: self._screening(found, *each, shares), screened, threads))
-        passes += [partial(self._score, found, tile) for tile in scored]
+        shares = self._shares(queries.lengths, depth)
+        scored = queries.tiles(np.flatnonzero(shares > _WORTH_SCREENING), _SCORED_ROWS)
+        screened = self._screened_tiles(queries, np.flatnonzero(shares <= _WORTH_SCREENING))
+        passes = list(
+            ordered_map(lambda each: self._screening(found, queries, *each, shares), screened, threads)
+        )
+        passes += [partial(self._score, found, rows, queries.take(rows)) for rows in scored]
         size = -(-count * len(passes) // (8 * threads * _BLOCK)) * _BLOCK  # work for every thread
         pieces = self._pieces(shards, min(size, _SCORED_TARGETS if scored else _SCREENED_TARGETS), threads)
         tasks = (partial(each, piece) for piece in pieces for each in passes)
@@ -103,20 +124,21 @@ class Scanner:
     def mutual_shortlists(self, depth: int, threads: int, advance: Advance) -> Shortlists:
         """A row for each chain of a small database against itself, scoring each pair once."""
         count, found = len(self._targets), Shortlists(len(self._targets), depth)
-        everyone = _Targets.of(self._targets, self._letters, slice(None), 0)
+        everyone = _Targets.of(self._targets, self._scoring.letters(self._targets), slice(None), 0)
         indexes = indexes_of(everyone.tickets)
+        queries = Queries.of(self._scoring, self._targets).take(indexes)
 
-        def score(task: tuple[_Tile, int]) -> int:
-            tile, first = task
-            start, end = tile.rows[0], tile.rows[-1] + 1
-            piece = slice(first, min(first + _SCORED_TARGETS, end))
-            scores, earlier = self._scores(tile, everyone.take(piece)), max(min(start, piece.stop) - first, 0)
-            found.offer(indexes[tile.rows], scores, everyone.tickets[piece])
-            found.offer(indexes[piece][:earlier], scores[:, :earlier].T, everyone.tickets[tile.rows])
+        def score(task: tuple[Array, int]) -> int:
+            rows, first = task
+            piece = slice(first, min(first + _SCORED_TARGETS, rows[-1] + 1))
+            scores = self.scores(queries.take(rows), everyone.take(piece))
+            earlier = max(min(rows[0], piece.stop) - first, 0)
+            found.offer(indexes[rows], scores, everyone.tickets[piece])
+            found.offer(indexes[piece][:earlier], scores[:, :earlier].T, everyone.tickets[rows])
             return scores.size + earlier * len(scores)
 
-        tiles = self._tiles(indexes, np.arange(count), _SCORED_ROWS)
-        tasks = [(tile, first) for tile in tiles for first in range(0, tile.rows[-1] + 1, _SCORED_TARGETS)]
+        tiles = queries.tiles(np.arange(count), _SCORED_ROWS)
+        tasks = [(rows, first) for rows in tiles for first in range(0, rows[-1] + 1, _SCORED_TARGETS)]
         for pairs in ordered_map(score, tasks, threads):
             advance(pairs / count)
         return found
@@ -126,13 +148,6 @@ class Scanner:
         settings = self._scoring.method.prefilter
         shares = (settings.share if settings else 1) * np.maximum(_FULL_LENGTH / lengths, 1) ** 2
         return np.maximum(shares, max(FEWEST_SURVIVORS, 2 * depth) / len(self._targets))
-
-    def _tiles(self, queries: Array, rows: Array, residues: int) -> list[_Tile]:
-        offsets, lengths = self._queries.offsets, self._queries.lengths[queries[rows]]
-        return [
-            _Tile(rows[run], self._letters[rows_of(offsets, queries[rows[run]])], offsets_of(lengths[run]))
-            for run in batches(lengths, residues)
-        ]
 
     def _pieces(self, shards: Sequence[int] | None, size: int, threads: int) -> Iterator[_Targets]:
         starts = self._targets.starts
@@ -150,40 +165,58 @@ class Scanner:
         sample = self._targets.take(np.unique((golden * len(self._targets)).astype(np.int64)))
         return _Targets.of(sample, self._scoring.letters(sample), slice(None), 0)
 
-    def _screened_tiles(self, queries: Array, rows: Array) -> Iterator[tuple[_Tile, bool]]:
+    def _screened_tiles(self, queries: Queries, rows: Array) -> Iterator[tuple[Array, bool]]:
         """Each with whether it takes seeds. Those of about one length go together."""
-        lengths = self._queries.lengths[queries]
-        rows = rows[np.argsort(lengths[rows], kind="stable")]
-        takes_seeds = (lengths[rows] >= _SHORT) & bool(self._scoring.seeding)
-        yield from ((tile, False) for tile in self._tiles(queries, rows[~takes_seeds], _SKETCHED_ROWS))
+        rows = rows[np.argsort(queries.lengths[rows], kind="stable")]
+        takes_seeds = (queries.lengths[rows] >= _SHORT) & bool(self._scoring.seeding)
+        yield from ((tile, False) for tile in queries.tiles(rows[~takes_seeds], _SKETCHED_ROWS))
         for some in np.split(rows[takes_seeds], range(MOST_QUERIES, takes_seeds.sum(), MOST_QUERIES)):
-            yield from ((tile, True) for tile in self._tiles(queries, some, _SEEDED_ROWS))
+            yield from ((tile, True) for tile in queries.tiles(some, _SEEDED_ROWS))
 
     def _screening(
-        self, found: Shortlists, tile: _Tile, takes_seeds: bool, shares: Array
+        self, found: Shortlists, queries: Queries, rows: Array, takes_seeds: bool, shares: Array
     ) -> Callable[[_Targets], int]:
         """The pass that scores each query against the targets whose screen, for their length, is in its best share."""
-        scoring, own = self._scoring, (tile.letters, tile.offsets)
+        scoring, tile, sample = self._scoring, queries.take(rows), self._sample
+        own, singly = (tile.letters, tile.offsets), [queries.take(row) for row in rows[:, None]]
         screen = Seeds(scoring.seeding, *own) if takes_seeds else Sketch(scoring.weighted, *own)
-        floors = floors_of(screen.scores(*self._sample[:3]), self._sample.lengths, shares[tile.rows])
+        ratios = np.sort(screen.scores(*sample[:3]).astype(np.float32) / _chance(sample.lengths))
+        floors = ratios[np.arange(len(rows)), -np.ceil(shares[rows] * ratios.shape[1]).astype(int)]
 
         def run(targets: _Targets) -> int:
-            scores = screen.scores(*targets[:3])
-            for k, chosen in enumerate(survivors(scores, targets.lengths, floors, screen.ceiling)):
+            scores = np.ascontiguousarray(screen.scores(*targets[:3]).T, np.int32)
+            passes = np.empty(scores.shape[::-1], bool)
+            chance = _chance(targets.lengths) * (targets.lengths >= _SHORTEST_TARGET)
+            _compare(scores, floors, chance, screen.ceiling, passes)
+            for row, query, chosen in zip(rows[:, None], singly, map(np.flatnonzero, passes), strict=True):
                 if len(chosen):
-                    self._score(found, tile.one(k), targets.take(chosen))
+                    self._score(found, row, query, targets.take(chosen))
             return scores.size
 
         return run
 
-    def _score(self, found: Shortlists, tile: _Tile, targets: _Targets) -> int:
-        scores = self._scores(tile, targets)
-        found.offer(tile.rows, scores, targets.tickets)
+    def _score(self, found: Shortlists, rows: Array, queries: Queries, targets: _Targets) -> int:
+        scores = self.scores(queries, targets)
+        found.offer(rows, scores, targets.tickets)
         return scores.size
 
-    def _scores(self, tile: _Tile, targets: _Targets) -> Array:
+    def scores(self, queries: Queries, targets: _Targets) -> Array:
         table = self._scoring.scanning
-        scores = scan_scores(table, tile.letters, tile.offsets, *targets[:3], self._first_width)
+        scores = scan_scores(table, queries.letters, queries.offsets, *targets[:3], self._first_width)
         # Any width gives the same scores; a wider one is quicker once many lanes need redoing.
         self._first_width = int(table.widths[0] is np.int8 and (scores >= capacity(np.int8)).mean() > 0.25)
         return scores
+
+
+def _chance(lengths: Array) -> Array:
+    """How the screen's scores of unrelated targets grow with their length. Or else long ones would crowd the rest."""
+    return np.sqrt(np.sqrt(lengths.astype(np.float32)))  # roots round alike on every processor
+
+
+@compiled
+def _compare(scores: Array, floors: Array, chance: Array, ceiling: int, passes: Array) -> None:
+    """Which targets reach each query's floor, or the ``ceiling`` of what the screen can score."""
+    for target in range(len(chance)):
+        for query in range(len(floors)):
+            score = scores[target, query]
+            passes[query, target] = (np.float32(score) >= floors[query] * chance[target]) | (score >= ceiling)

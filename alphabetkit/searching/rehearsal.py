@@ -30,7 +30,6 @@ from alphabetkit.engine.tables import MatrixScores
 from alphabetkit.errors import AlphabetkitError
 from alphabetkit.methods.loading import load_method, registry
 from alphabetkit.searching.decoys import decoys
-from alphabetkit.searching.screening import survivors
 from alphabetkit.searching.shortlists import Shortlists
 from alphabetkit.storage.database import Database
 
@@ -85,7 +84,6 @@ def _measure(name: str) -> None:
 
 def _shortlist() -> None:
     first = np.zeros(1, np.int64)
-    survivors(first[None], first, np.ones(1, np.float32), 1)
     Shortlists(1, 1).offer(first, first[None], first)
 
 

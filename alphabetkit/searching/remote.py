@@ -1,31 +1,32 @@
 """A search as tasks for a cluster. Each names files and ranges, and its result does not depend on the others.
 
-A small database is searched whole, a range of queries to a task. A large one is first scanned a range of shards to
-a task, and the merged shortlists are then aligned a range of queries to a task.
+A small database is searched whole, a group of queries to a task. A large one is first scanned a range of shards to
+a task, and the merged shortlists are then aligned a group of queries to a task.
 """
 
 import pkgutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from itertools import product
+from itertools import chain, product, tee
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from alphabetkit.arrays import Array
+from alphabetkit.arrays import Array, offsets_of
 from alphabetkit.compute.cluster import Cluster
-from alphabetkit.searching.job import Job
+from alphabetkit.searching.pipeline import Search, run_here
+from alphabetkit.searching.plan import Job
 from alphabetkit.searching.prefilter import Advance
-from alphabetkit.searching.ranking import SHORTLISTED, Search, searches
+from alphabetkit.searching.ranking import prepare
 from alphabetkit.searching.sharing import Shared, received, share, share_array
-from alphabetkit.searching.shortlists import Shortlists
+from alphabetkit.searching.shortlists import Shortlists, best_first
 
-# What the workers share; max_hits; evalue; and the file of the chosen queries' indexes, unless all are chosen.
-_Job: TypeAlias = tuple[Shared, int | None, float, str | None]
+# What the workers share; the job's limits; and the file of the chosen queries' indexes, unless all are chosen.
+_Job: TypeAlias = tuple[Shared, tuple[Any, ...], str | None]
 _Finish: TypeAlias = tuple[str, tuple[Any, ...]]
 
-_TASK_QUERIES, _WAVE_QUERIES, _TASK_SHARDS = 32, 512, 16
+_TASK_SHARDS, _TASK_QUERIES = 16, 512  # the most in one scan
 
 
 def run_on_cluster(
@@ -38,37 +39,41 @@ def run_on_cluster(
 ) -> Iterator[Any]:
     """As ``run_job``."""
     listed = None if chosen is None else share_array(cluster, "queries", np.asarray(chosen, np.int64))
-    sent: _Job = share(cluster, job.method, job.queries, job.targets), job.max_hits, job.evalue, listed
+    sent: _Job = share(cluster, job.method, job.queries, job.targets), (job.max_hits, job.evalue), listed
     ending: _Finish = f"{finish.__module__}:{finish.__name__}", arguments
-    queries, shards = (
-        range(len(job.queries if chosen is None else chosen)),
-        range(len(job.targets.starts) - 1),
-    )
-    tasks = 2 * cluster.threads
-    if len(shards) == 1 or job.first_round == len(job.targets):
-        groups = _split(queries, tasks, _TASK_QUERIES)
+    waves = job.waves(range(len(job.queries)) if chosen is None else chosen, cluster.threads)
+    if len(job.targets.starts) == 2 or not job.has_shortlists:
+        groups, again = tee(chain.from_iterable(waves))
         for group, results in zip(
-            groups, cluster.map(_search, ((sent, g, ending) for g in groups)), strict=True
+            groups, cluster.map(_search, ((sent, g, ending) for g in again)), strict=True
         ):
             advance(2 * len(group))
             yield from results
         return
-    for wave in _split(queries, 1, min(_WAVE_QUERIES, SHORTLISTED // job.depth)):
-        runs, lists = _split(shards, tasks, _TASK_SHARDS), Shortlists(len(wave), job.depth)
-        scans = list(product(_split(wave, -(-tasks // len(runs)), len(wave)), runs))
-        for (group, run), found in zip(scans, cluster.map(_scan, ((sent, *s) for s in scans)), strict=True):
-            for query, (scores, tickets) in zip(group, found, strict=True):
-                lists.offer(np.array([query - wave.start]), scores[None], tickets)
-            advance(len(group) * len(run) / len(shards))
-        path, groups = (
-            share_array(cluster, "shortlists", lists.tickets()),
-            _split(wave, tasks, _TASK_QUERIES // 4),
-        )
-        ranks = ((sent, group, ending, path, group.start - wave.start) for group in groups)
-        for group, result in zip(groups, cluster.map(_rank, ranks), strict=True):
+    for wave in waves:
+        lists, firsts = _scanned(cluster, job, sent, range(wave[0].start, wave[-1].stop), advance)
+        path = share_array(cluster, "shortlists", lists.heaps)
+        tasks = ((sent, group, ending, path, int(firsts[group.start - wave[0].start])) for group in wave)
+        for group, result in zip(wave, cluster.map(_align, tasks), strict=True):
             advance(len(group))
             yield result
         Path(path).unlink()
+
+
+def _scanned(
+    cluster: Cluster, job: Job, sent: _Job, wave: range, advance: Advance
+) -> tuple[Shortlists, Array]:
+    """The wave's shortlists, and the first row of each query in them."""
+    shards, tasks = range(len(job.targets.starts) - 1), 2 * cluster.threads
+    runs = _split(shards, tasks, _TASK_SHARDS)
+    scans = list(product(_split(wave, -(-tasks // len(runs)), _TASK_QUERIES), runs))
+    firsts = offsets_of(np.ones(len(wave)))
+    lists = Shortlists(int(firsts[-1]), job.depth)
+    for (group, run), found in zip(scans, cluster.map(_scan, ((sent, *s) for s in scans)), strict=True):
+        for row, (scores, tickets) in enumerate(found, firsts[group.start - wave.start]):
+            lists.offer(np.array([row]), scores[None], tickets)
+        advance(len(group) * len(run) / len(shards))
+    return lists, firsts
 
 
 def _split(whole: range, fewest: int, longest: int) -> list[range]:
@@ -77,26 +82,31 @@ def _split(whole: range, fewest: int, longest: int) -> list[range]:
 
 
 @lru_cache(maxsize=2)
-def _prepared(sent: _Job, group: range) -> tuple[Search, Array]:
-    shared, max_hits, evalue, listed = sent
-    method, databases = received(shared)
-    chosen = np.load(listed, mmap_mode="r")[group.start : group.stop] if listed else group
-    ((search, queries),) = searches(Job(method, databases[0], databases[1], max_hits, evalue), chosen, 1)
-    return search, np.array(queries)
+def _received(sent: _Job) -> tuple[Job, Sequence[int] | Array]:
+    shared, limits, listed = sent
+    method, (queries, targets) = received(shared)
+    return Job(method, queries, targets, *limits), np.load(listed) if listed else range(len(queries))
+
+
+@lru_cache(maxsize=2)
+def _prepared(sent: _Job, group: range) -> Search:
+    job, chosen = _received(sent)
+    prepare(job.method, queries := job.queries.take(chosen[group.start : group.stop]), job.targets, 1)
+    return Search(job, queries)
 
 
 def _search(sent: _Job, group: range, ending: _Finish) -> list[Any]:
-    (search, queries), finish = _prepared(sent, group), pkgutil.resolve_name(ending[0])
-    return list(search.run(lambda found: finish(found, *ending[1]), queries, 1))
+    (job, chosen), finish = _received(sent), pkgutil.resolve_name(ending[0])
+    return list(run_here(job, lambda hits: finish(hits, *ending[1]), chosen[group.start : group.stop], 1))
 
 
 def _scan(sent: _Job, group: range, shards: range) -> list[Array]:
-    search, queries = _prepared(sent, group)
-    lists = search.scanner.shortlists(queries, search.job.depth, shards=shards)
-    return [lists.entries(row) for row in range(len(queries))]
+    search = _prepared(sent, group)
+    lists = search.job.scanner.shortlists(search.letters, search.job.depth, shards=shards)
+    return [lists.entries(row) for row in range(len(search.letters))]
 
 
-def _rank(sent: _Job, group: range, ending: _Finish, shortlists: str, first: int) -> Any:
-    search, queries = _prepared(sent, group)
-    tickets = np.array(np.load(shortlists, mmap_mode="r")[first : first + len(group)])
-    return pkgutil.resolve_name(ending[0])(search.from_shortlists(queries, tickets), *ending[1])
+def _align(sent: _Job, group: range, ending: _Finish, heaps: str, first: int) -> Any:
+    search = _prepared(sent, group)
+    shortlists = best_first(np.load(heaps, mmap_mode="r")[first : first + len(search.letters)])
+    return pkgutil.resolve_name(ending[0])(search.from_shortlists(shortlists), *ending[1])

@@ -7,12 +7,12 @@ import numpy as np
 from alphabetkit.arrays import Array
 from alphabetkit.compute.jit import compiled
 
-NO_TICKET = -1
+_NO_TICKET = -1
 _INDEX_BITS = 40
 
 
 def tickets_of(lengths: Array, indexes: Array) -> Array:
-    """A target travels through a search as one int64, its ticket. Of two that tie, the smaller ticket wins:
+    """A target stands in a shortlist as one int64, its ticket. Of two that tie, the smaller ticket wins:
     the shorter target, and then the earlier."""
     return lengths << _INDEX_BITS | indexes
 
@@ -25,23 +25,28 @@ class Shortlists:
     """The ``depth`` best-scoring targets of each query. Threads may offer more at once."""
 
     def __init__(self, queries: int, depth: int) -> None:
-        self._heaps = np.full((queries, depth, 2), NO_TICKET, np.int64)  # a score and a ticket
+        self.heaps = np.full((queries, depth, 2), _NO_TICKET, np.int64)  # a score and a ticket
         self._lock = threading.Lock()
 
     def offer(self, rows: Array, scores: Array, tickets: Array) -> None:
         """``scores[q, t]`` is that of the query in row ``rows[q]`` against the target ``tickets[t]``."""
         arrays = [np.array(each, np.int64, order="C", copy=None) for each in (rows, scores, tickets)]
         with self._lock:
-            _offer(self._heaps, *arrays)
+            _offer(self.heaps, *arrays)
 
     def entries(self, row: int) -> Array:
         """``(2, targets)``: one query's scores and tickets, in no order."""
-        return self._heaps[row, self._heaps[row, :, 1] != NO_TICKET].T
+        return self.heaps[row, self.heaps[row, :, 1] != _NO_TICKET].T
 
-    def tickets(self, rows: Array | slice = slice(None)) -> Array:
-        """``(rows, depth)``, best first, with NO_TICKET past the end of a list."""
-        scores, tickets = np.moveaxis(self._heaps[rows], 2, 0)
-        return np.take_along_axis(tickets, np.lexsort((tickets, -scores)), axis=1)
+    def targets(self, rows: Array | slice = slice(None)) -> list[Array]:
+        return best_first(self.heaps[rows])
+
+
+def best_first(heaps: Array) -> list[Array]:
+    """The indexes of the targets in each of some rows of ``Shortlists.heaps``."""
+    scores, tickets = np.moveaxis(heaps, 2, 0)
+    ordered = np.take_along_axis(tickets, np.lexsort((tickets, -scores)), axis=1)
+    return [indexes_of(row[row != _NO_TICKET]) for row in ordered]
 
 
 @compiled

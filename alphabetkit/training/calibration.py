@@ -8,9 +8,11 @@ import numpy as np
 
 from alphabetkit.arrays import Array, runs
 from alphabetkit.atomic import refuse_overwriting
+from alphabetkit.compute.threads import ordered_map
 from alphabetkit.datasets.alignments import SCHEMA
 from alphabetkit.datasets.labelled import Dataset
 from alphabetkit.datasets.loading import DatasetSource, load_dataset
+from alphabetkit.engine.scoring import Scoring
 from alphabetkit.errors import InputError
 from alphabetkit.fitting.sampling import sample_indexes
 from alphabetkit.methods.calibration import Calibration
@@ -18,9 +20,9 @@ from alphabetkit.methods.loading import MethodSource, load_method
 from alphabetkit.methods.method import FITTED_FOR, Method
 from alphabetkit.methods.saving import save_method
 from alphabetkit.models import Model
-from alphabetkit.searching.decoys import decoys, panel_like
-from alphabetkit.searching.dispatch import ranked_hits
-from alphabetkit.searching.ranking import baselines, chance_search
+from alphabetkit.searching.decoys import baselines, decoys, panel_like
+from alphabetkit.searching.pipeline import ranked_hits
+from alphabetkit.searching.ranking import prepare
 from alphabetkit.storage.imported import register_imported
 
 # Chains searched against each other: where every pair is aligned, and where a prefilter picks a few.
@@ -117,15 +119,17 @@ def _samples(method: Method, data: Dataset, seed: int, threads: int | None) -> l
 
 def _search(method: Method, data: Dataset, max_hits: int | None, threads: int | None) -> _Sample:
     database, columns = data.database, []
-    for hits in ranked_hits(method, database, database, max_hits=max_hits, threads=threads):
-        others = hits.targets != hits.query
-        levels = data.groups.kinship(hits.query, hits.targets[others]).astype(np.int8)
-        columns.append((hits.keys[others], levels, np.full(len(levels), hits.query, np.int32)))
+    for query, targets, keys in ranked_hits(method, database, database, max_hits=max_hits, threads=threads):
+        others = targets != query
+        levels = data.groups.kinship(query, targets[others]).astype(np.int8)
+        columns.append((keys[others], levels, np.full(len(levels), query, np.int32)))
     chance = np.zeros(len(data))
     if _can_encode_decoys(method, threads):
-        chance = baselines(
-            chance_search(method, database, panel_like(database), threads), np.arange(len(data)), threads
+        scoring, groups = Scoring(method), np.array_split(np.arange(len(data)), -(-len(data) // 16))
+        each = ordered_map(
+            lambda own: baselines(scoring, database.take(own), panel_like(database)), groups, threads
         )
+        chance = np.concatenate(list(each))
     keys, levels, queries = map(np.concatenate, zip(*columns, strict=True))
     return _Sample(keys, levels, queries, chance, len(data) ** 2 - int((np.bincount(data.folds) ** 2).sum()))
 
@@ -133,7 +137,7 @@ def _search(method: Method, data: Dataset, max_hits: int | None, threads: int | 
 def _can_encode_decoys(method: Method, threads: int | None) -> bool:
     """Letters that were computed elsewhere do not exist for them, and then one curve must serve every query."""
     try:
-        chance_search(method, decoys(), decoys(), threads)
+        prepare(method, decoys(), decoys(), threads)
     except InputError:
         return False
     return True

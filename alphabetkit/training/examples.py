@@ -6,7 +6,7 @@ from alphabetkit.arrays import Array
 from alphabetkit.components.catalog import get_ranker
 from alphabetkit.errors import InputError
 from alphabetkit.methods.method import Method
-from alphabetkit.searching.dispatch import ranked_hits
+from alphabetkit.searching.pipeline import ranked_hits
 from alphabetkit.storage.database import Database
 
 _QUERIES_PER_FOLD = 40
@@ -31,13 +31,13 @@ def hard_pairs(
         method.prefilter.model_copy(update={"candidates": _DEPTH}) if method.prefilter else None,
     )
     pairs = [np.empty((0, 2), np.int64)]
-    for hits in ranked_hits(
+    for query, targets, _ in ranked_hits(
         by_score, database, database, chosen=np.flatnonzero(chosen), max_hits=_DEPTH, threads=threads
     ):
-        targets = hits.targets[hits.targets != hits.query]
-        false = folds[targets] != folds[hits.query]
+        targets = targets[targets != query]
+        false = folds[targets] != folds[query]
         targets = targets[~false | np.isin(np.cumsum(false), false_places)]
-        pairs.append(np.column_stack([np.full(len(targets), hits.query), targets]))
+        pairs.append(np.column_stack([np.full(len(targets), query), targets]))
     queries, targets = np.concatenate(pairs).T.copy()
     if len(np.unique(folds[queries] == folds[targets])) < 2:
         raise InputError("fitting on hits needs training folds that give both true and false hits")

@@ -17,7 +17,7 @@ from alphabetkit.fitting.settings import checked_settings
 from alphabetkit.methods.method import FITTED_FOR, Method
 from alphabetkit.models import Model
 from alphabetkit.progress import progress
-from alphabetkit.searching.stages import Stages
+from alphabetkit.searching.ranking import measured, prepare
 from alphabetkit.training.examples import hard_pairs
 
 # Mostly the best false hits, but enough of the weaker ones that a ranker has met all that it will be shown.
@@ -42,12 +42,13 @@ def fit_ranker(
     if not len(dataset.indexes("train")):
         raise InputError(f"{dataset.name} has no training split")
     data = dataset.fitting_subset("train")
-    stages = Stages(Scoring(method), data.database, data.database, threads)
-    check_measures(ranker.measures, subject, method, data.database)
-    queries, targets = hard_pairs(method, data.database, data.folds, _FALSE_PLACES, seed, threads)
+    scoring, database = Scoring(method), data.database
+    prepare(method, database, database, threads)
+    check_measures(ranker.measures, subject, method, database)
+    queries, targets = hard_pairs(method, database, data.folds, _FALSE_PLACES, seed, threads)
 
     def measure(own: slice) -> dict[str, Array]:
-        return stages.measured(queries[own], targets[own]).pick(ranker.measures)
+        return measured(scoring, database, database, queries[own], targets[own]).pick(ranker.measures)
 
     parts, tasks = [], runs(queries // 8)
     with progress("Measuring hits", len(tasks)) as advance:

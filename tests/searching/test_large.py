@@ -10,8 +10,8 @@ import pytest
 import alphabetkit as ak
 from alphabetkit.engine.seeds import Seeds
 from alphabetkit.engine.sketch import Sketch
-from alphabetkit.searching import prefilter, ranking
-from alphabetkit.searching.columns import COLUMNS
+from alphabetkit.output.columns import COLUMNS
+from alphabetkit.searching import plan, prefilter
 from alphabetkit.storage.joined import ShardedDatabase
 
 BY_SCORE = {"gap_open": 10, "gap_extend": 1, "channel": [{"scorer": "3di"}, {"scorer": "aa", "weight": 0.7}]}
@@ -58,7 +58,7 @@ def test_shards_give_the_hits_of_one_piece_and_are_never_joined(builtin, sharded
 
 
 def test_queries_in_shards_come_out_in_order(sharded, chains, monkeypatch):
-    monkeypatch.setattr(ranking, "_QUERIES_AT_HAND", 100)
+    monkeypatch.setattr(plan, "_QUERIES_AT_HAND", 100)
     options = {"method": BY_SCORE, "max_hits": 2, "columns": "query,target,bits"}
     assert ak.search(sharded, chains, **options).equals(ak.search(sharded.chains, chains, **options))
 

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import numba
 import numpy as np
+from alphabetkit.searching.columns import COLUMNS
 
 import alphabetkit as ak
 from alphabetkit.compute import jit
 from alphabetkit.engine import lanes
 from alphabetkit.searching import prefilter, rehearsal
-from alphabetkit.searching.columns import COLUMNS
 
 
 class Cycle(ak.Alphabet):

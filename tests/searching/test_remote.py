@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import alphabetkit as ak
-from alphabetkit.searching import remote
+from alphabetkit.searching import plan
 
 COLUMNS = "query,target,cigar,evalue,bits,key,qtmscore"
 
@@ -46,7 +46,7 @@ def test_the_command_with_a_screen_and_parquet(cluster, chains, large, tmp_path)
 
 
 def test_a_worker_that_is_killed_midway_changes_nothing(cluster, sharded, monkeypatch):
-    monkeypatch.setattr(remote, "_WAVE_QUERIES", 48)
+    monkeypatch.setattr(plan, "_QUERIES_AT_HAND", 48)
     queries, victim = sharded.take(range(96)), min(cluster.run(os.getpid).values())
 
     class Killing(io.BytesIO):

@@ -13,8 +13,8 @@ import pytest
 
 import alphabetkit as ak
 import plain
-from alphabetkit.searching import every_pair
-from alphabetkit.searching.columns import COLUMNS
+from alphabetkit.output.columns import COLUMNS
+from alphabetkit.searching import plan
 
 BY_SCORE = {
     "gap_open": 10,
@@ -55,7 +55,7 @@ def test_hits_do_not_depend_on_threads_symmetry_or_company(builtin, method):
 
 @pytest.mark.parametrize("method", [BY_SCORE, BY_SCORE | {"ranker": "lddt"}], ids=str)
 def test_max_hits_keeps_exactly_the_best(builtin, chains, method, monkeypatch):
-    monkeypatch.setattr(every_pair, "MATRIX_TASK", (768, 16))
+    monkeypatch.setattr(plan, "_MATRIX_TASK", (768, 16))
     options = {"method": method, "columns": "target,key"}
     every = ak.search(chains[0], builtin.database, max_hits=None, **options)
     assert ak.search(chains[0], builtin.database, max_hits=5, **options).equals(every.slice(0, 5))

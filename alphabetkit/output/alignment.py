@@ -1,11 +1,9 @@
-"""``align``: one pair of structures, with the reasons why they match."""
+"""One hit in full: its columns, what each channel gave it, and how it reads as text."""
 
-import logging
 import math
-import os
 from collections import Counter
-from dataclasses import dataclass, replace
-from itertools import chain
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,23 +13,17 @@ from alphabetkit.arrays import Array
 from alphabetkit.chains import Chain
 from alphabetkit.components.interfaces import Scorer
 from alphabetkit.engine.measures import QUERY, TARGET, Measures
-from alphabetkit.errors import InputError
-from alphabetkit.methods.loading import MethodSource, load_method
 from alphabetkit.methods.method import Channel
-from alphabetkit.reading.options import ReadOptions
-from alphabetkit.searching.columns import COLUMNS, Reported
-from alphabetkit.searching.job import Job
-from alphabetkit.searching.pairwise_display import alignment_text
-from alphabetkit.searching.ranking import searches
-from alphabetkit.searching.superposed import check_structure_name, write_superposed
-from alphabetkit.storage.imported import register_imported
-from alphabetkit.storage.opening import Inputs, listed, open_database, refuse_overwriting_inputs
+from alphabetkit.output.columns import COLUMNS, layout
+from alphabetkit.searching.hits import Hits
 from alphabetkit.storage.stored import symbols_of
 
 _HIT_COLUMNS = "query target qstart qend qlen tstart tend tlen alnlen fident gapopen cigar score bits pvalue"
 _GEOMETRY_COLUMNS = "qlddt tlddt qtmscore ttmscore rmsd"
 _BLOCK = 128  # a scorer gives whole matrices, so a path's scores are the diagonals of small ones
-_log = logging.getLogger(__name__)
+_LINE = 60
+_SCORE_MARKS, _SCORE_EDGES = np.array(list("x .+#")), (-1, 0, 1, 2)
+_LEGEND = "Weighted scores in half-bits: # above 2, + above 1, . above 0, x for -1 or less."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -75,63 +67,15 @@ class Alignment:
         )
 
     def __str__(self) -> str:
-        return alignment_text(self)
+        return "\n".join([*_summary(self), "", *_shares(self), "", *_blocks(self)])
 
     def __repr__(self) -> str:
         return f"<Alignment of {self.query.name} and {self.target.name}: {len(self.positions)} columns>"
 
 
-def align(
-    query: Inputs,
-    target: Inputs,
-    *,
-    method: MethodSource = "default",
-    superposed: str | os.PathLike[str] | None = None,
-    options: ReadOptions | None = None,
-    target_options: ReadOptions | None = None,
-    threads: int | None = None,
-) -> Alignment:
-    """Align two structures as ``search`` would. Of several chains, the best pair is taken.
-
-    Args:
-        query, target, method, options, target_options: As in ``search``.
-        superposed: A ``.pdb`` or ``.cif`` file for the target, moved onto the query: every atom of its PDB or
-            mmCIF file, or from other inputs its backbone.
-    """
-    query, target = listed(query), listed(target)
-    if superposed is not None:
-        check_structure_name(superposed)
-        refuse_overwriting_inputs(superposed, [*query, *target])
-    queries = open_database(query, options=options, threads=threads)
-    targets = open_database(target, options=target_options, threads=threads)
-    if superposed is not None and not (queries.has_coordinates and targets.has_coordinates):
-        raise InputError("superposing needs coordinates, and some entries hold only letters")
-    register_imported(queries, targets)
-    job = Job(load_method(method), queries, targets, max_hits=1)
-    runs = (
-        search.run(lambda found: found, own, threads)
-        for search, own in searches(job, range(len(queries)), threads)
-    )
-    found = max(chain.from_iterable(runs), key=lambda found: found.ranked.keys.max(initial=-math.inf))
-    if not len(found.bits):
-        raise InputError(f"nothing aligns: under {job.method.name} no pair of residues scores above 0")
-    row = found.ranked.keys.argmax(axis=0, keepdims=True)
-    best = replace(found, ranked=found.ranked.take(row), bits=found.bits[row])
-    alignment = _explained(Reported(best))
-    if len(queries) * len(targets) > 1:
-        _log.info("this is the best of %d pairs of chains", len(queries) * len(targets))
-    if superposed is not None and alignment.motion is not None:
-        write_superposed(
-            best.measures.chains[TARGET].take(best.measures.indexes[TARGET]),
-            alignment.motion,
-            superposed,
-            target,
-        )
-    return alignment
-
-
-def _explained(hits: Reported) -> Alignment:
-    measures, method, positions = hits.measures, hits.found.stages.method, hits.layouts[0]
+def explained(hits: Hits) -> Alignment:
+    """The first of the hits."""
+    measures, method, positions = hits.measures, hits.method, layout(hits.alignments.path(0))
     query, target = (measures.chains[side][int(measures.indexes[side][0])] for side in (QUERY, TARGET))
     paired = (positions >= 0).all(axis=1)
     names, motion, distances = _HIT_COLUMNS.split(), None, None
@@ -146,7 +90,7 @@ def _explained(hits: Reported) -> Alignment:
         scorer, alphabet = channel.scorer, channel.scorer.alphabet
         seen[scorer.name] += 1
         label = scorer.name if seen[scorer.name] == 1 else f"{scorer.name}({seen[scorer.name]})"
-        rows = [_rows(measures, side, positions, channel) for side in (QUERY, TARGET)]
+        rows = [_track_rows(measures, side, positions, channel) for side in (QUERY, TARGET)]
         scores[label] = np.where(paired, channel.weight * _along_path(scorer, *rows), 0)
         if alphabet.size is not None:
             symbols = np.array(list(symbols_of(alphabet) or map(str, range(alphabet.size))))
@@ -160,7 +104,7 @@ def _explained(hits: Reported) -> Alignment:
     )
 
 
-def _rows(measures: Measures, side: int, positions: Array, channel: Channel) -> Array:
+def _track_rows(measures: Measures, side: int, positions: Array, channel: Channel) -> Array:
     """One side's track along the alignment. Opposite a gap stands a row that means nothing."""
     track = measures.databases[side].track(channel.scorer.alphabet)
     return track[measures.starts(side)[0] + np.maximum(positions[:, side], 0)]
@@ -170,3 +114,68 @@ def _along_path(scorer: Scorer, first: Array, second: Array) -> Array:
     blocks = (slice(start, start + _BLOCK) for start in range(0, len(first), _BLOCK))
     matrices = (scorer.score(scorer.prepare(first[block]), scorer.prepare(second[block])) for block in blocks)
     return np.concatenate([np.diagonal(matrix) for matrix in matrices], dtype=float)
+
+
+def _summary(alignment: Alignment) -> Iterator[str]:
+    hit = alignment.hit
+    for side in ("query", "target"):
+        start, end, length = (hit[side[0] + name] for name in ("start", "end", "len"))
+        geometry = ""
+        if "rmsd" in hit:
+            geometry = f", TM-score {hit[side[0] + 'tmscore']:.3f}, lDDT {hit[side[0] + 'lddt']:.3f}"
+        yield f"{side:8}{hit[side]}: residues {start}-{end} of {length}{geometry}"
+    significance = (
+        "" if math.isnan(hit["pvalue"]) else f", {hit['bits']:.1f} bits, P-value {hit['pvalue']:.1e}"
+    )
+    yield f"method  {alignment.method}: score {hit['score']:.1f}{significance}"
+    rmsd = f", RMSD {hit['rmsd']:.2f} Å" if "rmsd" in hit else ""
+    yield f"columns {hit['alnlen']}: {hit['fident']:.0%} identical, {hit['gapopen']} gaps{rmsd}"
+
+
+def _shares(alignment: Alignment) -> Iterator[str]:
+    totals = {name: float(scores.sum()) for name, scores in alignment.scores.items()}
+    whole, width = sum(totals.values()), max(map(len, [*totals, "channel"]))
+    yield f"{'channel':{width}}  {'score':>8}  share"
+    for name, total in totals.items():
+        yield f"{name:{width}}  {total:8.1f}" + (f"  {total / whole:5.0%}" if whole > 0 else "")
+    yield f"{'gaps':{width}}  {0 - alignment.gap_cost:8.1f}"
+
+
+def _blocks(alignment: Alignment) -> Iterator[str]:
+    rows = _rows(alignment)
+    cell = max(int(np.strings.str_len(cells).max()) for _, cells, _ in rows)
+    cell += cell > 1  # numbers need a space between them
+    label_width, digits = max(len(label) for label, _, _ in rows), len(str(alignment.positions.max() + 1))
+    for start in range(0, len(alignment.positions), _LINE // cell):
+        block = slice(start, start + _LINE // cell)
+        for label, cells, positions in rows:
+            shown = [] if positions is None else [p + 1 for p in positions[block].tolist() if p >= 0]
+            first, last = (shown[0], shown[-1]) if shown else ("", "")
+            text = "".join(value.rjust(cell) for value in cells[block].tolist())
+            yield f"{label:{label_width}} {first:>{digits}} {text} {last}".rstrip()
+        yield ""
+    yield _LEGEND
+    if alignment.distances is not None:
+        yield "Distances between Cα after superposition, in whole Å rounded down; 9 is 9 or more."
+
+
+def _rows(alignment: Alignment) -> list[tuple[str, Array, Array | None]]:
+    """Each row's label, its cells, and the positions to print at its ends."""
+    positions = alignment.positions
+    paired = (positions >= 0).all(axis=1)
+    residues = [
+        np.where(own < 0, "-", np.array(list(chain.sequence))[own])
+        for chain, own in zip((alignment.query, alignment.target), positions.T, strict=True)
+    ]
+    rows: list[tuple[str, Array, Array | None]] = [("query", residues[0], positions[:, 0])]
+    rows.append(("target", residues[1], positions[:, 1]))
+    if alignment.distances is not None:
+        whole = np.minimum(np.nan_to_num(alignment.distances), 9).astype(int).astype("U1")
+        rows.append(("distance", np.where(paired, whole, " "), None))
+    for channel, scores in alignment.scores.items():
+        for name, letters in alignment.letters.items():
+            if name.partition(".")[0] == channel and not np.array_equal(letters.T, residues):
+                rows += [(f"{name} query", letters[:, 0], None), (f"{name} target", letters[:, 1], None)]
+        marks = _SCORE_MARKS[np.digitize(scores, _SCORE_EDGES, right=True)]
+        rows.append((f"{channel} score", np.where(paired, marks, " "), None))
+    return rows

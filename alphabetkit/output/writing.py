@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 
-from alphabetkit.searching.columns import COLUMNS, DECIMAL, INTEGER, SCIENTIFIC, TEXT, Reported
-from alphabetkit.searching.ranking import Found
+from alphabetkit.output.columns import COLUMNS, DECIMAL, INTEGER, SCIENTIFIC, TEXT
+from alphabetkit.searching.hits import Hits
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -14,9 +14,9 @@ if TYPE_CHECKING:
 _ROW_GROUP = 1 << 16
 
 
-def as_text(found: Found, names: Sequence[str]) -> bytes:
-    hits, styles = Reported(found), [COLUMNS[name].style for name in names]
-    if not hits.calibration:  # the scientific style would write NAN
+def as_text(hits: Hits, names: Sequence[str]) -> bytes:
+    styles = [COLUMNS[name].style for name in names]
+    if not hits.method.calibration:  # the scientific style would write NAN
         styles = [DECIMAL if style == SCIENTIFIC else style for style in styles]
     line, columns = "\t".join(styles) + "\n", (COLUMNS[name].values(hits) for name in names)
     rows = zip(
@@ -40,10 +40,9 @@ def schema(names: Sequence[str]) -> "pa.Schema":
     return pa.schema([(name, kinds.get(COLUMNS[name].style, pa.float64())) for name in names])
 
 
-def as_batch(found: Found, names: Sequence[str]) -> "pa.RecordBatch":
+def as_batch(hits: Hits, names: Sequence[str]) -> "pa.RecordBatch":
     import pyarrow as pa
 
-    hits = Reported(found)
     return pa.record_batch([COLUMNS[name].values(hits) for name in names], schema=schema(names))
 
 

@@ -12,14 +12,14 @@ from alphabetkit.building.temporary import opened
 from alphabetkit.compute.cluster import Scheduler, connected
 from alphabetkit.engine.measures import check_measures
 from alphabetkit.methods.loading import MethodSource, load_method
+from alphabetkit.output import writing
+from alphabetkit.output.columns import COLUMNS, column_names
 from alphabetkit.reading.options import ReadOptions
-from alphabetkit.searching import writing
-from alphabetkit.searching.columns import COLUMNS, column_names
 from alphabetkit.searching.defaults import COLUMNS as DEFAULT_COLUMNS
 from alphabetkit.searching.defaults import EVALUE, MAX_HITS
-from alphabetkit.searching.dispatch import run_job
-from alphabetkit.searching.job import Job
-from alphabetkit.searching.ranking import Found
+from alphabetkit.searching.hits import Hits
+from alphabetkit.searching.pipeline import run_job
+from alphabetkit.searching.plan import Job
 from alphabetkit.searching.rehearsal import rehearse
 from alphabetkit.storage.imported import register_imported
 from alphabetkit.storage.opening import Input, Inputs, listed, refuse_overwriting_inputs
@@ -132,7 +132,7 @@ def _pieces(
     evalue: float,
     exhaustive: bool,
     columns: list[str],
-    convert: Callable[[Found, list[str]], Piece],
+    convert: Callable[[Hits, list[str]], Piece],
     threads: int | None,
     scheduler: Scheduler,
 ) -> Generator[Piece, None, None]:

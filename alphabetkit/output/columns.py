@@ -1,0 +1,158 @@
+"""The columns of a table of hits. Those that Foldseek also has keep its names."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from alphabetkit.arrays import Array
+from alphabetkit.engine.measures import QUERY, TARGET
+from alphabetkit.errors import InputError, suggest
+from alphabetkit.searching.hits import Hits
+
+Values: TypeAlias = Array | list[str]
+
+TEXT, INTEGER, DECIMAL, SCIENTIFIC = "%s", "%d", "%.3f", "%.3E"
+
+
+def _alnlen(hits: Hits) -> Array:
+    return hits.measures["query_span"] + hits.measures["target_span"] - hits.measures["aligned"]
+
+
+def _position(hits: Hits, side: int, end: bool) -> Array:
+    """From 1, and inclusive."""
+    name = ("query", "target")[side]
+    return hits.measures[f"{name}_start"] + (hits.measures[f"{name}_span"] if end else 1)
+
+
+def _author_numbers(hits: Hits, side: int, end: bool) -> list[str]:
+    chains, rows = hits.measures.chains[side], hits.measures.starts(side) + _position(hits, side, end) - 1
+    residues = zip(chains.numbers[rows].tolist(), chains.insertions[rows].tolist(), strict=True)
+    return [f"{number}{chr(code) if code else ''}" for number, code in residues]
+
+
+def _names(hits: Hits, side: int) -> list[str]:
+    names = hits.measures.chains[side].names
+    return [names[index] for index in hits.measures.indexes[side].tolist()]
+
+
+def _sequences(hits: Hits, side: int) -> list[str]:
+    chains = hits.measures.chains[side]
+    return [chains.sequence[chains.span(index)].tobytes().decode() for index in hits.measures.indexes[side]]
+
+
+def _layouts(hits: Hits) -> Iterator[Array]:
+    return (layout(hits.alignments.path(k)) for k in range(len(hits)))
+
+
+def _gapped(hits: Hits, side: int) -> list[str]:
+    sequence, starts = hits.measures.chains[side].sequence, hits.measures.starts(side)
+    return [
+        np.where(columns[:, side] < 0, np.uint8(ord("-")), sequence[start + columns[:, side]])
+        .tobytes()
+        .decode()
+        for start, columns in zip(starts, _layouts(hits), strict=True)
+    ]
+
+
+def _pvalues(hits: Hits) -> Array:
+    return np.exp2(-hits.bits) if hits.method.calibration else np.full(len(hits), np.nan)
+
+
+def _probabilities(hits: Hits) -> Array:
+    calibration = hits.method.calibration
+    return calibration.probabilities(hits.bits) if calibration else np.full(len(hits), np.nan)
+
+
+def layout(path: Array) -> Array:
+    """``(columns, 2)`` positions in query and target from a path's aligned pairs, with −1 opposite a gap."""
+    skipped = np.diff(path, axis=0, prepend=path[:1] - 1) - 1
+    kinds = np.repeat(
+        np.tile([0, 1, 2], len(path)), np.column_stack([skipped, np.ones(len(path), int)]).ravel()
+    )
+    present = np.column_stack([kinds != 1, kinds != 0])
+    return np.where(present, path[:1] + present.cumsum(axis=0) - 1, -1)
+
+
+def cigar(columns: Array) -> str:
+    """From a ``layout``: M takes a residue of each, I of the query, D of the target."""
+    kinds = (columns[:, TARGET] < 0) + 2 * (columns[:, QUERY] < 0)
+    starts = np.flatnonzero(np.diff(kinds, prepend=-1))
+    runs = zip(np.diff(starts, append=len(kinds)).tolist(), kinds[starts].tolist(), strict=True)
+    return "".join(f"{count}{'MID'[kind]}" for count, kind in runs)
+
+
+@dataclass(frozen=True)
+class Column:
+    """``style`` is its format as text. ``measures`` are those that it needs and that may be refused."""
+
+    style: str
+    values: Callable[[Hits], Values]
+    measures: tuple[str, ...] = ()
+
+
+def _measure(name: str, style: str = DECIMAL) -> Column:
+    return Column(style, lambda hits: hits.measures[name], (name,))
+
+
+def _motion(part: Any) -> Column:
+    def values(hits: Hits) -> list[str]:
+        return [
+            ",".join(f"{x:.5f}" for x in motion[:, part].ravel().tolist())
+            for motion in hits.measures["motion"]
+        ]
+
+    return Column(TEXT, values, ("motion",))
+
+
+def _sided(side: int) -> dict[str, Column]:
+    name = ("query", "target")[side]
+    return {
+        name: Column(TEXT, lambda hits: _names(hits, side)),
+        f"{name[0]}start": Column(INTEGER, lambda hits: _position(hits, side, False)),
+        f"{name[0]}end": Column(INTEGER, lambda hits: _position(hits, side, True)),
+        f"{name[0]}authstart": Column(TEXT, lambda hits: _author_numbers(hits, side, False)),
+        f"{name[0]}authend": Column(TEXT, lambda hits: _author_numbers(hits, side, True)),
+        f"{name[0]}len": _measure(f"{name}_length", INTEGER),
+        f"{name[0]}cov": Column(
+            DECIMAL, lambda hits: hits.measures[f"{name}_span"] / hits.measures[f"{name}_length"]
+        ),
+        f"{name[0]}seq": Column(TEXT, lambda hits: _sequences(hits, side)),
+        f"{name[0]}aln": Column(TEXT, lambda hits: _gapped(hits, side)),
+        f"{name[0]}lddt": _measure(f"lddt_{name}"),
+        f"{name[0]}tmscore": _measure(f"{name[0]}tmscore"),
+    }
+
+
+COLUMNS = {
+    **_sided(QUERY),
+    **_sided(TARGET),
+    "fident": Column(DECIMAL, lambda hits: hits.measures["identities"] / _alnlen(hits)),
+    "pident": Column(DECIMAL, lambda hits: 100 * hits.measures["identities"] / _alnlen(hits)),
+    "nident": _measure("identities", INTEGER),
+    "alnlen": Column(INTEGER, _alnlen),
+    "mismatch": Column(INTEGER, lambda hits: hits.measures["aligned"] - hits.measures["identities"]),
+    "gapopen": _measure("gaps", INTEGER),
+    "cigar": Column(TEXT, lambda hits: [cigar(columns) for columns in _layouts(hits)]),
+    "score": _measure("score"),
+    "key": Column("%.6g", lambda hits: hits.keys),
+    "bits": Column(DECIMAL, lambda hits: hits.bits),
+    "pvalue": Column(SCIENTIFIC, _pvalues),
+    "evalue": Column(SCIENTIFIC, lambda hits: hits.evalues),
+    "prob": Column(DECIMAL, _probabilities),
+    "lddt": _measure("lddt"),
+    "alntmscore": _measure("alntmscore"),
+    "rmsd": _measure("rmsd"),
+    "u": _motion(slice(3)),
+    "t": _motion(3),
+}
+
+
+def column_names(columns: str | Sequence[str]) -> list[str]:
+    """Checked names, from a list or from one string with commas."""
+    names = [name.strip().lower() for name in (columns.split(",") if isinstance(columns, str) else columns)]
+    for name in names or [""]:
+        if name not in COLUMNS:
+            raise InputError(f"no column is named '{name}'. {suggest(name, COLUMNS)}")
+    return names

@@ -1,0 +1,119 @@
+"""What a search is asked for, how deep its stages go, and how its queries are divided among threads or workers."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from alphabetkit.arrays import Array, batches
+from alphabetkit.engine.scoring import Scoring
+from alphabetkit.errors import InputError
+from alphabetkit.methods.method import Method
+from alphabetkit.searching.defaults import MAX_HITS
+from alphabetkit.searching.prefilter import FEWEST_SURVIVORS, Scanner
+from alphabetkit.storage.database import Database
+
+_USUAL_TARGETS = 8192  # with more, chance scores crowd the top of a shortlist, so the first round grows
+_MOST_GROWTH = 16
+_SPARE_ROUNDS = 8  # about how many times the first round a shortlist holds
+_TARGETS_PER_PLACE = 100  # a shortlist is lengthened in advance only up to this share of the database
+
+SHORTLISTED = 1 << 23  # the most entries of shortlists in memory, 16 bytes each
+_QUERIES_AT_HAND = 4096
+_SHORTEST = 64  # a shorter query counts as this long, since its shortlist is no shorter
+_WAVE_GROUPS, _GROUP_RESIDUES = 32, 2048  # a wave has so many groups for each thread
+_GROUP_CELLS = 1 << 21  # a group has fewer queries where their residues × their shortlists' depth pass this
+# With no shortlist: the residues of a group, and the targets that it meets in one task. Dense scorers share the
+# cost of preparing a few targets among many queries.
+_MATRIX_TASK, _DENSE_TASK = (768, 1024), (8192, 256)
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """What decides a search's hits."""
+
+    method: Method
+    queries: Database
+    targets: Database
+    max_hits: int | None = None
+    evalue: float = math.inf
+
+    def __post_init__(self) -> None:
+        if self.max_hits is not None and self.max_hits < 1:
+            raise InputError(f"max_hits: expected 1 or more, got {self.max_hits}")
+        if not self.evalue >= 0:
+            raise InputError(f"evalue: expected 0 or more, got {self.evalue}")
+
+    @cached_property
+    def scoring(self) -> Scoring:
+        return Scoring(self.method)
+
+    @cached_property
+    def scanner(self) -> Scanner:
+        return Scanner(self.scoring, self.targets)
+
+    @property
+    def most_hits(self) -> int:
+        return min(self.max_hits or len(self.targets), len(self.targets))
+
+    @property
+    def goes_in_rounds(self) -> bool:
+        """Only E-values can tell when a query's hits have run out."""
+        return bool(self.method.prefilter and self.method.calibration)
+
+    @property
+    def first_round(self) -> int:
+        """How many targets each query aligns at first."""
+        method, count = self.method, len(self.targets)
+        if not method.prefilter:
+            by_score = method.ranker.follows_score and method.sums_matrices and self.most_hits < count / 2
+            return self.most_hits if by_score else count
+        growth = min(math.cbrt(max(count / _USUAL_TARGETS, 1)), _MOST_GROWTH)
+        return min(
+            count,
+            max(round(method.prefilter.candidates * growth), 0 if method.calibration else self.most_hits),
+        )
+
+    @property
+    def has_shortlists(self) -> bool:
+        """Or else every pair is aligned."""
+        return self.first_round < len(self.targets)
+
+    @property
+    def depth(self) -> int:
+        """The length of a shortlist. A query that needs more is scanned again, which costs most in a large database."""
+        first, count = self.first_round, len(self.targets)
+        if not self.goes_in_rounds:
+            return first
+        usual = min(_SPARE_ROUNDS * first, FEWEST_SURVIVORS // 2)
+        generous = min(_SPARE_ROUNDS * max(first, MAX_HITS), count // _TARGETS_PER_PLACE)
+        return min(count, max(2 * first, usual, generous))
+
+    def waves(self, chosen: Sequence[int] | Array, threads: int) -> Iterator[list[range]]:
+        """Places in ``chosen``, in order. A wave of queries is scanned together; each of its groups is then a task."""
+        if self.has_shortlists:
+            wave = min(_WAVE_GROUPS * threads * _GROUP_RESIDUES, _SHORTEST * SHORTLISTED // self.depth)
+            group = min(_GROUP_RESIDUES, _GROUP_CELLS // self.depth)
+        else:
+            group = self._task[0]
+            wave = 2 * threads * group
+        tasks = 4 * threads if threads > 1 and self.has_shortlists else 1
+        for first in range(0, len(chosen), _QUERIES_AT_HAND):
+            places = range(first, len(chosen))[:_QUERIES_AT_HAND]
+            lengths = self.queries.take(chosen[places.start : places.stop]).lengths
+            for own in batches(np.maximum(lengths, _SHORTEST), max(wave, 1)):
+                size = max(1, min(group, -(-lengths[own].sum() // tasks)))
+                yield [places[own][run] for run in batches(lengths[own], size)]
+
+    def target_chunks(self, queries: int, threads: int) -> Iterator[Array]:
+        """All the targets, as a task's worth of like lengths at a time, for a wave of so many queries."""
+        size = min(self._task[1], -(-queries * len(self.targets) // (64 * threads)) * 32)  # whole vectors
+        for k, first in enumerate(self.targets.starts[:-1]):
+            longest_first = first + np.argsort(self.targets.shard(k).lengths, kind="stable")[::-1]
+            yield from np.split(longest_first, range(size, len(longest_first), size))
+
+    @property
+    def _task(self) -> tuple[int, int]:
+        return _MATRIX_TASK if self.method.sums_matrices else _DENSE_TASK
