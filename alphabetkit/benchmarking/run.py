@@ -53,7 +53,7 @@ def benchmark(
             on the dataset's training split. By default ``DEFAULT_METHODS``, or none if there are ``hits``.
         split: A split's name, or ``all``.
         hits: Other tools' results, likewise one, several or named.
-        queries: The chains to search, as indexes, in place of the whole split.
+        queries: The chains to search, as indexes or a mask, in place of the whole split.
         scheduler: The address of a Dask scheduler, or a client, to search on its cluster.
     """
     data = load_dataset(dataset, threads=threads)
@@ -62,7 +62,10 @@ def benchmark(
     tables = [(name, each if isinstance(each, HitTable) else HitTable(each)) for name, each in _listed(hits)]
     if methods is None:
         methods = () if tables else DEFAULT_METHODS
-    loaded = [(name, load_method(each, training=training)) for name, each in _listed(methods)]
+    loaded = [
+        (name, load_method(each, training=training, databases=[data.database]))
+        for name, each in _listed(methods)
+    ]
     own, others = _by_name(loaded), _by_name(tables)
     names = [name for name, _ in (*own, *others)]
     if not names:
@@ -91,9 +94,10 @@ def benchmark(
 def _searched(data: Dataset, split: str, queries: ArrayLike | None) -> Array:
     searched = data.indexes(split)
     if queries is not None:
+        queries = np.flatnonzero(queries) if np.asarray(queries).dtype == bool else queries
         if not np.isin(queries, searched).all():
             raise InputError(f"queries: expected indexes of chains in the split '{split}'")
-        searched = np.unique(np.asarray(queries, np.int64))
+        searched = np.unique(queries)
     if not data.groups.is_query[searched].any():
         others = [name for name in np.unique(data.splits).tolist() if len(data.queries(name))]
         raise InputError(

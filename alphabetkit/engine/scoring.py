@@ -1,8 +1,6 @@
 """A method's substitution matrices on the grid of each of its stages."""
 
-from functools import cached_property
-
-from alphabetkit.arrays import Array, offsets_of
+from alphabetkit.arrays import Array, lazy_property, offsets_of
 from alphabetkit.components.interfaces import MatrixScorer
 from alphabetkit.engine.letters import Letters
 from alphabetkit.engine.seeds import can_seed
@@ -33,11 +31,11 @@ class Scoring:
         """A column for each of ``weighted``."""
         return Letters([database.track(scorer.alphabet, threads=threads) for scorer in self.scorers.values()])
 
-    @cached_property
+    @lazy_property
     def aligning(self) -> MatrixScores:
         return MatrixScores(self.weighted, self.method.gap_open, self.method.gap_extend, self.method.grid)
 
-    @cached_property
+    @lazy_property
     def seeding(self) -> dict[int, Array]:
         """By their place in ``weighted``, the matrices of the first alphabet that can make seeds; or none."""
         for first, scorer in zip(self.first_matrices.tolist(), self.scorers.values(), strict=True):
@@ -45,14 +43,14 @@ class Scoring:
                 return dict(enumerate(scorer.matrices, first))
         return {}
 
-    @cached_property
+    @lazy_property
     def scanning(self) -> MatrixScores:
         method = self.method
         if method.scan_settings == (method.gap_open, method.gap_extend, method.grid):
             return self.aligning
         return MatrixScores(self.weighted, *method.scan_settings)
 
-    @cached_property
+    @lazy_property
     def realigning(self) -> MatrixScores:
         settings = self.method.realign
         assert settings

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from alphabetkit.arrays import Array
+from alphabetkit.arrays import Array, lazy_property
 from alphabetkit.engine.alignments import Alignments
 from alphabetkit.engine.measures import Measures
 from alphabetkit.methods.method import Method
@@ -66,7 +65,7 @@ class Hits:
             return np.full(len(self), np.nan)
         return self.method.calibration.evalues(self.bits, len(self.targets), self.targets.residues)
 
-    @cached_property
+    @lazy_property
     def measures(self) -> Measures:
         targets, places = at_hand(self.targets, self.alignments.targets)
         return Measures(replace(self.alignments, targets=places), self.queries, targets)

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 
-from alphabetkit.arrays import Array, offsets_of
+from alphabetkit.arrays import Array, lazy_property, offsets_of
 from alphabetkit.compute.cluster import Scheduler, connected
 from alphabetkit.compute.threads import ordered_map, thread_count
 from alphabetkit.methods.method import Method
@@ -33,9 +33,12 @@ class Search:
 
     def __init__(self, job: Job, queries: Database) -> None:
         self.job, self.queries = job, queries
-        self.letters = Queries.of(job.scoring, queries)
 
-    @cached_property
+    @lazy_property
+    def letters(self) -> Queries:
+        return Queries.of(self.job.scoring, self.queries)
+
+    @lazy_property
     def baselines(self) -> Array:
         calibration = self.job.method.calibration
         if not (calibration and calibration.uses_baselines):

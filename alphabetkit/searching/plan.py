@@ -3,11 +3,10 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from alphabetkit.arrays import Array, batches
+from alphabetkit.arrays import Array, batches, lazy_property
 from alphabetkit.engine.scoring import Scoring
 from alphabetkit.errors import InputError
 from alphabetkit.methods.method import Method
@@ -46,11 +45,11 @@ class Job:
         if not self.evalue >= 0:
             raise InputError(f"evalue: expected 0 or more, got {self.evalue}")
 
-    @cached_property
+    @lazy_property
     def scoring(self) -> Scoring:
         return Scoring(self.method)
 
-    @cached_property
+    @lazy_property
     def scanner(self) -> Scanner:
         return Scanner(self.scoring, self.targets)
 

@@ -6,12 +6,12 @@ by seeds or by a sketch, and scored only against the best few.
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from alphabetkit.arrays import Array, batches, offsets_of, rows_of
+from alphabetkit.arrays import Array, batches, lazy_property, offsets_of, rows_of
 from alphabetkit.compute.jit import compiled
 from alphabetkit.compute.threads import ordered_map
 from alphabetkit.engine.lanes import scan_scores
@@ -71,7 +71,7 @@ class Queries:
         offsets = offsets_of(np.concatenate([part.lengths for part in parts]))
         return cls(np.concatenate([part.letters for part in parts]), offsets)
 
-    @cached_property
+    @lazy_property
     def lengths(self) -> Array:
         return np.diff(self.offsets)
 
@@ -158,7 +158,7 @@ class Scanner:
                 bounds = slice(len(shard) * piece // count, len(shard) * (piece + 1) // count)
                 yield _Targets.of(shard, letters, bounds, starts[k])
 
-    @cached_property
+    @lazy_property
     def _sample(self) -> _Targets:
         """Drawn by a fixed rule, so that a query's hits depend on no other query and on no division of the work."""
         golden = np.arange(_SAMPLE) * (np.sqrt(5) - 1) / 2 % 1

@@ -23,7 +23,6 @@ from alphabetkit.models import Model
 from alphabetkit.searching.decoys import baselines, decoys, panel_like
 from alphabetkit.searching.pipeline import ranked_hits
 from alphabetkit.searching.ranking import prepare
-from alphabetkit.storage.imported import register_imported
 
 # Chains searched against each other: where every pair is aligned, and where a prefilter picks a few.
 _CHAINS, _DENSE_CHAINS, _STAGED_CHAINS, _STAGED_IN_FULL = 1200, 500, 3000, 250
@@ -79,8 +78,9 @@ def calibrate(
     if output is not None and not str(output).lower().endswith(".toml"):
         raise InputError(f"{output}: expected the name of a method file, which ends in .toml")
     whole = load_dataset(dataset, threads=threads)
-    register_imported(whole.database)
-    plain = replace(load_method(method, training=whole.training_set), calibration=None)
+    plain = replace(
+        load_method(method, training=whole.training_set, databases=[whole.database]), calibration=None
+    )
     data = whole.fitting_subset("train", "validation")
     if len(np.unique(data.folds)) < 2:
         raise InputError(f"{data.name}: calibrating needs training or validation chains from different folds")

@@ -12,7 +12,6 @@ from alphabetkit.reading.options import ReadOptions
 from alphabetkit.searching.pipeline import run_job
 from alphabetkit.searching.plan import Job
 from alphabetkit.searching.superposed import check_structure_name, write_superposed
-from alphabetkit.storage.imported import register_imported
 from alphabetkit.storage.opening import Inputs, listed, open_database, refuse_overwriting_inputs
 
 _log = logging.getLogger(__name__)
@@ -43,8 +42,7 @@ def align(
     targets = open_database(target, options=target_options, threads=threads)
     if superposed is not None and not (queries.has_coordinates and targets.has_coordinates):
         raise InputError("superposing needs coordinates, and some entries hold only letters")
-    register_imported(queries, targets)
-    job = Job(load_method(method), queries, targets, max_hits=1)
+    job = Job(load_method(method, databases=[queries, targets]), queries, targets, max_hits=1)
     groups = run_job(job, lambda hits: hits, threads=threads)
     hits = max(groups, key=lambda hits: hits.keys.max(initial=-math.inf))
     if not len(hits):

@@ -21,7 +21,6 @@ from alphabetkit.searching.hits import Hits
 from alphabetkit.searching.pipeline import run_job
 from alphabetkit.searching.plan import Job
 from alphabetkit.searching.rehearsal import rehearse
-from alphabetkit.storage.imported import register_imported
 from alphabetkit.storage.opening import Input, Inputs, listed, refuse_overwriting_inputs
 
 if TYPE_CHECKING:
@@ -145,8 +144,7 @@ def _pieces(
             )
             for inputs, options in (sides[:1] if _identity(*sides[0]) == _identity(*sides[1]) else sides)
         ]
-        register_imported(*databases)
-        method = load_method(source)
+        method = load_method(source, databases=databases)
         for name in columns:
             check_measures(COLUMNS[name].measures, f"the column '{name}'", method, *databases)
         if exhaustive and method.prefilter:

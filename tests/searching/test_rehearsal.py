@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numba
 import numpy as np
-from alphabetkit.searching.columns import COLUMNS
 
 import alphabetkit as ak
 from alphabetkit.compute import jit
 from alphabetkit.engine import lanes
+from alphabetkit.output.columns import COLUMNS
 from alphabetkit.searching import prefilter, rehearsal
 
 
