@@ -32,6 +32,7 @@ class Atom:
     conformer: str = ""
     hetero: bool = False
     polymer: bool = True
+    bfactor: float = 0
 
 
 def helix(sequence=SEQUENCE, chain="A", first=1, shift=0.0):
@@ -77,7 +78,7 @@ def pdb(*items, end="END\n"):
             lines.append(
                 f"{'HETATM' if a.hetero else 'ATOM':6}{len(lines) % 100_000:5}  {a.name:3}{a.conformer:1}{labels}"
                 f"{a.number:>4}{a.insertion:1}   {a.xyz[0]:8.3f}{a.xyz[1]:8.3f}{a.xyz[2]:8.3f}"
-                f"  1.00  0.00           {a.name[0]}  \n"
+                f"  1.00{a.bfactor:6.2f}           {a.name[0]}  \n"
             )
     return "".join(lines) + end
 
@@ -97,6 +98,7 @@ def cif(*models, omit=()):
             "label_seq_id": a.number if a.polymer else ".",
             "pdbx_PDB_ins_code": a.insertion or "?",
             **{f"Cartn_{axis}": f"{value:.3f}" for axis, value in zip("xyz", a.xyz, strict=True)},
+            "B_iso_or_equiv": f"{a.bfactor:.2f}",
             "auth_seq_id": a.number,
             "auth_asym_id": a.chain or "''",
             "pdbx_PDB_model_num": model,

@@ -1,5 +1,6 @@
 """The backbone atoms of one model, as every format's parser hands them on."""
 
+from enum import Enum
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,12 @@ class BadFile(Exception):
     """Why a file gives no chains. Whoever catches it adds the file's name."""
 
 
+class Claim(Enum):
+    """What a file's header says of where its coordinates come from."""
+
+    NONE, MEASURED, PREDICTED = range(3)
+
+
 class Atoms(NamedTuple):
     """One row for each backbone atom, in file order. Text is in NumPy byte strings, and may be padded with spaces.
 
@@ -33,6 +40,7 @@ class Atoms(NamedTuple):
         hetero: Whether the file sets the atom apart from the polymer, as HETATM does.
         piece: A number that changes at each TER, or between mmCIF's subchains.
         segment: The PDB format's segment id, as an integer.
+        bfactor: The text in the column of B-factors.
     """
 
     kind: Array
@@ -44,6 +52,7 @@ class Atoms(NamedTuple):
     hetero: Array
     piece: Array
     segment: Array
+    bfactor: Array
 
     def take(self, rows: Array) -> "Atoms":
         return Atoms(*(column[rows] for column in self))
@@ -55,6 +64,7 @@ class ParsedModel(NamedTuple):
     number: int
     atoms: Atoms
     several_chains: bool
+    claim: Claim
 
 
 def changes(values: Array) -> Array:
@@ -62,6 +72,21 @@ def changes(values: Array) -> Array:
     if values.dtype.kind == "S" and values.itemsize <= 8:
         values = values.astype("S8", copy=False).view(np.uint64)  # far quicker to compare
     return values[1:] != values[:-1]
+
+
+def numbers_in(texts: Array) -> Array:
+    """float64, and NaN for what is no number."""
+
+    def number(text: bytes) -> float:
+        try:
+            return float(text.partition(b"(")[0])  # 1.234(5) carries its uncertainty
+        except ValueError:
+            return np.nan
+
+    try:
+        return np.fromiter(map(float, texts.tolist()), float, len(texts))
+    except ValueError:
+        return np.fromiter(map(number, texts.tolist()), float, len(texts))
 
 
 def indexes_of(mask: Array) -> Array:

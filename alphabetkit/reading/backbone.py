@@ -42,9 +42,7 @@ def with_backbone(chains: Chains, model: Model | None = None) -> Chains:
             placed = _place(chains.ca[span], (model or _shipped()).arrays)
             for k, name in enumerate(REBUILT):
                 atoms[name][span][rows] = placed[rows, k]
-    if atoms is None:
-        return chains
-    return Chains(chains.names, chains.offsets, chains.sequence, atoms, chains.numbers, chains.insertions)
+    return chains if atoms is None else chains.with_atoms(**atoms)
 
 
 def describe(ca: Array, offsets: Array) -> tuple[Array, Array]:

@@ -12,13 +12,15 @@ from alphabetkit.errors import AlphabetkitError
 from alphabetkit.reading import formats
 from alphabetkit.reading.atoms import CA, BadFile, ParsedModel
 from alphabetkit.reading.options import ReadOptions
+from alphabetkit.reading.plddt import plddt_of
 from alphabetkit.reading.polymers import protein_chains
 from alphabetkit.reading.residues import SAME_PLACE, Residues, distances, residues_of
 from alphabetkit.reading.sources import Source
 from alphabetkit.reading.text import blaming, read_limited
 
 RESIDUE = np.dtype(
-    [("xyz", np.float32, (len(ATOMS), 3)), ("code", np.int64), ("letter", np.uint8)], align=True
+    [("xyz", np.float32, (len(ATOMS), 3)), ("code", np.int64), ("plddt", np.float32), ("letter", np.uint8)],
+    align=True,
 )
 NOT_A_STRUCTURE, NOT_CHOSEN, NEEDS_ISOLATION = "not a structure", "not chosen", "needs isolation"
 
@@ -78,10 +80,11 @@ def _entries(origin: str, found: str, models: list[ParsedModel], options: ReadOp
         chains = list(protein_chains(residues_of(model.atoms)))
         ids += [chain_id for chain_id, _ in chains]
         suffixes = _suffixes([chain_id for chain_id, _ in chains], model.several_chains)
-        for (chain_id, chain), suffix in zip(chains, suffixes, strict=True):
+        plddts = plddt_of([chain for _, chain in chains], model.atoms, model.claim)
+        for (chain_id, chain), suffix, plddt in zip(chains, suffixes, plddts, strict=True):
             if options.chains is None or chain_id in options.chains:
                 names.append(printable(prefix + suffix))
-                parts.append(_packed(chain, chain_id))
+                parts.append(_packed(chain, chain_id, plddt))
     if not ids:
         raise BadFile("no protein chain: no two amino acids with a Cα")
     if not parts:
@@ -120,7 +123,7 @@ def _suffixes(ids: list[str], several_chains: bool) -> list[str]:
     return suffixes
 
 
-def _packed(chain: Residues, chain_id: str) -> Array:
+def _packed(chain: Residues, chain_id: str, plddt: Array | None) -> Array:
     length = len(chain.code)
     if length > MAX_CHAIN_LENGTH:
         raise BadFile(f"chain '{chain_id}' has {length:,} residues, past the limit of {MAX_CHAIN_LENGTH:,}")
@@ -131,4 +134,5 @@ def _packed(chain: Residues, chain_id: str) -> Array:
         )
     packed = np.zeros(length, RESIDUE)
     packed["xyz"], packed["code"], packed["letter"] = chain.xyz[:, : len(ATOMS)], chain.code, chain.letter
+    packed["plddt"] = np.nan if plddt is None else plddt
     return packed

@@ -14,15 +14,25 @@ import numpy as np
 
 from alphabetkit.arrays import Array
 from alphabetkit.errors import import_extra
-from alphabetkit.reading.atoms import ATOM_KINDS, MAX_COORDINATE, Atoms, BadFile, ParsedModel, changes
+from alphabetkit.reading.atoms import (
+    ATOM_KINDS,
+    MAX_COORDINATE,
+    Atoms,
+    BadFile,
+    Claim,
+    ParsedModel,
+    changes,
+    numbers_in,
+)
 from alphabetkit.reading.plain_loop import NotPlain, Table, plain_tables
+from alphabetkit.reading.plddt import claim_of_cif
 
 _ALL = slice(None)
 _ATOM_NAMES = np.sort(np.array(list(ATOM_KINDS), "S8").view("<u8"))
 _KINDS = np.array([ATOM_KINDS[name.decode()] for name in _ATOM_NAMES.view("S8")], np.int8)
 _TEXT_COLUMNS = (
     *("label_comp_id", "auth_comp_id", "label_seq_id", "auth_seq_id", "label_asym_id", "auth_asym_id"),
-    *("label_alt_id", "pdbx_pdb_ins_code", "pdbx_pdb_model_num", "group_pdb"),
+    *("label_alt_id", "pdbx_pdb_ins_code", "pdbx_pdb_model_num", "group_pdb", "b_iso_or_equiv"),
 )
 
 
@@ -36,20 +46,24 @@ def parse_mmcif(data: bytes, wanted: Callable[[int], bool]) -> Iterator[ParsedMo
     ):
         raise BadFile("cut off: it ends inside the table of atoms")
     with suppress(NotPlain):
-        return _models(plain_tables(data), wanted)
+        return _models(plain_tables(data), wanted, claim_of_cif(data))
     import gemmi
 
     if not data.isascii():  # gemmi refuses it outside quotes, as in a block named after its file
         data = data.translate(bytes(range(128)).ljust(256, b"_"))
     if not re.search(rb"(?im)^\s*data_", data):
         data = b"data_unnamed\n" + data
-    return _models([_parsed_table(lambda: gemmi.cif.read_string(data, check_level=0))], wanted)
+    return _models(
+        [_parsed_table(lambda: gemmi.cif.read_string(data, check_level=0))], wanted, claim_of_cif(data)
+    )
 
 
 def parse_mmjson(data: bytes, wanted: Callable[[int], bool]) -> Iterator[ParsedModel]:
     import gemmi
 
-    return _models([_parsed_table(lambda: gemmi.cif.read_mmjson_string(data.decode()))], wanted)
+    return _models(
+        [_parsed_table(lambda: gemmi.cif.read_mmjson_string(data.decode()))], wanted, claim_of_cif(data)
+    )
 
 
 def parse_binary_cif(data: bytes, wanted: Callable[[int], bool]) -> Iterator[ParsedModel]:
@@ -66,7 +80,13 @@ def parse_binary_cif(data: bytes, wanted: Callable[[int], bool]) -> Iterator[Par
             return values.as_array(float)[rows]
         return _cleaned(values.as_array(str).tolist())[rows]
 
-    return _models([column], wanted)
+    notes = [
+        f"{name}.{' '.join(column.as_array(str))}"
+        for block in file.values()
+        for name in ("exptl", "ma_qa_metric")
+        for column in block.get(name, {}).values()
+    ]
+    return _models([column], wanted, claim_of_cif("\n".join(notes).encode()))
 
 
 def _parsed_table(read: Callable[[], Any]) -> Table:
@@ -91,7 +111,7 @@ def _cleaned(values: list[str]) -> Array:
     return np.array(cleaned, "S")[np.fromiter(map(codes.__getitem__, values), np.intp, len(values))]
 
 
-def _models(tables: Iterable[Table], wanted: Callable[[int], bool]) -> Iterator[ParsedModel]:
+def _models(tables: Iterable[Table], wanted: Callable[[int], bool], claim: Claim) -> Iterator[ParsedModel]:
     """``tables`` are stretches of one table, and are all read before this returns."""
     parts, chain_ids, count = [], {"auth_asym_id": set[bytes](), "label_asym_id": set[bytes]()}, 0
     for table in tables:
@@ -111,7 +131,7 @@ def _models(tables: Iterable[Table], wanted: Callable[[int], bool]) -> Iterator[
     models = columns.get("pdbx_pdb_model_num", np.zeros(0, "S1"))
     distinct = dict.fromkeys([*models[:1].tolist(), *models[1:][changes(models)].tolist()]) or [b""]
     return (
-        ParsedModel(place, atoms if len(distinct) == 1 else atoms.take(models == model), several)
+        ParsedModel(place, atoms if len(distinct) == 1 else atoms.take(models == model), several, claim)
         for place, model in enumerate(distinct, 1)
         if wanted(place)
     )
@@ -177,20 +197,12 @@ def _atoms(columns: dict[str, Array], has_entities: bool) -> Atoms:
         hetero=~in_polymer if is_marked else text("group_pdb") == b"HETATM",
         piece=piece,
         segment=np.zeros(len(blank), np.uint8),
+        bfactor=text("b_iso_or_equiv"),
     )
 
 
 def _coordinates(values: Array, rows: Array) -> Array:
-    def number(value: bytes) -> float:
-        try:
-            return float(value.partition(b"(")[0])  # 1.234(5) carries its uncertainty
-        except ValueError:
-            return np.nan
-
-    try:
-        numbers = np.fromiter(map(float, values.tolist()), float, len(values))
-    except ValueError:
-        numbers = np.fromiter(map(number, values.tolist()), float, len(values))
+    numbers = numbers_in(values)
     if len(bad := (~(np.abs(numbers) < MAX_COORDINATE)).nonzero()[0]):
         found = values[bad[:1]].astype("S20")[0].decode("latin-1")
         raise BadFile(f"atom {rows[bad[0]] + 1}: expected a coordinate, got {found!r}")

@@ -9,7 +9,17 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from alphabetkit.arrays import Array
-from alphabetkit.reading.atoms import ATOM_KINDS, CA, MAX_COORDINATE, Atoms, BadFile, ParsedModel, indexes_of
+from alphabetkit.reading.atoms import (
+    ATOM_KINDS,
+    CA,
+    MAX_COORDINATE,
+    Atoms,
+    BadFile,
+    Claim,
+    ParsedModel,
+    indexes_of,
+)
+from alphabetkit.reading.plddt import claim_of_pdb
 from alphabetkit.reading.residue_names import is_standard
 
 _WIDTH = 54  # an atom's record up to the end of z
@@ -74,6 +84,9 @@ def parse_pdb(data: bytes, wanted: Callable[[int], bool]) -> Iterator[ParsedMode
         raise BadFile(f"line {lines[short[0]] + 1} ends before its three coordinates; is the file cut off?")
     heads = np.ndarray(len(padded) - _WIDTH + 1, f"V{_WIDTH}", padded, strides=(1,))[firsts].view(_RECORD)
     segments = (words[firsts + _SEGMENT] ^ _BLANKS) & _FIRST_BYTES.take(lengths - _SEGMENT, mode="clip")
+    bfactors = np.ndarray(len(padded) - 5, "S6", padded, strides=(1,))[firsts + 60]
+    bfactors[lengths < 66] = b""
+    claim = claim_of_pdb(padded[: firsts[0]])
     # END and TER may be followed by a space, a line end or, as TER99999, a digit.
     stops = ((records & 0xFFFFFF) == _TER) | ((records & 0xFFFFFF) == _END)
     pieces = indexes_of(stops).searchsorted(lines)
@@ -81,11 +94,20 @@ def parse_pdb(data: bytes, wanted: Callable[[int], bool]) -> Iterator[ParsedMode
     for number in range(1, len(edges)):
         if wanted(number):
             rows = slice(edges[number - 1], edges[number])
-            yield _model(number, heads[rows], lines[rows], hetero, pieces[rows], segments[rows])
+            yield _model(
+                number, heads[rows], lines[rows], hetero, pieces[rows], segments[rows], bfactors[rows], claim
+            )
 
 
 def _model(
-    number: int, heads: Array, lines: Array, hetero: Array, pieces: Array, segments: Array
+    number: int,
+    heads: Array,
+    lines: Array,
+    hetero: Array,
+    pieces: Array,
+    segments: Array,
+    bfactors: Array,
+    claim: Claim,
 ) -> ParsedModel:
     xyz = _coordinates(heads, lines)
     found = _ATOM_NAMES.searchsorted(heads["atom"])
@@ -103,8 +125,10 @@ def _model(
         else:
             residue = heads["long_residue"]
     conformer = heads["conformer"] ^ np.uint8(32)
-    atoms = Atoms(kinds, xyz, conformer, residue, chain, heads["position"], hetero[lines], pieces, segments)
-    return ParsedModel(number, atoms if backbone.all() else atoms.take(indexes_of(backbone)), several)
+    atoms = Atoms(
+        kinds, xyz, conformer, residue, chain, heads["position"], hetero[lines], pieces, segments, bfactors
+    )
+    return ParsedModel(number, atoms if backbone.all() else atoms.take(indexes_of(backbone)), several, claim)
 
 
 def _model_edges(records: Array, lines: Array, heads: Array) -> list[int]:

@@ -20,7 +20,7 @@ def rounded(chains: Chains) -> Chains:
     """The chains as a database would give them back."""
     # Adding 0 turns -0.0 into 0.0.
     atoms = {name: from_thousandths(_scaled(xyz) + 0) for name, xyz in chains.atoms.items()}
-    return Chains(chains.names, chains.offsets, chains.sequence, atoms, chains.numbers, chains.insertions)
+    return chains.with_atoms(**atoms)
 
 
 def _scaled(xyz: Array) -> Array:

@@ -20,6 +20,7 @@ class Residues(NamedTuple):
         letter: From ``letter_of``.
         code: The number and insertion code, from ``code_of``.
         name, chain, hetero, piece, segment: As in ``Atoms``.
+        bfactor: That of the Cα, as in ``Atoms``.
     """
 
     xyz: Array
@@ -30,6 +31,7 @@ class Residues(NamedTuple):
     hetero: Array
     piece: Array
     segment: Array
+    bfactor: Array
 
     def take(self, rows: Array | slice) -> "Residues":
         return Residues(*(column[rows] for column in self))
@@ -64,9 +66,12 @@ def residues_of(atoms: Atoms) -> Residues:
 def _grouped(atoms: Atoms, starts: Array) -> Residues:
     first = indexes_of(starts)
     xyz = np.full((len(first), OXT + 1, 3), np.nan, np.float32)
-    slots = (np.cumsum(starts) - 1) * (OXT + 1) + atoms.kind
+    owners = np.cumsum(starts) - 1
+    slots = owners * (OXT + 1) + atoms.kind
     # Backwards, so that the first of two atoms with one name is the one that stays.
     xyz.view("V12").put(slots[::-1], atoms.xyz.view("V12")[::-1])
+    alphas, bfactor = indexes_of(atoms.kind == CA)[::-1], atoms.bfactor[first]
+    bfactor[owners[alphas]] = atoms.bfactor[alphas]
     names = atoms.residue[first]
     return Residues(
         xyz,
@@ -77,6 +82,7 @@ def _grouped(atoms: Atoms, starts: Array) -> Residues:
         atoms.hetero[first],
         atoms.piece[first],
         atoms.segment[first],
+        bfactor,
     )
 
 

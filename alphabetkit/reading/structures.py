@@ -61,11 +61,12 @@ def _joined(files: Sequence[FileEntries]) -> Chains:
     names = [name for file in files for name in file.names]
     xyz = np.empty((len(ATOMS), offsets[-1], 3), np.float32)
     codes, letters = np.empty(offsets[-1], np.int64), np.empty(offsets[-1], np.uint8)
+    plddt = np.empty(offsets[-1], np.float32)
     start = 0
     for first in range(0, len(files), 32):  # a few at a time, which stay in the cache
         residues = np.frombuffer(b"".join(file.residues for file in files[first : first + 32]), RESIDUE)
         rows = slice(start, start + len(residues))
         xyz.view("V12")[:, rows] = residues["xyz"].view("V12").swapaxes(0, 1)
-        codes[rows], letters[rows] = residues["code"], residues["letter"]
+        codes[rows], letters[rows], plddt[rows] = residues["code"], residues["letter"], residues["plddt"]
         start = rows.stop
-    return Chains(names, offsets, letters, dict(zip(ATOMS, xyz, strict=True)), codes >> 8, codes & 255)
+    return Chains(names, offsets, letters, dict(zip(ATOMS, xyz, strict=True)), codes >> 8, codes & 255, plddt)
