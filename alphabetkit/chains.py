@@ -202,6 +202,10 @@ class Chains(_Residues):
     def __iter__(self) -> Iterator[Chain]:
         return (self[index] for index in range(len(self)))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        annotations = map(self.annotations.get, _ANNOTATIONS)
+        return Chains, (self.names, self.offsets, self.sequence, dict(self.atoms), *annotations)
+
     def __repr__(self) -> str:
         return f"<Chains: {len(self)} chains, {self.residues} residues>"
 
@@ -245,12 +249,11 @@ class LazyChains(Chains):
     def take(self, chosen: ArrayLike | slice) -> Chains:
         return gathered([self], chosen_indexes(chosen, len(self)))
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Chains.concatenate, ([self.with_atoms()],)
-
 
 def gathered(parts: Sequence[Chains], indexes: Array | None = None) -> Chains:
     """These batches end to end, or the chains at these indexes of that. Nothing is copied until it is used."""
+    if len(parts) == 1 and indexes is None:
+        return parts[0]
     whole = parts[0].offsets if len(parts) == 1 else offsets_of(np.concatenate([p.lengths for p in parts]))
 
     def load(field: str) -> Any:

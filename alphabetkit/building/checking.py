@@ -13,7 +13,8 @@ from alphabetkit.building.records import Record
 from alphabetkit.chains import Chains
 from alphabetkit.reading.formats import twin_key
 from alphabetkit.reading.outcomes import Tally, refuse_clashes
-from alphabetkit.storage.files import DatabaseFile, Packed
+from alphabetkit.storage.database import Database, read_database
+from alphabetkit.storage.files import Packed
 from alphabetkit.storage.joined import pieces_of
 from alphabetkit.storage.names import suspects
 
@@ -28,9 +29,9 @@ def without_far_twins(shards: Sequence[Path], tally: Tally) -> list[Path]:
         return [twin_key(origin) if found else f"{shard}:{place}" for place, (origin, found, _) in sources]
 
     @lru_cache(8)
-    def opened(number: int) -> tuple[DatabaseFile, Record, Array]:
+    def opened(number: int) -> tuple[Database, Record, Array]:
         record = Record.of(shards[number])
-        return DatabaseFile(shards[number]), record, offsets_of([entries for *_, entries in record.sources])
+        return read_database(shards[number]), record, offsets_of([entries for *_, entries in record.sources])
 
     def chains_of(index: int) -> Chains:
         number, place = places[index]
@@ -66,6 +67,8 @@ def refuse_repeated_names(old: Sequence[Path], new: Sequence[Path], entries: int
         return sources[bisect_right(list(accumulate(count for *_, count in sources)), entry)][0]
 
     seen: dict[str, tuple[int, int]] = {}
-    for number, entry, name in suspects(lambda: (DatabaseFile(path).chains.names for path in paths), entries):
+    for number, entry, name in suspects(
+        lambda: (read_database(path).chains.names for path in paths), entries
+    ):
         if (first := seen.setdefault(name, (number, entry))) != (number, entry):
             refuse_clashes([(name, origin(*first)), (name, origin(number, entry))])

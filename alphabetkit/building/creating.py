@@ -17,9 +17,9 @@ from alphabetkit.errors import InputError
 from alphabetkit.methods.loading import MethodSource, load_method
 from alphabetkit.reading.letters import LetterSource
 from alphabetkit.reading.options import ReadOptions
-from alphabetkit.storage.database import Database
-from alphabetkit.storage.folders import read_database
-from alphabetkit.storage.imported import Attaching, imported_alphabets
+from alphabetkit.storage.database import Database, read_database
+from alphabetkit.storage.folders import Source
+from alphabetkit.storage.imported import Attaching
 from alphabetkit.storage.opening import (
     Inputs,
     Part,
@@ -27,6 +27,7 @@ from alphabetkit.storage.opening import (
     origin_of,
     refuse_overwriting_inputs,
     sorted_inputs,
+    unused_track,
 )
 
 _log = logging.getLogger(__name__)
@@ -98,18 +99,21 @@ def _tracks(
     letters: Sequence[Attaching],
     existing: Database | None,
 ) -> list[Wanted]:
-    holders = []
+    holders: list[list[Source]] = []
     for part in parts:
         if isinstance(part, list):
             holders.append([each.letters for each in letters])
         else:
             holders += [[each] for each in part.parts]
-    databases = list(chain.from_iterable(holders))  # the names may be those of imported tracks
-    alphabets = [
-        *(catalog.get_alphabet(each, imported=imported_alphabets(databases)) for each in references),
-        *(() if method is None else load_method(method, databases=databases).alphabets),
-    ]
-    return choose_tracks(alphabets, holders, existing)
+    everything = Database(list(chain.from_iterable(holders)))  # the names may be those of imported tracks
+    alphabets = [catalog.get_alphabet(each, imported=everything.imported_alphabets()) for each in references]
+    if method is not None:
+        alphabets += load_method(method, databases=[everything]).alphabets
+    tracks = choose_tracks(alphabets, holders, existing)
+    for given in letters:
+        if not any(track.keeps(given.track) for track in tracks):
+            raise unused_track(given.track.name, given.letters.origin, alphabets)
+    return tracks
 
 
 def _have_coordinates(parts: Sequence[Part]) -> bool:

@@ -19,9 +19,14 @@ from alphabetkit.errors import InputError
 from alphabetkit.progress import progress
 from alphabetkit.reading.options import ReadOptions
 from alphabetkit.storage.database import Database
-from alphabetkit.storage.imported import imported_alphabets
 from alphabetkit.storage.joined import pieces_of
-from alphabetkit.storage.opening import Inputs, listed, only_structures, refuse_overwriting_inputs
+from alphabetkit.storage.opening import (
+    Inputs,
+    listed,
+    only_structures,
+    refuse_overwriting_inputs,
+    refuse_unused_tracks,
+)
 from alphabetkit.storage.stored import symbols_of
 
 Output = str | os.PathLike[str] | BinaryIO
@@ -67,7 +72,8 @@ def encode(
     refuse_overwriting_inputs(path, [*inputs, alphabet])
     known = [get_alphabet(alphabet)] if only_structures(inputs) else []
     with opened(inputs, alphabets=known, options=options, threads=threads) as database:
-        chosen = known[0] if known else get_alphabet(alphabet, imported=imported_alphabets([database]))
+        chosen = known[0] if known else get_alphabet(alphabet, imported=database.imported_alphabets())
+        refuse_unused_tracks(inputs, [database], [chosen])
         as_arrays = str(path).lower().endswith(".npz")
         entries = _entries(
             database, chosen, None if as_arrays or chosen.parts > 1 else symbols_of(chosen), threads

@@ -13,7 +13,6 @@ from alphabetkit.reading.formats import twin_key
 from alphabetkit.reading.grouping import grouped
 from alphabetkit.reading.listing import Span, find_files
 from alphabetkit.storage.database import Database
-from alphabetkit.storage.files import DatabaseFile
 from alphabetkit.storage.joined import shards_of
 from alphabetkit.storage.opening import Part
 
@@ -47,9 +46,7 @@ def plan(parts: Iterable[Part], excluded: Container[str]) -> Iterator[Job]:
         else:
             every = (shard for part in group if isinstance(part, Database) for shard in shards_of(part))
             for shards in grouped(every, lambda shard: shard.residues, SHARD_RESIDUES):
-                yield Job(
-                    _key([s.digest if isinstance(s, DatabaseFile) else None for s in shards]), shards=shards
-                )
+                yield Job(_key([shard.digest for shard in shards]), shards=shards)
 
 
 def _together(span: Span) -> object:

@@ -3,6 +3,7 @@
 import fcntl
 import logging
 import os
+import shlex
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -14,9 +15,10 @@ from alphabetkit.building.shards import weight_of
 from alphabetkit.errors import InputError
 from alphabetkit.reading import formats
 from alphabetkit.reading.sources import format_at
-from alphabetkit.storage.files import DatabaseFile, Packed
+from alphabetkit.storage.files import Packed, read_shard
 from alphabetkit.storage.folders import (
     LOCK,
+    MANIFEST,
     SHARD_NAME,
     UNFINISHED,
     Listed,
@@ -26,20 +28,31 @@ from alphabetkit.storage.folders import (
 
 _log = logging.getLogger(__name__)
 _PREVIOUS = "previous"  # a database of one file, for the moment in which a folder takes its place
+_FILLING = "shards.partial"  # marks shards that never had a manifest, unlike those that have lost theirs
 
 
 def refuse_replacing(output: Path) -> None:
     """Stop unless ``output`` is free, empty or a database."""
     if formats.has_structure_suffix(str(output)):  # as `createdb -o *.pdb` gives
         raise InputError(f"{output}: that is a structure file's name; choose another for the database")
-    if not (is_vacant(output) or is_database_folder(output) or _is_database_file(output)):
-        raise InputError(f"{output}: it exists and is not a database; choose another name, or remove it")
+    if is_vacant(output) or is_database_folder(output) or _is_database_file(output):
+        return
+    if any(output.glob("*.shard")):
+        raise InputError(
+            f"{output}: it holds a database's shards, but not its {MANIFEST}; restore that file, or make a "
+            f"database of them with: alphabetkit createdb {shlex.quote(str(output))}/*.shard -o NEW"
+        )
+    raise InputError(f"{output}: it exists and is not a database; choose another name, or remove it")
 
 
 def is_vacant(output: Path) -> bool:
     """Whether there is nothing, or an empty file, or a folder with at most what a killed build left in it."""
     if output.is_dir():
-        return all(SHARD_NAME.fullmatch(path.name) or path.suffix == ".partial" for path in output.iterdir())
+        is_filling = (output / _FILLING).exists()
+        return all(
+            path.suffix == ".partial" or (is_filling and SHARD_NAME.fullmatch(path.name))
+            for path in output.iterdir()
+        )
     return not output.exists() or (output.is_file() and not output.stat().st_size)
 
 
@@ -115,7 +128,7 @@ def _clear(folder: Path) -> None:
 
 def put_in_place(shards: Sequence[Path], output: Path, work: Path, shard_residues: int) -> None:
     """Make these shards the database at ``output``: one file if they fit one, unless it is a folder already."""
-    listed = [Listed(file.digest, len(file), file.residues) for file in map(DatabaseFile, shards)]
+    listed = [Listed.of(read_shard(path)) for path in shards]
     weight = weight_of(sum(each.residues for each in listed), sum(path.stat().st_size for path in shards))
     if output.is_dir():
         _fill(output, shards, listed)
@@ -127,7 +140,7 @@ def put_in_place(shards: Sequence[Path], output: Path, work: Path, shard_residue
     else:
         single = work / "single"
         if len(shards) > 1:
-            Packed.concatenate([DatabaseFile(path).packed() for path in shards]).write(single)
+            Packed.concatenate(list(map(Packed.read, shards))).write(single)
         else:
             _link(shards[0], single)
         if output.exists():
@@ -137,11 +150,14 @@ def put_in_place(shards: Sequence[Path], output: Path, work: Path, shard_residue
 
 def _fill(folder: Path, shards: Sequence[Path], listed: Sequence[Listed]) -> None:
     folder.mkdir(exist_ok=True)
+    if not is_database_folder(folder):
+        (folder / _FILLING).touch()
     names = [each.file_name(index) for index, each in enumerate(listed)]
     for shard, name in zip(shards, names, strict=True):
         if shard != folder / name:
             _link(shard, folder / name)
-    write_manifest(folder, listed, DatabaseFile(shards[0]))
+    write_manifest(folder, listed, read_shard(shards[0]))
+    (folder / _FILLING).unlink(missing_ok=True)
     for name in {path.name for path in folder.iterdir() if SHARD_NAME.fullmatch(path.name)}.difference(names):
         (folder / name).unlink()
 

@@ -12,7 +12,9 @@ from alphabetkit.components.interfaces import Alphabet
 from alphabetkit.errors import InputError
 from alphabetkit.models import Model
 from alphabetkit.storage.database import Database
-from alphabetkit.storage.imported import given_track, imported_alphabets
+from alphabetkit.storage.folders import Source
+from alphabetkit.storage.imported import given_track
+from alphabetkit.storage.lookup import imported_alphabets
 from alphabetkit.storage.stored import StoredTrack, installed_fingerprint
 
 AlphabetReference = str | os.PathLike[str] | Model | Alphabet
@@ -33,20 +35,24 @@ class Wanted:
     alphabet: Alphabet | None = None
     imported: bool = False
 
+    def keeps(self, track: StoredTrack) -> bool:
+        """Whether the rows of this track are the ones that are stored."""
+        return track.was_made_for(self.alphabet) if self.alphabet else track.fingerprint == self.fingerprint
+
     def made(self, entries: Database) -> StoredTrack:
         if self.alphabet is None:
-            return next(track for track in entries.stored if track.fingerprint == self.fingerprint)
+            return next(filter(self.keeps, entries.stored))
         rows = entries.track(self.alphabet, threads=1)
         return (given_track if self.imported else StoredTrack.of)(self.alphabet, rows)
 
 
 def choose_tracks(
-    alphabets: Sequence[Alphabet], inputs: Sequence[Sequence[Database]], existing: Database | None = None
+    alphabets: Sequence[Alphabet], inputs: Sequence[Sequence[Source]], existing: Database | None = None
 ) -> list[Wanted]:
     """These alphabets' tracks, and whatever else the inputs hold. One that is asked for replaces an older fit.
 
     Args:
-        inputs: For each input, the databases that hold tracks of its entries.
+        inputs: For each input, what holds tracks of its entries.
         existing: The input that the new database replaces, and so must not lose a track.
     """
 
@@ -92,7 +98,7 @@ def choose_tracks(
 
 def has_tracks(database: Database, tracks: Sequence[Wanted]) -> bool:
     """Whether the database holds just what would be stored for it, judged by a few entries."""
-    sample = database.shard(0).take(range(min(8, database.starts[1])))
+    sample = database.shard(0).take(slice(8))
     made = [track.made(sample) for track in tracks]
     return [track.description for track in made] == [track.description for track in sample.stored] and all(
         np.array_equal(new.load(), old.load()) for new, old in zip(made, sample.stored, strict=True)

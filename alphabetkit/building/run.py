@@ -12,10 +12,11 @@ from alphabetkit.building.records import Record
 from alphabetkit.building.shards import Builder
 from alphabetkit.building.tasks import run_task, task_of
 from alphabetkit.compute.cluster import Cluster
+from alphabetkit.errors import InputError
 from alphabetkit.progress import progress
 from alphabetkit.reading.outcomes import Tally
 from alphabetkit.storage.database import Database
-from alphabetkit.storage.folders import DatabaseFolder
+from alphabetkit.storage.joined import shards_of
 from alphabetkit.storage.opening import Part
 
 _log = logging.getLogger(__name__)
@@ -27,6 +28,7 @@ def build(
     output: Path,
     cluster: Cluster | None,
     staying: Database | None = None,
+    is_temporary: bool = False,
 ) -> None:
     """Make ``output`` from ``parts``. ``staying`` is the database there, if its shards are to come first."""
     tally, entries, new = Tally(), len(staying or ()), []
@@ -40,9 +42,12 @@ def build(
     if paths := [path for part in parts if isinstance(part, list) for path in part]:
         new = without_far_twins(new, tally)
         tally.report(paths)
-    old = [output] if staying else []
-    if isinstance(staying, DatabaseFolder):
-        old = list(map(staying.shard_path, range(len(staying.listed))))
+    if len(tally.errors) > tally.good and not is_temporary:
+        raise InputError(
+            f"{output} is left as it was, since {len(tally.errors)} of {len(tally.errors) + tally.good} files are "
+            "unreadable; mend them, or give only the others"
+        )
+    old = [shard.path for shard in shards_of(staying) if shard.path] if staying else []
     if new:
         refuse_repeated_names(old, new, entries, staying and staying.origin)
         put_in_place([*old, *new], output, builder.folder, builder.shard_residues)

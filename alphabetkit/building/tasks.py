@@ -1,18 +1,16 @@
 """A job as plain values for a cluster's worker, which has its own plugins and its own working folder."""
 
-import os
 from dataclasses import astuple, replace
 from pathlib import Path
 from typing import Any
 
+from alphabetkit.building.agreement import Place, database_at, place_of, require_same, require_visible
 from alphabetkit.building.jobs import Job
 from alphabetkit.building.recipe import Wanted
 from alphabetkit.building.shards import Builder
 from alphabetkit.components import catalog
-from alphabetkit.errors import InputError, PluginError
 from alphabetkit.reading.listing import Span
 from alphabetkit.reading.options import ReadOptions
-from alphabetkit.storage.files import DatabaseFile
 from alphabetkit.storage.stored import installed_fingerprint
 
 
@@ -21,21 +19,17 @@ def task_of(builder: Builder, job: Job) -> tuple[Any, ...]:
     spans = [tuple(span._replace(path=str(Path(span.path).absolute()))) for span in job.spans]
     tracks = [(track.name, track.fingerprint, _reference(track, builder.folder)) for track in builder.tracks]
     settings = str(builder.folder), tracks, astuple(builder.options), builder.shard_residues
-    return settings, builder.name(job), spans, [str(shard.path) for shard in job.shards]
+    return settings, builder.name(job), spans, list(map(place_of, job.shards))
 
 
-def run_task(settings: tuple[Any, ...], name: str, spans: list[Any], shards: list[str]) -> list[str]:
+def run_task(settings: tuple[Any, ...], name: str, spans: list[Any], shards: list[Place]) -> list[str]:
     """The paths of the job's shards."""
     folder, tracks, options, shard_residues = settings
-    for path in (folder, *(span[0] for span in spans), *shards):
-        if not os.path.lexists(path):
-            raise InputError(
-                f"it cannot see {path}; the inputs and the output must be on a shared file system"
-            )
+    require_visible([folder, *(span[0] for span in spans)])
     builder = Builder(
         Path(folder), [_wanted(*track) for track in tracks], ReadOptions(*options), shard_residues
     )
-    job = Job(name, [Span(*span) for span in spans], list(map(DatabaseFile, shards)))
+    job = Job(name, [Span(*span) for span in spans], list(map(database_at, shards)))
     return list(map(str, builder.run(name, job)))
 
 
@@ -52,6 +46,6 @@ def _reference(track: Wanted, folder: Path) -> str:
 
 def _wanted(name: str, fingerprint: str, reference: str) -> Wanted:
     alphabet = catalog.get_alphabet(reference) if reference else None
-    if alphabet and alphabet.fingerprint != fingerprint:
-        raise PluginError(f"it has another version or fit of the alphabet '{name}'; install the same there")
+    if alphabet:
+        require_same(alphabet.fingerprint, fingerprint, f"version or fit of the alphabet '{name}'")
     return Wanted(name, fingerprint, alphabet)

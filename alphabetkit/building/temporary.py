@@ -12,8 +12,7 @@ from alphabetkit.errors import MethodError
 from alphabetkit.methods.loading import MethodSource, load_method
 from alphabetkit.reading.listing import find_files
 from alphabetkit.reading.options import ReadOptions
-from alphabetkit.storage.database import Database
-from alphabetkit.storage.folders import read_database
+from alphabetkit.storage.database import Database, read_database
 from alphabetkit.storage.opening import Inputs, origin_of, read_inputs, read_structures
 from alphabetkit.storage.stored import LookedUp
 
@@ -46,10 +45,8 @@ def opened(
         folder = Path(cleanup.enter_context(temporary)).resolve()
         tracks = recipe.choose_tracks(_encoders(method, alphabets), [[]])
         builder = shards.Builder(folder, tracks, options or ReadOptions(), jobs.SHARD_RESIDUES, (), threads)
-        run.build(builder, [paths], folder / "db", cluster)
-        database = read_database(folder / "db")
-        database.origin = origin_of(paths)
-        return database
+        run.build(builder, [paths], folder / "db", cluster, is_temporary=True)
+        return read_database(folder / "db", origin_of(paths))
 
     with ExitStack() as cleanup:
         yield read_inputs(inputs, None, options, read)

@@ -23,7 +23,7 @@ from alphabetkit.datasets.tmalign import tm_align
 from alphabetkit.errors import InputError, import_extra
 from alphabetkit.reading.options import ReadOptions
 from alphabetkit.storage.database import Database
-from alphabetkit.storage.opening import Inputs, open_database
+from alphabetkit.storage.opening import Inputs, listed, open_database, refuse_unused_tracks
 
 _log = logging.getLogger(__name__)
 
@@ -58,7 +58,10 @@ def dataset(
     import_extra("tmtools", "train")
     if output is not None:
         refuse_occupied(Path(output))
+    inputs = listed(inputs)
     database = open_database(inputs, options=options, threads=threads)
+    if output is not None:  # a dataset's folder holds no tracks
+        refuse_unused_tracks(inputs, [database], ())
     name = "dataset" if output is None else Path(output).resolve().name
     record: dict[str, Any] = {"groups": "computed" if labels is None else "given", "seed": seed}
     if labels is None:
@@ -86,17 +89,17 @@ def _with_computed_groups(
     threads: int | None,
 ) -> Dataset:
     chains = database.chains
-    listed = None if splits is None else match_splits(splits, chains.names)  # fails before the long part
+    given = None if splits is None else match_splits(splits, chains.names)  # fails before the long part
     pairs = alignable(chains, likely_pairs(chains, neighbours, thresholds[-1]))
     rows = tm_align(chains, pairs, threads)
     labels = computed_labels(chains, pairs, np.array([min(row[:2]) for row in rows]), thresholds)
     alignments = reference_table(chains, labels, pairs, rows)
     notes = []
-    if listed is None:
+    if given is None:
         sides = dealt_splits(labels, seed)
     else:
-        sides, notes = splits_by_fold(labels, listed.values), listed.notes
-        if moved := [chains.names[index] for index in np.flatnonzero(sides != listed.values)]:
+        sides, notes = splits_by_fold(labels, given.values), given.notes
+        if moved := [chains.names[index] for index in np.flatnonzero(sides != given.values)]:
             notes.append(f"Structures that take the split of their fold: {counted(moved)}.")
     made = Dataset(name, database, labels, sides, lambda: alignments, computed=True, notes=(COMPUTED_NOTE,))
     if (largest := made.groups.sizes[:, 2].max()) > max(len(made) / 3, 1):

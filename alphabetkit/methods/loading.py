@@ -17,7 +17,7 @@ from alphabetkit.methods.schema import validate
 from alphabetkit.models import Model
 from alphabetkit.reading.text import read_text
 from alphabetkit.storage.database import Database
-from alphabetkit.storage.imported import ImportedAlphabet, imported_alphabets
+from alphabetkit.storage.lookup import ImportedAlphabet, imported_alphabets
 from alphabetkit.training_set import TrainingSet
 
 MethodSource: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | Method
@@ -48,7 +48,7 @@ def load_method(
     """
     if isinstance(source, Method):
         return source
-    imported = imported_alphabets(databases)
+    imported = imported_alphabets(part for database in databases for part in database.parts)
     if isinstance(source, Mapping):
         return build_method(source, "method", Path(), training, imported)
     if catalog.is_model_path(source):

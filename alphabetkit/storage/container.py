@@ -20,6 +20,7 @@ from alphabetkit.models import digest
 from alphabetkit.reading.formats import HEAD_BYTES
 
 FORMAT_VERSION = 1
+_WATCHED_BYTES = 4096  # at a file's start, where its columns' checksums are
 _VERSION, _CONTENTS, _DIGEST = b"alphabetkit.format_version", b"alphabetkit.contents", b"alphabetkit.digest"
 
 
@@ -69,8 +70,12 @@ class MappedColumns:
     """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = path
+        self.path, self.resolved = path, os.path.realpath(path)
         with reporting_damage(path), pa.memory_map(os.fsencode(path)) as mapped:
+            self._stat = os.fstat(mapped.fileno())
+            self._head = mapped.read_buffer(_WATCHED_BYTES)
+            self._head_copy = self._head.to_pybytes()
+            mapped.seek(0)
             if b"alphabetkit" not in (head := mapped.read(HEAD_BYTES)) and not head.startswith(b"ARROW1"):
                 raise InputError(
                     f"{path}: not a database, or a compressed one, which must be decompressed first"
@@ -94,6 +99,22 @@ class MappedColumns:
         self._views: dict[str, tuple[Array, Array]] = {}
         self._verified: set[str] = set()
 
+    def check_unchanged(self) -> None:
+        """A map shows what is written over its file, and reading past a new end would kill the process.
+
+        A file that was removed, or replaced by renaming, stays whole for as long as it is mapped.
+        """
+        try:
+            then, now = self._stat, os.stat(self.resolved)  # noqa: PTH116 (it is called for every read)
+        except OSError:
+            now = then
+        is_written = (now.st_size, now.st_mtime_ns) != (then.st_size, then.st_mtime_ns)
+        if (is_written and os.path.samestat(now, then)) or self._head.to_pybytes() != self._head_copy:
+            raise InputError(
+                f"{self.path}: the database was changed while it was open; open it again. To replace one that is "
+                "in use, copy the new one beside it and then rename it"
+            )
+
     def offsets(self, name: str) -> Array:
         """``(entries + 1,)`` int32, from the map: where each entry's rows start in the column."""
         return self._mapped(name)[0]
@@ -107,6 +128,7 @@ class MappedColumns:
 
     def rows(self, name: str, indexes: Array | None = None) -> Array:
         """The rows of these entries end to end; or of all, straight from the map."""
+        self.check_unchanged()
         offsets, values = self._mapped(name)
         with reporting_damage(self.path):
             if indexes is None:
@@ -121,8 +143,10 @@ class MappedColumns:
             require(whole, f"the column '{name}' is altered")
             return np.frombuffer(b"".join(cells), values.dtype).reshape(-1, *values.shape[1:])
 
-    def columns(self) -> dict[str, Column]:
-        return {name: Column.of(self.rows(name), np.diff(self.offsets(name))) for name in self.shapes}
+    def lengths(self, name: str, indexes: Array | None = None) -> Array:
+        """The number of rows of each of these entries, or of all."""
+        offsets = self.offsets(name)
+        return np.diff(offsets) if indexes is None else offsets[indexes + 1] - offsets[indexes]
 
     def _mapped(self, name: str) -> tuple[Array, Array]:
         if name not in self._views:

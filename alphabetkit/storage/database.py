@@ -1,40 +1,20 @@
-"""Chains together with the tracks that alphabets have made of them."""
+"""A sequence of shards, whether they are in memory or in files."""
 
-import logging
-import shlex
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
-from functools import partial
+import os
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from alphabetkit.arrays import Array, batches, chosen_indexes, gathered_rows
-from alphabetkit.chains import Chains
+from alphabetkit.arrays import Array, chosen_indexes, gathered_rows, lazy_property, offsets_of
+from alphabetkit.chains import Chains, gathered
 from alphabetkit.components.interfaces import Alphabet
-from alphabetkit.components.tracks import encode_track
-from alphabetkit.errors import InputError
-from alphabetkit.storage.stored import LookedUp, StoredTrack, installed_fingerprint
-
-_log = logging.getLogger(__name__)
-_SPOT_CHECK_LENGTH = 150
-_UNPACKED_RESIDUES = 2**19  # at once, while a shard of a large database is encoded
-
-
-@dataclass
-class TrackMemory:
-    """What the shards of one database have found out about its tracks, so that only one of them has to.
-
-    Attributes:
-        room: The bytes of encoded tracks that may still be kept; None for a database that is not large.
-        verdicts: By fingerprint, an alphabet and whether it gives the stored rows today.
-        notices: Those that were logged.
-    """
-
-    room: int | None = None
-    verdicts: dict[str, tuple[Alphabet, bool]] = field(default_factory=dict)
-    notices: set[str] = field(default_factory=set)
+from alphabetkit.storage.files import read_shard
+from alphabetkit.storage.folders import OPEN_SHARDS, Source, read_folder
+from alphabetkit.storage.lookup import imported_alphabets
+from alphabetkit.storage.shard import Selection, Shard, tracks_of
+from alphabetkit.storage.stored import StoredTrack
 
 
 class Database:
@@ -42,37 +22,52 @@ class Database:
 
     A large one is read through ``shard`` and ``take``; its ``chains`` and ``track`` load all of it.
 
-    Attributes:
-        chains: The entries.
-        stored: The tracks that came with them, from a file or by import.
-        origin: Where they came from, for messages.
-        path: The resolved path if this is exactly a stored database, or else None.
-    """
+    Args:
+        entries: Chains, which may come with ``stored`` tracks and an ``origin``; or shards and folders of them.
 
-    path: Path | None = None
+    Attributes:
+        starts: ``(shards + 1,)`` int64: the first entry of each shard, and then the number of entries.
+        residues: The number in all entries.
+        has_coordinates: False if some entries are only sequences or letters.
+        stored: The tracks that came with the entries, unless those came from several places.
+        origin: Where they came from, for messages.
+        path, digest: Its resolved path and a hash of its content if this is exactly a stored database, or else None.
+    """
 
     def __init__(
         self,
-        chains: Chains,
+        entries: Chains | Sequence[Source],
         stored: Iterable[StoredTrack] = (),
         origin: str = "the given chains",
-        memory: TrackMemory | None = None,
     ) -> None:
-        self.chains, self.origin = chains, origin
-        self.stored = list(stored)
-        self._memory = memory or TrackMemory()
-        self._ready: dict[str, tuple[Alphabet, Array]] = {}
-        self._encoded: dict[str, Array] = {}
+        sources: Sequence[Source] = (
+            [Shard(entries, stored, origin)] if isinstance(entries, Chains) else entries
+        )
+        self.sources = sources
+        self.starts = offsets_of([size for source in sources for size in source.sizes])
+        self._first_shards = offsets_of([len(source.sizes) for source in sources])
+        self.residues = sum(source.residues for source in sources)
+        self.has_coordinates = all(source.has_coordinates for source in sources)
+        self.origin = ", ".join(dict.fromkeys(source.origin for source in sources))
+        only = sources[0] if len(sources) == 1 else None
+        self.stored, self.path, self.digest = (
+            (only.stored, only.path, only.digest) if only else ([], None, None)
+        )
 
     @property
-    def residues(self) -> int:
-        """The number in all entries."""
-        return self.chains.residues
+    def shard_count(self) -> int:
+        """The number of shards."""
+        return len(self.starts) - 1
 
     @property
-    def has_coordinates(self) -> bool:
-        """False for entries that are only sequences or letters."""
-        return bool(self.chains.atoms)
+    def is_one_shard(self) -> bool:
+        """Whether ``chains`` and ``track`` are sure to fit in memory."""
+        return self.shard_count == 1
+
+    @lazy_property
+    def chains(self) -> Chains:
+        """The entries."""
+        return gathered([self._shard(index).chains for index in range(self.shard_count)])
 
     @property
     def offsets(self) -> Array:
@@ -85,165 +80,58 @@ class Database:
         return self.chains.lengths
 
     @property
-    def starts(self) -> Array:
-        """``(shards + 1,)`` int64: the first entry of each shard, and then the number of entries."""
-        return np.array([0, len(self)])
+    def parts(self) -> list[Source]:
+        """Its entries, in groups that came from one place and have the same tracks."""
+        return [part for source in self.sources for part in source.parts]
 
     def shard(self, index: int) -> "Database":
         """The entries from ``starts[index]`` to ``starts[index + 1]``, whose tracks fit in memory."""
-        return [self][index]
-
-    @property
-    def parts(self) -> Sequence["Database"]:
-        """The databases that this one joins, or just itself."""
-        return [self]
+        shard = self._shard(range(self.shard_count)[index])
+        return self if self.is_one_shard else Database([shard])
 
     def track(self, alphabet: Alphabet, *, threads: int | None = None) -> Array:
         """The alphabet's rows for all residues: the stored ones if that same alphabet made them, or else encoded."""
-        rows = self._known(alphabet)
-        if rows is None and (rows := self._stored_rows(alphabet)) is None:
-            rows = self._encode(alphabet, threads)
-            if not self._has_room(rows):
-                return rows
-            self._encoded[alphabet.fingerprint] = rows
-        self._ready[alphabet.fingerprint] = (alphabet, rows)
-        return rows
+        if self.is_one_shard:
+            return self._shard(0).track(alphabet, None, threads)
+        shards = ((self._shard(index), None) for index in range(self.shard_count))
+        return gathered_rows(tracks_of(shards, alphabet, threads), self.offsets)
 
-    def take(self, indexes: ArrayLike) -> "Database":
-        """The entries at these indexes, in that order, with their tracks. Only they are read or encoded."""
-        return _Subset(self, self._checked(indexes))
+    def take(self, indexes: ArrayLike | slice) -> "Database":
+        """One shard of the entries at these indexes, or where this mask is true. Only they are read or encoded."""
+        indexes = chosen_indexes(indexes, len(self))
+        owners = self.starts.searchsorted(indexes, "right") - 1
+        return Database([Selection(self._shard, owners, indexes - self.starts[owners])])
 
     def imported_alphabets(self) -> list[Alphabet]:
         """An alphabet for each imported track that belongs to no plugin."""
-        from alphabetkit.storage.imported import imported_alphabets
+        return list(imported_alphabets(self.parts))
 
-        return list(imported_alphabets([self]))
+    def check_unchanged(self) -> None:
+        """Raise ``InputError`` if one of its open files has been written over, which makes what was read suspect."""
+        for source in self.sources:
+            source.check_unchanged()
 
-    def _checked(self, indexes: ArrayLike) -> Array:
-        return chosen_indexes(indexes, len(self))
-
-    def _chains_at(self, indexes: Array) -> Chains:
-        return self.chains.take(indexes)
-
-    def _rows_at(self, track: StoredTrack, indexes: Array) -> Array:
-        return gathered_rows([track.load()], self.offsets, indexes)
-
-    def _known(self, alphabet: Alphabet) -> Array | None:
-        maker, rows = self._ready.get(alphabet.fingerprint, (None, None))
-        if maker is alphabet:
-            return rows
-        # Another object with this fingerprint may still have other code, as after an edit in a notebook.
-        rows = self._encoded.get(alphabet.fingerprint)
-        if rows is None or isinstance(alphabet, LookedUp):
-            return None
-        return rows if self._agrees(alphabet, partial(gathered_rows, [rows], self.offsets)) else None
-
-    def _stored_rows(self, alphabet: Alphabet) -> Array | None:
-        for stored in (track for track in self.stored if track.was_made_for(alphabet)):
-            try:
-                if stored.imported or self._is_current(stored, alphabet):
-                    return stored.rows_for(alphabet)
-            except InputError as error:
-                if stored.imported:
-                    raise InputError(f"{self.origin}: {error}") from error
-                self._say_once(logging.WARNING, str(error))
-        return None
-
-    def _is_current(self, stored: StoredTrack, alphabet: Alphabet) -> bool:
-        judged, verdict = self._memory.verdicts.get(alphabet.fingerprint, (None, False))
-        if judged is not alphabet:
-            verdict = self._agrees(alphabet, partial(self._rows_at, stored))
-            self._memory.verdicts[alphabet.fingerprint] = (alphabet, verdict)
-        return verdict
-
-    def _agrees(self, alphabet: Alphabet, rows_at: Callable[[Array], Array]) -> bool:
-        """Whether the encoder gives these rows today, judged by two chains of a usual length."""
-        misfit = np.abs(self.lengths - _SPOT_CHECK_LENGTH)
-        chosen = np.argpartition(misfit, min(1, len(misfit) - 1))[:2]
-        fresh, kept = encode_track(alphabet, self._chains_at(chosen), threads=1), rows_at(chosen)
-        if (fresh.shape, fresh.dtype) != (kept.shape, kept.dtype):
-            return False
-        if fresh.dtype.kind == "f":  # another processor may round differently
-            return np.allclose(fresh, kept, rtol=1e-3, atol=1e-4)
-        return np.array_equal(fresh, kept)
-
-    def _encode(self, alphabet: Alphabet, threads: int | None) -> Array:
-        self._report_missing(alphabet)
-        if self._memory.room is None:
-            return encode_track(alphabet, self.chains, threads=threads)
-        stretches = (np.arange(run.start, run.stop) for run in batches(self.lengths, _UNPACKED_RESIDUES))
-        tracks = [encode_track(alphabet, self._chains_at(each), threads=threads) for each in stretches]
-        return gathered_rows(tracks, self.offsets)
-
-    def _has_room(self, rows: Array) -> bool:
-        if self._memory.room is None:
-            return True
-        self._memory.room -= rows.nbytes
-        return self._memory.room >= 0
-
-    def _report_missing(self, alphabet: Alphabet) -> None:
-        name = alphabet.name
-        if not self.has_coordinates and {"ca", "backbone"} & set(alphabet.needs):
-            raise InputError(
-                f"the alphabet '{name}' needs coordinates, and {self.origin} has none; "
-                f"if a file holds its letters, give that as {name}=FILE"
-            )
-        if (
-            not self.has_coordinates
-            and "sequence" in alphabet.needs
-            and (self.chains.sequence == ord("X")).all()
-        ):
-            raise InputError(f"the alphabet '{name}' needs amino acids, and {self.origin} has none")
-        outdated = any(stored.name == name for stored in self.stored)
-        if outdated or self._memory.room is not None:
-            held = f"the letters of another version of '{name}'" if outdated else f"no letters of '{name}'"
-            reference = name if installed_fingerprint(name) == alphabet.fingerprint else "MODEL"
-            command = f"alphabetkit createdb -o {shlex.quote(self.origin)} --append --alphabet {reference}"
-            self._say_once(
-                logging.INFO, f"{self.origin} holds {held}, so they are encoded now; to store them: {command}"
-            )
-
-    def _say_once(self, level: int, notice: str) -> None:
-        if notice not in self._memory.notices:
-            self._memory.notices.add(notice)
-            _log.log(level, "%s", notice)
+    def _shard(self, index: int) -> Shard:
+        owner = int(self._first_shards.searchsorted(index, "right")) - 1
+        return self.sources[owner].shard(int(index - self._first_shards[owner]))
 
     def __len__(self) -> int:
-        return len(self.chains)
+        return int(self.starts[-1])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Database, (self.sources,)
 
     def __repr__(self) -> str:
         tracks = ", ".join(dict.fromkeys(track.name for part in self.parts for track in part.stored))
         return f"<Database: {len(self)} entries, {self.residues} residues; stored tracks: {tracks or 'none'}>"
 
 
-class _Subset(Database):
-    """Some entries of one shard, which answers for whether its tracks are up to date."""
-
-    def __init__(self, whole: Database, indexes: Array) -> None:
-        stored = [replace(track, load=partial(whole._rows_at, track, indexes)) for track in whole.stored]
-        super().__init__(whole._chains_at(indexes), stored, whole.origin)
-        self._whole, self._indexes = whole, indexes
-
-    def _known(self, alphabet: Alphabet) -> Array | None:
-        rows = super()._known(alphabet)
-        if rows is None and (rows := self._whole._known(alphabet)) is not None:
-            return gathered_rows([rows], self._whole.offsets, self._indexes)
-        return rows
-
-    def _is_current(self, stored: StoredTrack, alphabet: Alphabet) -> bool:
-        return self._whole._is_current(self._whole.stored[self.stored.index(stored)], alphabet)
-
-    def _report_missing(self, alphabet: Alphabet) -> None:
-        self._whole._report_missing(alphabet)
+class ShardedDatabase(Database):
+    """What a folder opens as, so that a test can watch those alone."""
 
 
-class WithTrack(Database):
-    """One shard with a track from elsewhere, in the place of any of that name."""
-
-    def __init__(self, shard: Database, track: StoredTrack) -> None:
-        kept = [stored for stored in shard.stored if stored.name != track.name]
-        super().__init__(shard.chains, [*kept, track], shard.origin, shard._memory)
-        self._shard = shard
-
-    def _chains_at(self, indexes: Array) -> Chains:
-        return self._shard._chains_at(indexes)
+def read_database(path: str | os.PathLike[str], origin: str = "", open_shards: int = OPEN_SHARDS) -> Database:
+    """The file or folder that ``createdb`` wrote."""
+    if Path(path).is_dir():
+        return ShardedDatabase([read_folder(path, origin, open_shards)])
+    return Database([read_shard(path, origin)])

@@ -17,7 +17,7 @@ from alphabetkit.reading.atoms import MAX_COORDINATE
 from alphabetkit.reading.precision import from_thousandths, thousandths
 from alphabetkit.storage import packing
 from alphabetkit.storage.container import Column, MappedColumns, reporting_damage, require, write_columns
-from alphabetkit.storage.database import Database, TrackMemory
+from alphabetkit.storage.shard import Shard, TrackMemory
 from alphabetkit.storage.stored import StoredTrack
 
 # What is rarely read is compressed in blocks of about so many residues, each in the cell of its first entry.
@@ -35,6 +35,13 @@ class Packed(NamedTuple):
         parts = [cls(_pack_block(chains.take(block)), []) for block in batches(chains.lengths, _BLOCK)]
         letters = {_column(track.description): Column.of(track.load(), chains.lengths) for track in tracks}
         return cls(cls.concatenate(parts).columns | letters, [track.description for track in tracks])
+
+    @classmethod
+    def read(cls, path: Path) -> "Packed":
+        file = MappedColumns(path)
+        columns = {name: Column.of(file.rows(name), file.lengths(name)) for name in file.shapes}
+        columns.setdefault("plddt", Column.of_bytes([b""] * len(columns["name"].lengths)))
+        return cls(columns, file.notes["tracks"])
 
     @classmethod
     def concatenate(cls, parts: Sequence["Packed"]) -> "Packed":
@@ -85,104 +92,78 @@ def _column(track: Mapping[str, Any]) -> str:
     return f"track:{track['name']}:{track['fingerprint']}"
 
 
-class DatabaseFile(Database):
-    """Opening it reads the entries' lengths, and nothing else of them."""
-
-    def __init__(
-        self, path: str | os.PathLike[str], memory: TrackMemory | None = None, origin: str = ""
-    ) -> None:
-        self._file = file = MappedColumns(path)
-        with reporting_damage(path):
-            tracks = [
-                StoredTrack.described(each, partial(file.rows, _column(each)))
-                for each in file.notes["tracks"]
-            ]
-            super().__init__(_Unpacking(file, None).chains(), tracks, origin or str(path), memory)
-            lengths = np.diff(file.offsets("sequence"))
-            require(0 < lengths.min() <= lengths.max() <= MAX_CHAIN_LENGTH, "impossible lengths")
-            for track in tracks:  # kernels rely on it
-                column = _column(track.description)
-                same = file.are_aligned(column, "sequence") and file.shapes[column][1:] == track.shape
-                require(same, "columns of unequal length")
-        self.path = Path(path) if memory else Path(path).resolve()  # a folder has resolved its own
-
-    @property
-    def digest(self) -> str:
-        """A short hash of all that the file holds."""
-        return self._file.digest
-
-    def packed(self) -> Packed:
-        columns = self._file.columns()
-        columns.setdefault("plddt", Column.of_bytes([b""] * len(self)))
-        return Packed(columns, self._file.notes["tracks"])
-
-    def _chains_at(self, indexes: Array) -> Chains:
-        return _Unpacking(self._file, indexes).chains()
-
-    def _rows_at(self, track: StoredTrack, indexes: Array) -> Array:
-        return self._file.rows(_column(track.description), indexes)
+def read_shard(path: str | os.PathLike[str], origin: str = "", memory: TrackMemory | None = None) -> Shard:
+    """This reads the entries' lengths, and nothing else of them."""
+    file, tracks = MappedColumns(path), []
+    with reporting_damage(path):
+        lengths = file.lengths("sequence")
+        require(0 < lengths.min() <= lengths.max() <= MAX_CHAIN_LENGTH, "impossible lengths")
+        for track in file.notes["tracks"]:
+            column, rows = _column(track), partial(file.rows, _column(track))
+            tracks.append(StoredTrack.described(track, rows, rows))
+            same = file.are_aligned(column, "sequence") and file.shapes[column][1:] == tracks[-1].shape
+            require(same, "columns of unequal length")  # kernels rely on it
+    shard = Shard(_chains(file, None), tracks, origin or str(path), partial(_chains, file), file, memory)
+    shard.path, shard.digest = Path(file.resolved), file.digest
+    return shard
 
 
-class _Unpacking:
+def _chains(file: MappedColumns, indexes: Array | None) -> Chains:
     """The chains at some indexes of a file, or all of them."""
+    offsets = file.offsets("sequence") if indexes is None else offsets_of(file.lengths("sequence", indexes))
+    blocks: dict[str, Array] = {}
 
-    def __init__(self, file: MappedColumns, indexes: Array | None) -> None:
-        self._file, self._indexes = file, indexes
-        self._offsets = file.offsets("sequence") if indexes is None else offsets_of(self._lengths("sequence"))
-        self._unpacked: dict[str, Array] = {}
+    def cells(column: str) -> tuple[Array, Array]:
+        return file.rows(column, indexes), file.lengths(column, indexes)
 
-    def chains(self) -> Chains:
-        annotations = ["numbers", "insertions", *{"plddt"}.intersection(self._file.shapes)]
-        return LazyChains(self._offsets, self._load, "ca" in self._file.shapes, annotations)
+    def ca() -> Array:
+        steps = file.rows("ca", indexes)
+        require(steps.shape == (offsets[-1], 3), "columns of unequal length")
+        return packing.unpack_ca(steps, *cells("ca_jumps"), offsets)
 
-    def _load(self, field: str) -> Any:
-        with reporting_damage(self._file.path):
+    def load(field: str) -> Any:
+        with reporting_damage(file.path):
             if field == "names":
-                text, edges = self._rows("name").tobytes(), offsets_of(self._lengths("name")).tolist()
-                return [text[start:stop].decode() for start, stop in pairwise(edges)]
+                text, edges = file.rows("name", indexes).tobytes(), offsets_of(file.lengths("name", indexes))
+                return [text[start:stop].decode() for start, stop in pairwise(edges.tolist())]
             if field == "sequence":
-                return self._rows("sequence")
+                return file.rows(field, indexes)
             if field == "ca":
-                return frozen(from_thousandths(self._ca()))
+                return frozen(from_thousandths(ca()))
             if field == "plddt":
-                return frozen(packing.unpack_plddt(self._rows(field), self._lengths(field), self._offsets))
-            if field not in self._unpacked:
-                self._unpacked |= self._blocks("backbone" if field in packing.AROUND_CA else "labels")
-            return frozen(self._unpacked[field])
+                return frozen(packing.unpack_plddt(*cells(field), offsets))
+            if field not in blocks:
+                blocks.update(_unblocked(file, indexes, ca() if field in packing.AROUND_CA else None))
+            return frozen(blocks[field])
 
-    def _rows(self, column: str) -> Array:
-        return self._file.rows(column, self._indexes)
+    annotations = ["numbers", "insertions", *{"plddt"}.intersection(file.shapes)]
+    return LazyChains(offsets, load, "ca" in file.shapes, annotations)
 
-    def _lengths(self, column: str) -> Array:
-        offsets = self._file.offsets(column)
-        if self._indexes is None:
-            return np.diff(offsets)
-        return offsets[self._indexes + 1] - offsets[self._indexes]
 
-    def _ca(self) -> Array:
-        steps = self._rows("ca")
-        require(steps.shape == (self._offsets[-1], 3), "columns of unequal length")
-        return packing.unpack_ca(steps, self._rows("ca_jumps"), self._lengths("ca_jumps"), self._offsets)
-
-    def _blocks(self, column: str) -> dict[str, Array]:
-        """The fields of a compressed column, from only the blocks that hold these chains."""
-        offsets, cells = self._file.offsets("sequence"), self._file.offsets(column)
-        indexes = np.arange(len(offsets) - 1) if self._indexes is None else self._indexes
-        # A block's later cells are empty, so they all end where its first does.
-        firsts, ends = (cells[1:].searchsorted(cells[indexes + 1], side) for side in ("left", "right"))
-        residues, order = self._offsets[-1], np.argsort(firsts, kind="stable")
-        fields = {"numbers": np.empty(residues, np.int32), "insertions": np.empty(residues, np.uint8)}
-        if column == "backbone":
-            ca, fields = self._ca(), {name: np.empty((residues, 3), np.float32) for name in packing.AROUND_CA}
-        for chosen in (order[run] for run in runs(firsts[order])):
-            start, stop = offsets[firsts[chosen[0]]], offsets[ends[chosen[0]]]
-            block = self._file.rows(column, firsts[chosen[:1]])
-            rows, places = rows_of(offsets, indexes[chosen]) - start, rows_of(self._offsets, chosen)
-            if column == "backbone":
-                edges = offsets_of(self._offsets[chosen + 1] - self._offsets[chosen])
-                found = packing.unpack_backbone(block, stop - start, rows, ca.take(places, axis=0), edges)
-            else:
-                found = packing.unpack_labels(block, stop - start, rows)
-            for name, values in found.items():
-                fields[name][places] = values
-        return fields
+def _unblocked(file: MappedColumns, indexes: Array | None, ca: Array | None) -> dict[str, Array]:
+    """The atoms around these chains' ``ca``, or else their numbering, from only the blocks that hold them."""
+    file.check_unchanged()
+    column = "labels" if ca is None else "backbone"
+    offsets, cells = file.offsets("sequence"), file.offsets(column)
+    indexes = np.arange(len(offsets) - 1) if indexes is None else indexes
+    lengths = file.lengths("sequence", indexes)
+    # A block's later cells are empty, so they all end where its first does.
+    firsts, ends = (cells[1:].searchsorted(cells[indexes + 1], side) for side in ("left", "right"))
+    own, order = offsets_of(lengths), np.argsort(firsts, kind="stable")
+    if ca is None:
+        fields = {"numbers": np.empty(own[-1], np.int32), "insertions": np.empty(own[-1], np.uint8)}
+    else:
+        fields = {name: np.empty(ca.shape, np.float32) for name in packing.AROUND_CA}
+    for chosen in (order[run] for run in runs(firsts[order])):
+        start, stop = offsets[firsts[chosen[0]]], offsets[ends[chosen[0]]]
+        block = file.rows(column, firsts[chosen[:1]])
+        rows, places = rows_of(offsets, indexes[chosen]) - start, rows_of(own, chosen)
+        if ca is None:
+            found = packing.unpack_labels(block, stop - start, rows)
+        else:
+            found = packing.unpack_backbone(
+                block, stop - start, rows, ca.take(places, 0), offsets_of(lengths[chosen])
+            )
+        for name, values in found.items():
+            fields[name][places] = values
+    return fields

@@ -3,10 +3,11 @@
 import json
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -16,16 +17,15 @@ from alphabetkit.errors import InputError
 from alphabetkit.models import digest
 from alphabetkit.storage import container
 from alphabetkit.storage.container import refuse_newer, reporting_damage, require
-from alphabetkit.storage.database import Database, TrackMemory
-from alphabetkit.storage.files import DatabaseFile
-from alphabetkit.storage.joined import ShardedDatabase, shards_of
+from alphabetkit.storage.files import read_shard
+from alphabetkit.storage.shard import Shard, TrackMemory
 from alphabetkit.storage.stored import StoredTrack
 
 MANIFEST = "alphabetkit.json"
 SHARD_NAME = re.compile(r"\d{5,}-[0-9a-f]{16}\.shard")
 UNFINISHED = ".unfinished"  # ends the name of a build's folder, which is beside its output
 LOCK = "alphabetkit.lock"  # marks that folder
-_OPEN_SHARDS = 256
+OPEN_SHARDS = 256
 _ROOM_FOR_ENCODED = 2**28
 
 
@@ -36,12 +36,16 @@ class Listed(NamedTuple):
     entries: int
     residues: int
 
+    @classmethod
+    def of(cls, shard: Shard) -> "Listed":
+        return cls(str(shard.digest), len(shard.chains), shard.residues)
+
     def file_name(self, index: int) -> str:
         """Named by its content, so that a new database never overwrites a shard of the one that it replaces."""
         return f"{index:05}-{self.digest}.shard"
 
 
-def write_manifest(folder: Path, shards: Sequence[Listed], like: Database) -> None:
+def write_manifest(folder: Path, shards: Sequence[Listed], like: Shard) -> None:
     """All shards have the tracks of ``like``, and coordinates if it has."""
     contents = {
         "coordinates": like.has_coordinates,
@@ -53,53 +57,74 @@ def write_manifest(folder: Path, shards: Sequence[Listed], like: Database) -> No
         stream.write(json.dumps(manifest).encode() + b"\n")
 
 
-class DatabaseFolder(ShardedDatabase):
-    """Opening it reads only the manifest. The ``open_shards`` that were last used stay mapped."""
+class Folder:
+    """What a manifest says of its shards, under the names that a ``Shard`` has. The last used stay mapped."""
 
-    def __init__(self, path: str | os.PathLike[str], open_shards: int = _OPEN_SHARDS) -> None:
-        self.path = self._folder = Path(path).resolve()
-        with reporting_damage(path):
-            contents: Any = json.loads((self._folder / MANIFEST).read_bytes())
-            refuse_newer(contents.pop("format_version"), path)
-            require(contents.pop("digest") == digest(contents), "its manifest is altered")
-            self.listed = [Listed(*shard) for shard in contents["shards"]]
-            _, entries, residues = zip(*self.listed, strict=True)
-            super().__init__(entries, sum(residues), contents["coordinates"], str(path))
-            self.stored = [
-                StoredTrack.described(track, partial(self._whole, k))
-                for k, track in enumerate(contents["tracks"])
-            ]
+    def __init__(self, path: Path, manifest: dict[str, Any], origin: str, open_shards: int) -> None:
+        self._made_from = path, manifest, origin, open_shards
+        self.path, self.origin, self.digest = path, origin, digest(manifest)
+        self._listed = [Listed(*shard) for shard in manifest["shards"]]
+        self.sizes = [shard.entries for shard in self._listed]
+        self.residues = sum(shard.residues for shard in self._listed)
+        self.has_coordinates: bool = manifest["coordinates"]
+        tracks = enumerate(manifest["tracks"])
+        self.stored = [StoredTrack.described(track, partial(self._whole, k)) for k, track in tracks]
         self._memory = TrackMemory(_ROOM_FOR_ENCODED)
-        self._open = lru_cache(open_shards)(self._opened)
+        self._open = lru_cache(open_shards)(self._read)
+        self._in_use: WeakValueDictionary[int, Shard] = WeakValueDictionary()
 
-    def shard(self, index: int) -> Database:
-        return self._open(int(index))
+    @property
+    def parts(self) -> Sequence["Folder"]:
+        return [self]
 
-    def shard_path(self, index: int) -> Path:
-        return self._folder / self.listed[index].file_name(index)
+    def shard(self, index: int) -> Shard:
+        return self._open(index).shard(0)
 
-    def _opened(self, index: int) -> Database:
-        path = self.shard_path(index)
+    def check_unchanged(self) -> None:
+        """The other shards are checked against the manifest when they are opened."""
+        for reference in self._in_use.valuerefs():
+            if shard := reference():
+                shard.check_unchanged()
+
+    def _read(self, index: int) -> Shard:
+        path = self.path / self._listed[index].file_name(index)
         if not path.exists():
             raise InputError(
                 f"{self.origin}: its shard {path.name} is missing; was the database copied in part, or replaced "
                 "while in use?"
             )
-        shard = DatabaseFile(path, self._memory, self.origin)
+        shard = read_shard(path, self.origin, self._memory)
         with reporting_damage(path):
-            require((shard.digest, len(shard), shard.residues) == self.listed[index], "it is another shard")
+            require(Listed.of(shard) == self._listed[index], "it is another shard")
+        shard.path, self._in_use[id(shard)] = path, shard
         return shard
 
     def _whole(self, place: int) -> Array:
-        return np.concatenate([shard.stored[place].load() for shard in shards_of(self)])
+        return np.concatenate([shard.stored[place].load() for shard in shards_in([self])])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Folder, self._made_from
+
+
+Source: TypeAlias = Shard | Folder  # of a database's shards
+
+
+def shards_in(sources: Iterable[Source]) -> Iterator[Shard]:
+    """Each in turn, opened when it is reached."""
+    return (source.shard(index) for source in sources for index in range(len(source.sizes)))
+
+
+def read_folder(path: str | os.PathLike[str], origin: str, open_shards: int) -> Folder:
+    """This reads only the manifest."""
+    with reporting_damage(path):
+        manifest = json.loads(Path(path, MANIFEST).read_bytes())
+        refuse_newer(manifest.pop("format_version"), path)
+        require(manifest.pop("digest") == digest(manifest) and manifest["shards"], "its manifest is altered")
+        return Folder(Path(path).resolve(), manifest, origin or str(path), open_shards)
 
 
 def is_database_folder(path: str | os.PathLike[str]) -> bool:
     return Path(path, MANIFEST).is_file()
-
-
-def read_database(path: str | os.PathLike[str]) -> DatabaseFile | DatabaseFolder:
-    return DatabaseFolder(path) if Path(path).is_dir() else DatabaseFile(path)
 
 
 def refuse_unfinished(path: str | os.PathLike[str]) -> None:

@@ -7,6 +7,7 @@ from tempfile import SpooledTemporaryFile
 import numpy as np
 
 from alphabetkit.arrays import Array
+from alphabetkit.storage.folders import Source, shards_in
 
 _HASHES_IN_MEMORY = 2**23
 
@@ -22,6 +23,11 @@ class NamePlaces:
     def of(self, name: str) -> list[int]:
         key = hash(name)
         return self._order[self._sorted.searchsorted(key) : self._sorted.searchsorted(key, "right")].tolist()
+
+
+def names_by_shard(sources: Iterable[Source]) -> Iterator[list[str]]:
+    """Each shard's names in turn, which the shard does not keep."""
+    return (shard.chains_at(np.arange(len(shard.chains))).names for shard in shards_in(sources))
 
 
 def suspects(batches: Callable[[], Iterable[Sequence[str]]], count: int) -> Iterator[tuple[int, int, str]]:

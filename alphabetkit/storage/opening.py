@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import groupby
+from itertools import groupby, product
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +10,8 @@ import numpy as np
 from alphabetkit.atomic import refuse_overwriting
 from alphabetkit.chains import MAX_CHAIN_LENGTH, Chain, Chains
 from alphabetkit.components import catalog
+from alphabetkit.components.interfaces import Alphabet
+from alphabetkit.components.vectors import ClusteredAlphabet
 from alphabetkit.errors import InputError
 from alphabetkit.reading import formats
 from alphabetkit.reading.atoms import MAX_COORDINATE
@@ -17,15 +19,14 @@ from alphabetkit.reading.backbone import with_backbone
 from alphabetkit.reading.letters import LetterSource, read_sequences
 from alphabetkit.reading.listing import files_in
 from alphabetkit.reading.options import ReadOptions
-from alphabetkit.reading.outcomes import refuse_clashes
 from alphabetkit.reading.precision import rounded
 from alphabetkit.reading.sources import format_at
 from alphabetkit.reading.structures import read_chains
-from alphabetkit.storage.database import Database
-from alphabetkit.storage.folders import is_database_folder, read_database, refuse_unfinished
-from alphabetkit.storage.imported import Attaching, letters_database
-from alphabetkit.storage.joined import JoinedDatabase, names_by_shard
-from alphabetkit.storage.names import suspects
+from alphabetkit.storage.database import Database, read_database
+from alphabetkit.storage.folders import is_database_folder, refuse_unfinished
+from alphabetkit.storage.imported import Attaching, letters_shard
+from alphabetkit.storage.joined import joined
+from alphabetkit.storage.stored import LookedUp
 
 Input = str | os.PathLike[str] | Chain | Chains | Database
 Inputs = Input | Iterable[Input]
@@ -64,7 +65,7 @@ def read_inputs(
 ) -> Database:
     """``open_database``, with this way to ``read`` structures."""
     parts, letters = sorted_inputs(source, tracks, options)
-    return _joined([with_letters(read(part), letters) if isinstance(part, list) else part for part in parts])
+    return joined([with_letters(read(part), letters) if isinstance(part, list) else part for part in parts])
 
 
 def sorted_inputs(
@@ -91,8 +92,14 @@ def sorted_inputs(
     names = [name for name, _ in letters]
     if len(set(names)) < len(names):
         raise InputError(f"expected one file for each track, got the tracks {', '.join(names)}")
-    parts = parts or [letters_database(*letters.pop(0), for_lookup=False)]
-    attaching = [Attaching(letters_database(*each)) for each in letters]
+    parts = parts or [Database([letters_shard(*letters.pop(0), for_lookup=False)])]
+    attaching = [Attaching(letters_shard(*each)) for each in letters]
+    for each in attaching:
+        if not any(isinstance(part, list) or each.is_for(part) for part in parts):
+            raise InputError(
+                f"{each.letters.origin}: the track '{each.track.name}' would not be used; expected the name of an "
+                f"entry, got names like '{each.letters.chains.names[0]}'"
+            )
     return [part if isinstance(part, list) else with_letters(part, attaching) for part in parts], attaching
 
 
@@ -102,19 +109,32 @@ def with_letters(database: Database, letters: Iterable[Attaching]) -> Database:
     return database
 
 
-def _joined(parts: Sequence[Database]) -> Database:
-    """One database, unless two of these have a name in common."""
-    if len(parts) == 1:
-        return parts[0]
-    database = JoinedDatabase(parts)
-    owners = np.repeat(np.arange(len(parts)), [len(part.starts) - 1 for part in parts]).tolist()
-    found = suspects(lambda: names_by_shard(database), len(database))
-    # A name that only one part repeats is that part's own affair.
-    refuse_clashes(
-        (name, parts[owner].origin)
-        for name, owner in dict.fromkeys((name, owners[k]) for k, _, name in found)
-    )
-    return database
+def refuse_unused_tracks(
+    inputs: Iterable[Input], databases: Sequence[Database], alphabets: Iterable[Alphabet]
+) -> None:
+    """Stop if one of the inputs, which these databases were opened from, gives a track that no alphabet reads."""
+    alphabets = [
+        each.embedding
+        if isinstance(each, ClusteredAlphabet) and isinstance(each.embedding, LookedUp)
+        else each
+        for each in alphabets
+    ]
+    tracks = [
+        track for database in databases for part in database.parts for track in part.stored if track.imported
+    ]
+    for name, path in filter(None, map(named_letters, inputs)):
+        if not any(track.name == name and track.was_made_for(each) for track in tracks for each in alphabets):
+            for database, alphabet in product(databases, alphabets):  # a track that is lacking says more
+                database.take([0]).track(alphabet)
+            raise unused_track(name, path, alphabets)
+
+
+def unused_track(name: str, origin: str, alphabets: Iterable[Alphabet]) -> InputError:
+    names = list(dict.fromkeys(alphabet.name for alphabet in alphabets))
+    reason = f"expected a track of {', '.join(names)}" if names else "no track is read here"
+    if name in names:
+        reason = f"it is taken for the installed '{name}', and another fit of that is in use"
+    return InputError(f"{origin}: the track '{name}' would not be used; {reason}")
 
 
 def origin_of(paths: Sequence[str]) -> str:

@@ -45,6 +45,7 @@ class StoredTrack:
         imported: Whether the rows came from the user, so that they cannot be checked against an encoder.
         shape: That of one row.
         load: Gives the rows, which are not touched until then.
+        load_some: Gives those of the entries at some indexes, where that is cheaper than loading all.
     """
 
     name: str
@@ -54,30 +55,30 @@ class StoredTrack:
     imported: bool
     shape: tuple[int, ...]
     load: Callable[[], Array] = field(compare=False)
+    load_some: Callable[[Array], Array] | None = field(default=None, compare=False)
 
     @classmethod
     def of(cls, alphabet: Alphabet, rows: Array) -> "StoredTrack":
         imported = isinstance(alphabet, LookedUp)
         fingerprint = "" if imported else alphabet.fingerprint
         return cls(
-            alphabet.name,
-            alphabet.size,
-            alphabet.symbols,
-            fingerprint,
-            imported,
-            rows.shape[1:],
-            lambda: rows,
+            alphabet.name, alphabet.size, alphabet.symbols, fingerprint, imported, rows.shape[1:], rows.view
         )
 
     @classmethod
-    def described(cls, description: Mapping[str, Any], load: Callable[[], Array]) -> "StoredTrack":
+    def described(
+        cls,
+        description: Mapping[str, Any],
+        load: Callable[[], Array],
+        load_some: Callable[[Array], Array] | None = None,
+    ) -> "StoredTrack":
         fields: Any = {**description, "shape": tuple(description["shape"])}
-        return cls(**fields, load=load)
+        return cls(**fields, load=load, load_some=load_some)
 
     @property
     def description(self) -> dict[str, Any]:
         """All but the rows, as JSON holds it."""
-        return {key: value for key, value in vars(self).items() if key != "load"} | {
+        return {key: value for key, value in vars(self).items() if not key.startswith("load")} | {
             "shape": list(self.shape)
         }
 
@@ -89,15 +90,15 @@ class StoredTrack:
             return self.name == alphabet.name
         return self.fingerprint == alphabet.fingerprint
 
-    def rows_for(self, alphabet: Alphabet) -> Array:
-        """The rows in the alphabet's own numbering, in range and of its shape, since kernels check neither."""
-        rows, subject = self.load(), f"the track '{self.name}'"
+    def rows_for(self, alphabet: Alphabet, rows: Array) -> Array:
+        """Its rows in the alphabet's own numbering, in range and of its shape, since kernels check neither."""
+        subject = f"the track '{self.name}'"
         expected = "vectors" if alphabet.size is None else f"{alphabet.parts} letters a residue"
         found = "vectors" if self.size is None else f"{int(np.prod(self.shape))} letters a residue"
         if expected != found:
             raise InputError(f"{subject}: expected {expected}, found {found}")
         if alphabet.size is None:
-            return rows
+            return frozen(rows)
         if self.imported and self.symbols and self.symbols != symbols_of(alphabet):
             rows = _renumbering(self.symbols, symbols_of(alphabet), subject)[rows]
         if (largest := rows.max(initial=0)) >= alphabet.size:

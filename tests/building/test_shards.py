@@ -180,7 +180,7 @@ def test_a_kill_while_a_folder_takes_the_place_of_a_file_loses_nothing(tmp_path,
 
 def test_damaged_folders_are_named_as_such(tmp_path, files):
     database = ak.createdb(files, tmp_path / "db", alphabets=[])
-    shutil.copy(database.shard_path(0), database.shard_path(1))
+    shutil.copy(*sorted(database.path.glob("*.shard"))[:2])
     with pytest.raises(ak.InputError, match=r"damaged .*another shard"):
         database.shard(1)
     manifest = tmp_path / "db" / folders.MANIFEST

@@ -199,6 +199,8 @@ def test_a_database_of_format_1_opens_whole(tmp_path):
     assert database.chains[0].sequence == SEQUENCE
     for alphabet, track in zip(SHAPES, database.stored[1:], strict=True):
         assert track.was_made_for(alphabet)
-        np.testing.assert_array_equal(track.rows_for(alphabet), ak.encode_track(alphabet, database.chains))
+        np.testing.assert_array_equal(
+            track.rows_for(alphabet, track.load()), ak.encode_track(alphabet, database.chains)
+        )
     (imported,) = database.imported_alphabets()
     assert ak.encode(database, imported) == {"x_A": "hh" * 10, "x_B": "ceec"}
