@@ -97,7 +97,7 @@ def _searched(data: Dataset, split: str, queries: ArrayLike | None) -> Array:
         queries = np.flatnonzero(queries) if np.asarray(queries).dtype == bool else queries
         if not np.isin(queries, searched).all():
             raise InputError(f"queries: expected indexes of chains in the split '{split}'")
-        searched = np.unique(queries)
+        searched = np.unique(np.asarray(queries, np.int64))
     if not data.groups.is_query[searched].any():
         others = [name for name in np.unique(data.splits).tolist() if len(data.queries(name))]
         raise InputError(
