@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-__all__ = ["Array", "batches", "frozen", "offsets_of"]  # the public ones
+__all__ = ["Array", "batches", "frozen", "lazy_property", "offsets_of"]  # the public ones
 
 Array: TypeAlias = NDArray[Any]
 
@@ -34,7 +34,7 @@ def offsets_of(lengths: ArrayLike) -> Array:
     """``(n + 1,)`` int64 offsets of ``n`` runs with these lengths."""
     lengths = np.asarray(lengths, np.int64)
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
+    lengths.cumsum(out=offsets[1:])
     return offsets
 
 
@@ -42,8 +42,8 @@ def rows_of(offsets: Array, indexes: Array) -> Array:
     """The row numbers of the chosen runs, end to end."""
     starts = offsets[indexes]
     lengths = offsets[indexes + 1] - starts
-    packed = offsets_of(lengths)
-    return np.repeat(starts - packed[:-1], lengths) + np.arange(packed[-1])
+    shifts = (starts + lengths - lengths.cumsum()).repeat(lengths)
+    return shifts + np.arange(len(shifts))
 
 
 def gathered_rows(parts: Sequence[Array], offsets: Array, indexes: Array | None = None) -> Array:
@@ -51,7 +51,7 @@ def gathered_rows(parts: Sequence[Array], offsets: Array, indexes: Array | None 
     rows = parts[0] if len(parts) == 1 else np.concatenate(parts)
     if indexes is None:
         return frozen(rows)
-    if len(indexes) and (np.diff(indexes) == 1).all():
+    if len(indexes) and indexes[-1] - indexes[0] == len(indexes) - 1 and (np.diff(indexes) == 1).all():
         return frozen(rows[offsets[indexes[0]] : offsets[indexes[-1] + 1]])
     return frozen(rows.take(rows_of(offsets, indexes), axis=0))
 

@@ -159,7 +159,7 @@ class Chains(_Residues):
     @lazy_property
     def lengths(self) -> Array:
         """``(chains,)`` int64, in residues."""
-        return frozen(np.diff(self.offsets))
+        return frozen(self.offsets[1:] - self.offsets[:-1])
 
     @property
     def residues(self) -> int:

@@ -3,6 +3,7 @@
 import os
 import stat
 from collections.abc import Container, Iterable, Iterator, Sequence
+from importlib import metadata
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -65,4 +66,5 @@ def _state(span: Span) -> object:
 
 
 def _key(states: list[object]) -> str | None:
-    return None if None in states else digest(str(Path.cwd()), states)
+    """Another release may read more of the same files."""
+    return None if None in states else digest(metadata.version("alphabetkit"), str(Path.cwd()), states)

@@ -1,7 +1,9 @@
 """A sequence of shards, whether they are in memory or in files."""
 
 import os
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +47,7 @@ class Database:
         )
         self.sources = sources
         self.starts = offsets_of([size for source in sources for size in source.sizes])
-        self._first_shards = offsets_of([len(source.sizes) for source in sources])
+        self._first_shards = [0, *accumulate(len(source.sizes) for source in sources)]
         self.residues = sum(source.residues for source in sources)
         self.has_coordinates = all(source.has_coordinates for source in sources)
         self.origin = ", ".join(dict.fromkeys(source.origin for source in sources))
@@ -112,8 +114,8 @@ class Database:
             source.check_unchanged()
 
     def _shard(self, index: int) -> Shard:
-        owner = int(self._first_shards.searchsorted(index, "right")) - 1
-        return self.sources[owner].shard(int(index - self._first_shards[owner]))
+        owner = bisect_right(self._first_shards, index) - 1
+        return self.sources[owner].shard(index - self._first_shards[owner])
 
     def __len__(self) -> int:
         return int(self.starts[-1])

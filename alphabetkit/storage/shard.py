@@ -86,8 +86,8 @@ class Shard:
 
     def track(self, alphabet: Alphabet, indexes: Array | None = None, threads: int | None = None) -> Array:
         """The alphabet's rows for these entries. Those of all entries are kept."""
-        self._check_file()
         if (rows := self._known(alphabet)) is not None:
+            self._check_file()
             return rows if indexes is None else gathered_rows([rows], self.chains.offsets, indexes)
         rows, has_room = self._fetch(alphabet, indexes, threads)
         if indexes is None and has_room:
@@ -228,6 +228,14 @@ class Selection(Shard):
 
     def _narrowed(self, chosen: Array) -> "Selection":
         return Selection(self._shard_at, self._owners[chosen], self._entries[chosen])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if len(self._pieces) == 1:
+            return super().__reduce__()
+        sizes = [len(indexes) for _, indexes in self._pieces]  # each part keeps its own tracks
+        places = np.argsort(np.argsort(self._owners, kind="stable"))
+        owners = np.repeat(np.arange(len(sizes)), sizes)[places]
+        return Selection, (self.parts.__getitem__, owners, places - offsets_of(sizes)[owners])
 
 
 def tracks_of(

@@ -127,3 +127,13 @@ def test_the_commands(tmp_path):
     stopped = run("encode", "in", "--alphabet", "aa", "--strict")
     assert (stopped.returncode, stopped.stdout) == (1, "")
     assert stopped.stderr.startswith("alphabetkit: error: in/bad.pdb: not a format")
+
+
+@pytest.mark.parametrize("append", [False, True])
+def test_the_old_database_stays_when_most_files_are_unreadable(tmp_path, chains, append):
+    before = ak.createdb(chains, tmp_path / "db", alphabets=[]).path.read_bytes()
+    for name, text in (("a", pdb(helix())), ("b", "<html>"), ("c", "<html>")):
+        save(tmp_path / f"in/{name}.pdb", text)
+    with pytest.raises(ak.InputError, match="2 of 3 files are unreadable"):
+        ak.createdb(tmp_path / "in", tmp_path / "db", alphabets=[], append=append)
+    assert (tmp_path / "db").read_bytes() == before

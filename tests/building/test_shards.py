@@ -2,6 +2,7 @@
 
 import logging
 import os
+import pickle
 import shutil
 import signal
 import subprocess
@@ -14,7 +15,7 @@ import numpy as np
 import pytest
 
 import alphabetkit as ak
-from alphabetkit.building import jobs, shards, temporary
+from alphabetkit.building import agreement, jobs, output, shards, temporary
 from alphabetkit.storage import folders, names
 from alphabetkit.storage.joined import shards_of
 from plugin_tools import forget_registrations  # noqa: F401
@@ -115,9 +116,9 @@ def test_appending_leaves_old_shards_and_replacing_leaves_other_files(tmp_path, 
 
 def test_nothing_but_a_database_is_replaced(tmp_path, files):
     save(tmp_path / "x.unfinished/mine", "")
-    for output in (files, save(tmp_path / "notes", "mine"), tmp_path / "x"):
+    for path in (files, save(tmp_path / "notes", "mine"), tmp_path / "x"):
         with pytest.raises(ak.InputError, match=r"not a database|rename this one"):
-            ak.createdb(files / "00.pdb", output, alphabets=[])
+            ak.createdb(files / "00.pdb", path, alphabets=[])
     assert (len(contents(files)), (tmp_path / "notes").read_text()) == (40, "mine")
     assert contents(tmp_path / "x.unfinished") == {"mine": b""}
 
@@ -246,3 +247,63 @@ def test_a_cluster_writes_the_bytes_of_one_process_though_a_worker_dies(
         ak.AlphabetkitError, match=r"the worker .* another version or fit of the alphabet 'aa'"
     ):
         ak.createdb(inputs, "db", alphabets="aa", scheduler=cluster)
+
+
+@pytest.mark.parametrize("append", [False, True])
+def test_shards_that_lost_their_manifest_are_kept_and_can_be_gathered(tmp_path, files, chains, append):
+    path = ak.createdb(files, tmp_path / "db", alphabets="aa").path
+    (path / folders.MANIFEST).unlink()
+    before = contents(path)
+    with pytest.raises(ak.InputError, match=r"shards, but not its alphabetkit\.json"):
+        ak.createdb(chains, path, append=append)
+    assert contents(path) == before
+    assert_same(ak.createdb(sorted(path.iterdir()), tmp_path / "new").chains, ak.read_chains(files))
+
+
+def test_a_kill_while_an_empty_folder_is_filled_does_not_block_the_next_build(tmp_path, files, monkeypatch):
+    def kill(*_):
+        raise KeyboardInterrupt
+
+    (tmp_path / "db").mkdir()
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(output, "write_manifest", kill)
+        ak.createdb(files, tmp_path / "db", alphabets=[])
+    assert len(ak.createdb(files, tmp_path / "db", alphabets=[])) == 40
+    assert {path.suffix for path in (tmp_path / "db").iterdir()} == {".shard", ".json"}
+
+
+def test_any_kind_of_database_can_be_pickled(tmp_path, files, chains):
+    def imported(chains):
+        return {"mine": {chain.name: chain.sequence for chain in chains}}
+
+    folder = ak.createdb(files, tmp_path / "db", alphabets=Heights(), tracks=imported(ak.read_chains(files)))
+    joined = ak.open_database([ak.open_database(chains, tracks=imported(chains)), folder])
+    assert len(pickle.dumps(folder)) < 2000
+    for database in (folder, folder.shard(1), joined, joined.take([30, 2, 50, 1, 31])):
+        database.track(Heights())
+        copy = pickle.loads(pickle.dumps(database))
+        assert (copy.path, copy.starts.tolist()) == (database.path, database.starts.tolist())
+        assert_same(copy.chains, database.chains)
+        np.testing.assert_array_equal(copy.track(Heights()), database.track(Heights()))
+        assert ak.encode(copy, "mine") == imported(database.chains)["mine"]
+
+
+def test_a_shard_that_is_written_over_is_noticed(tmp_path, files):
+    database = ak.createdb(files, tmp_path / "db", alphabets="aa")
+    taken = database.take([0, 39])
+    database.check_unchanged()
+    shutil.copy(database.shard(1).path, database.shard(0).path)
+    for use in (database.check_unchanged, taken.check_unchanged, lambda: database.take([0])):
+        with pytest.raises(ak.InputError, match="changed while it was open"):
+            use()
+
+
+def test_a_worker_refuses_another_database_of_the_same_size(tmp_path, chains):
+    place = agreement.place_of(ak.createdb(chains, tmp_path / "db", alphabets=[]))
+    assert_same(agreement.database_at(place).chains, chains)
+    ak.createdb(chains[::-1], tmp_path / "db", alphabets=[])
+    with pytest.raises(ak.InputError, match="another database at"):
+        agreement.database_at(place)
+    (tmp_path / "db").unlink()
+    with pytest.raises(ak.InputError, match="cannot see"):
+        agreement.database_at(place)

@@ -1,7 +1,12 @@
 import gzip
 import logging
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from threading import Event
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +14,7 @@ import pytest
 
 import alphabetkit as ak
 from alphabetkit.arrays import offsets_of
-from alphabetkit.chains import ATOMS
+from alphabetkit.chains import ATOMS, LazyChains
 from alphabetkit.reading.precision import rounded
 from alphabetkit.storage import container
 from alphabetkit.storage.files import write_database
@@ -204,3 +209,52 @@ def test_a_database_of_format_1_opens_whole(tmp_path):
         )
     (imported,) = database.imported_alphabets()
     assert ak.encode(database, imported) == {"x_A": "hh" * 10, "x_B": "ceec"}
+
+
+@pytest.mark.parametrize("other", ["shorter", "empty", "of the same size and time"])
+def test_a_file_that_is_written_over_is_noticed_before_it_is_read(path, chains, tmp_path, other):
+    database, data, stat = ak.open_database(path), path.read_bytes(), path.stat()
+    taken, lazy, _ = database.take([11]), database.chains, database.track(SHAPES[0])
+    write_database(chains[:1], [], tmp_path / "other")
+    shorter = (tmp_path / "other").read_bytes()
+    path.write_bytes({"shorter": shorter, "empty": b""}.get(other, shorter.ljust(len(data))))
+    os.utime(path, ns=(stat.st_atime_ns, stat.st_mtime_ns))
+    uses = [
+        database.check_unchanged,
+        lambda: database.take([11]),
+        lambda: taken.chains.ca,
+        lambda: lazy.numbers,
+    ]
+    uses += [partial(each.track, alphabet) for each in (database, taken) for alphabet in SHAPES[:2]]
+    for use in uses:
+        with pytest.raises(ak.InputError, match="changed while it was open"):
+            use()
+
+
+def test_a_file_that_is_replaced_by_renaming_or_removed_stays_whole(path, chains):
+    database = ak.open_database(path)
+    path.with_name("link").hardlink_to(path)
+    write_database(chains[:1], [], path)
+    database.check_unchanged()
+    path.unlink()
+    assert_same(database.chains, chains)
+
+
+def test_a_lazy_value_waits_for_no_other_thread(path):
+    """``cached_property`` would, in Python 3.11, and a child forked just then would wait for ever."""
+    entered, done = Event(), Event()
+
+    class Stalling(Sequence):
+        def __len__(self):
+            entered.set()
+            assert done.wait(10)
+            return 1
+
+        def __getitem__(self, index):
+            return [0][index]
+
+    with ThreadPoolExecutor(1) as pool:
+        stalled = pool.submit(lambda: LazyChains(Stalling(), print, False, ()).offsets)
+        assert entered.wait(10) and ak.open_database(path).offsets[0] == 0
+        done.set()
+    assert stalled.result().tolist() == [0]

@@ -1,6 +1,7 @@
 """Letters computed elsewhere, and what ``encode`` writes."""
 
 import io
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -153,3 +154,43 @@ def test_searching_embeddings_with_no_plugin_and_no_fit():
     best, second = ak.search(*databases, method="vectors").to_pylist()[:2]
     assert (best["target"], best["tstart"], best["tend"]) == ("t7", 11, 50)
     assert best["bits"] > 5 * second["bits"]
+
+
+def test_a_track_that_would_not_be_used_is_refused(tmp_path, chains):
+    path = save(tmp_path / "x.fasta", fasta(ak.encode(chains, "3di")))
+    others = save(tmp_path / "y.fasta", ">y\nDD\n")
+    installed = ak.get_alphabet("3dn")
+    refitted = installed.using(replace(installed.model, settings={**installed.model.settings, "other": 1}))
+    letters = {"3dn": ak.encode(chains, installed)}
+    database = ak.createdb(chains, tmp_path / "db", alphabets=[], tracks={"mine": path})
+    for use, message in (
+        (
+            lambda: ak.encode([chains, f"3Di={path}"], "3di"),
+            "'3Di' would not be used; expected a track of 3di",
+        ),
+        (lambda: ak.encode([database, f"mine={others}"], "mine"), "expected the name of an entry"),
+        (lambda: ak.createdb([], database.path, tracks={"mine": others}, append=True), "name of an entry"),
+        (lambda: ak.createdb(chains, tmp_path / "new", alphabets=refitted, tracks=letters), "another fit"),
+    ):
+        with pytest.raises(ak.InputError, match=message):
+            use()
+    assert ak.encode([chains, f"3di={path}"], "3di") == ak.encode([chains, f"mine={path}"], "mine")
+
+
+def test_imported_alphabets_travel_with_their_database(builtin, tmp_path, cluster):
+    database = ak.createdb(
+        builtin.chains, tmp_path / "db", alphabets=[], tracks={"mine": ak.encode(builtin.chains, "3di")}
+    )
+    data, queries = replace(builtin, database=database), database.take([3, 200])
+    method = ak.load_method("mine", training=data.training_set, databases=[database])
+    ak.save_method(method, tmp_path / "mine.toml")
+    expected = ak.search(queries, database, method=method)
+    assert ak.search(queries, database, method=tmp_path / "mine.toml").equals(expected)
+    assert ak.search(queries, database, method=method, scheduler=cluster).equals(expected)
+    # Here the letters are looked up by name, in a database that the workers are not sent.
+    bare = ak.createdb(builtin.chains, tmp_path / "bare", alphabets=[])
+    assert ak.search(bare.take([3, 200]), bare, method=method, scheduler=cluster).equals(expected)
+    by_name, given = (ak.benchmark(data, each).per_query for each in ("mine", method))
+    assert by_name.equals(given) and ak.train("mine", data).name == "mine"
+    with pytest.raises(ak.MethodError, match="no method is named 'mine'"):
+        ak.load_method("mine")
