@@ -6,7 +6,7 @@ Each column has a CRC-32, and so has each of its cells, so reading a few entries
 import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import pairwise
 from typing import Any, BinaryIO, NamedTuple
 
@@ -104,10 +104,9 @@ class MappedColumns:
 
         A file that was removed, or replaced by renaming, stays whole for as long as it is mapped.
         """
-        try:
-            then, now = self._stat, os.stat(self.resolved)  # noqa: PTH116 (it is called for every read)
-        except OSError:
-            now = then
+        then = now = self._stat
+        with suppress(OSError):
+            now = os.stat(self.resolved)  # noqa: PTH116 (a Path is slower, and every read comes here)
         is_written = (now.st_size, now.st_mtime_ns) != (then.st_size, then.st_mtime_ns)
         if (is_written and os.path.samestat(now, then)) or self._head.to_pybytes() != self._head_copy:
             raise InputError(

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from alphabetkit.arrays import Array, batches, gathered_rows, lazy_property, offsets_of, runs
+from alphabetkit.arrays import Array, batches, gathered_rows, offsets_of, runs
 from alphabetkit.chains import Chains, gathered
 from alphabetkit.components.interfaces import Alphabet
 from alphabetkit.components.tracks import encode_track
@@ -86,8 +86,8 @@ class Shard:
 
     def track(self, alphabet: Alphabet, indexes: Array | None = None, threads: int | None = None) -> Array:
         """The alphabet's rows for these entries. Those of all entries are kept."""
+        self._check_file()
         if (rows := self._known(alphabet)) is not None:
-            self._check_file()
             return rows if indexes is None else gathered_rows([rows], self.chains.offsets, indexes)
         rows, has_room = self._fetch(alphabet, indexes, threads)
         if indexes is None and has_room:
@@ -211,7 +211,7 @@ class Selection(Shard):
             lambda indexes: Selection(shard_at, owners[indexes], entries[indexes]).chains,
         )
 
-    @lazy_property
+    @property
     def parts(self) -> Sequence[Shard]:
         if len(self._pieces) == 1:
             return [self]

@@ -304,6 +304,6 @@ def test_a_worker_refuses_another_database_of_the_same_size(tmp_path, chains):
     ak.createdb(chains[::-1], tmp_path / "db", alphabets=[])
     with pytest.raises(ak.InputError, match="another database at"):
         agreement.database_at(place)
-    (tmp_path / "db").unlink()
+    shutil.rmtree(tmp_path / "db")
     with pytest.raises(ak.InputError, match="cannot see"):
         agreement.database_at(place)

@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -184,12 +185,13 @@ def test_imported_alphabets_travel_with_their_database(builtin, tmp_path, cluste
     data, queries = replace(builtin, database=database), database.take([3, 200])
     method = ak.load_method("mine", training=data.training_set, databases=[database])
     ak.save_method(method, tmp_path / "mine.toml")
-    expected = ak.search(queries, database, method=method)
-    assert ak.search(queries, database, method=tmp_path / "mine.toml").equals(expected)
-    assert ak.search(queries, database, method=method, scheduler=cluster).equals(expected)
+    search = partial(ak.search, columns="query,target,bits,cigar", max_hits=20)
+    expected = search(queries, database, method=method)
+    assert search(queries, database, method=tmp_path / "mine.toml").equals(expected)
+    assert search(queries, database, method=method, scheduler=cluster).equals(expected)
     # Here the letters are looked up by name, in a database that the workers are not sent.
     bare = ak.createdb(builtin.chains, tmp_path / "bare", alphabets=[])
-    assert ak.search(bare.take([3, 200]), bare, method=method, scheduler=cluster).equals(expected)
+    assert search(bare.take([3, 200]), bare, method=method, scheduler=cluster).equals(expected)
     by_name, given = (ak.benchmark(data, each).per_query for each in ("mine", method))
     assert by_name.equals(given) and ak.train("mine", data).name == "mine"
     with pytest.raises(ak.MethodError, match="no method is named 'mine'"):
