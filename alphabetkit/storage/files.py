@@ -74,8 +74,10 @@ def _pack_block(chains: Chains) -> dict[str, Column]:
         "name": Column.of_bytes([name.encode() for name in chains.names]),
         "sequence": Column.of(chains.sequence, chains.lengths),
         "labels": Column.of_bytes([packing.pack_labels(chains.numbers, chains.insertions), *others]),
-        "plddt": Column.of(*packing.pack_plddt(chains.plddt, chains.offsets)),
+        "plddt": Column.of_bytes([b""] * len(chains)),
     }
+    if "plddt" in chains.annotations:
+        columns["plddt"] = Column.of(*packing.pack_plddt(chains.plddt, chains.offsets))
     if chains.atoms:
         if not np.abs(chains.ca).max() < MAX_COORDINATE:  # a Database made by hand has met no check
             raise InputError("expected a finite Cα for every residue")

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -38,8 +38,15 @@ class TrackMemory:
     notices: set[str] = field(default_factory=set)
 
 
+class Some(NamedTuple):
+    """Some entries of a shard. Their chains are unpacked once, however many alphabets must encode them."""
+
+    indexes: Array
+    chains: Chains
+
+
 class Shard:
-    """Where ``indexes`` may be None, that stands for all entries.
+    """Chains and their tracks. Where entries can be chosen, None stands for all.
 
     Attributes:
         stored: The tracks that came with the chains, from a file or by import.
@@ -84,13 +91,13 @@ class Shard:
         kept = [stored for stored in self.stored if stored.name != track.name]
         return Shard(self.chains, [*kept, track], self.origin, self.chains_at, self._file, self._memory)
 
-    def track(self, alphabet: Alphabet, indexes: Array | None = None, threads: int | None = None) -> Array:
+    def track(self, alphabet: Alphabet, some: Some | None = None, threads: int | None = None) -> Array:
         """The alphabet's rows for these entries. Those of all entries are kept."""
         self._check_file()
         if (rows := self._known(alphabet)) is not None:
-            return rows if indexes is None else gathered_rows([rows], self.chains.offsets, indexes)
-        rows, has_room = self._fetch(alphabet, indexes, threads)
-        if indexes is None and has_room:
+            return rows if some is None else gathered_rows([rows], self.chains.offsets, some.indexes)
+        rows, has_room = self._fetch(alphabet, some, threads)
+        if some is None and has_room:
             self._ready[alphabet.fingerprint] = (alphabet, rows)
         return rows
 
@@ -118,21 +125,22 @@ class Shard:
         self._ready[alphabet.fingerprint] = (alphabet, rows)
         return rows
 
-    def _fetch(self, alphabet: Alphabet, indexes: Array | None, threads: int | None) -> tuple[Array, bool]:
+    def _fetch(self, alphabet: Alphabet, some: Some | None, threads: int | None) -> tuple[Array, bool]:
         """The rows, and whether there is room to keep them."""
         for stored in (track for track in self.stored if track.was_made_for(alphabet)):
             try:
                 if stored.imported or self._is_current(stored, alphabet):
-                    return stored.rows_for(alphabet, self.stored_rows(stored, indexes)), True
+                    return stored.rows_for(
+                        alphabet, self.stored_rows(stored, some.indexes if some else None)
+                    ), True
             except InputError as error:
                 self._check_file()  # no other file's chains are to be encoded
                 if stored.imported:
                     raise InputError(f"{self.origin}: {error}") from error
                 self._say_once(logging.WARNING, str(error))
         self._report_missing(alphabet)
-        if indexes is not None or self._memory.room is None:
-            chains = self.chains if indexes is None else self.chains_at(indexes)
-            return encode_track(alphabet, chains, threads=threads), True
+        if some or self._memory.room is None:
+            return encode_track(alphabet, (some or self).chains, threads=threads), True
         stretches = (np.r_[run] for run in batches(self.chains.lengths, _UNPACKED_RESIDUES))
         tracks = [encode_track(alphabet, self.chains_at(each), threads=threads) for each in stretches]
         self._memory.room -= sum(rows.nbytes for rows in tracks)
@@ -191,17 +199,21 @@ class Selection(Shard):
     def __init__(self, shard_at: Callable[[int], Shard], owners: Array, entries: Array) -> None:
         self._shard_at, self._owners, self._entries = shard_at, owners, entries
         grouped = np.argsort(owners, kind="stable")
-        self._pieces = pieces = [
-            (shard_at(int(owners[grouped[run.start]])), entries[grouped[run]])
-            for run in runs(owners[grouped])
-        ] or [(shard_at(0), entries)]
+        groups = [(int(owners[grouped[run.start]]), entries[grouped[run]]) for run in runs(owners[grouped])]
+        pieces: list[tuple[Shard, Some]] = []
+        for owner, indexes in groups or [(0, entries)]:
+            shard = shard_at(owner)
+            pieces.append((shard, Some(indexes, shard.chains_at(indexes))))
+        self._pieces = pieces
         order = None if (np.diff(owners) >= 0).all() else np.argsort(grouped)
-        chains = [shard.chains_at(indexes) for shard, indexes in pieces]
+        chains = [some.chains for _, some in pieces]
         offsets = offsets_of(np.concatenate([each.lengths for each in chains]))
         self._in_order = in_order = partial(gathered_rows, offsets=offsets, indexes=order)
 
         def load(track: StoredTrack) -> Array:
-            return in_order([s.stored_rows(s.stored[s.stored.index(track)], at) for s, at in pieces])
+            return in_order(
+                [s.stored_rows(s.stored[s.stored.index(track)], some.indexes) for s, some in pieces]
+            )
 
         shared = [track for track in pieces[0][0].stored if all(track in s.stored for s, _ in pieces[1:])]
         super().__init__(
@@ -221,9 +233,9 @@ class Selection(Shard):
         for shard, _ in self._pieces:
             shard.check_unchanged()
 
-    def _fetch(self, alphabet: Alphabet, indexes: Array | None, threads: int | None) -> tuple[Array, bool]:
-        if indexes is not None:
-            return self._narrowed(indexes)._fetch(alphabet, None, threads)
+    def _fetch(self, alphabet: Alphabet, some: Some | None, threads: int | None) -> tuple[Array, bool]:
+        if some:
+            return self._narrowed(some.indexes)._fetch(alphabet, None, threads)
         return self._in_order(tracks_of(self._pieces, alphabet, threads)), True
 
     def _narrowed(self, chosen: Array) -> "Selection":
@@ -232,17 +244,17 @@ class Selection(Shard):
     def __reduce__(self) -> tuple[Any, ...]:
         if len(self._pieces) == 1:
             return super().__reduce__()
-        sizes = [len(indexes) for _, indexes in self._pieces]  # each part keeps its own tracks
+        sizes = [len(some.indexes) for _, some in self._pieces]  # each part keeps its own tracks
         places = np.argsort(np.argsort(self._owners, kind="stable"))
         owners = np.repeat(np.arange(len(sizes)), sizes)[places]
         return Selection, (self.parts.__getitem__, owners, places - offsets_of(sizes)[owners])
 
 
 def tracks_of(
-    pieces: Iterable[tuple[Shard, Array | None]], alphabet: Alphabet, threads: int | None
+    pieces: Iterable[tuple[Shard, Some | None]], alphabet: Alphabet, threads: int | None
 ) -> list[Array]:
     """The rows of these entries of each shard, which fit end to end."""
-    tracks = [(shard.track(alphabet, indexes, threads), shard.origin) for shard, indexes in pieces]
+    tracks = [(shard.track(alphabet, some, threads), shard.origin) for shard, some in pieces]
     if len(widths := {rows.shape[1:]: origin for rows, origin in tracks}) > 1:
         raise InputError(
             f"the vectors of '{alphabet.name}' have different widths in {', '.join(widths.values())}"
