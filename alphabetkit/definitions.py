@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-# Kernels are tied to these by version or by source, and looking inside would import numba.
+# Kernels are tied to these by version or by source.
 _LIBRARIES = sys.stdlib_module_names | {"numpy", "numba", "llvmlite", "scipy"}
 _VECTORS = "alphabetkit.compute.simd"
 _PLAIN = (int, float, complex, str, bytes, range, Enum, np.generic, np.dtype, np.ufunc)

@@ -9,7 +9,8 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from alphabetkit.compute.simd.vector import Vector, address, call_llvm, operation, shuffle, target_has
+from alphabetkit.compute.jit import primitive
+from alphabetkit.compute.simd.vector import Vector, address, call_llvm, shuffle, target_has
 
 _WORDS, _BYTES = Vector(types.uint64), Vector(types.uint8)
 
@@ -25,7 +26,7 @@ def _x86_instruction() -> tuple[str, int] | None:
 
 def _emit_x86(builder: Any, name: str, width: int, operands: list[Any]) -> Any:
     kind = ir.FunctionType(Vector(types.uint64, width // 8).llvm, [Vector(types.uint8, width).llvm] * 2)
-    function = cgutils.get_or_insert_function(builder.module, kind, name)
+    function = builder.module.declare_intrinsic(name, fnty=kind)
     pieces = [
         builder.call(function, [shuffle(builder, x, x, [*range(start, start + width)]) for x in operands])
         for start in range(0, _BYTES.lanes, width)
@@ -45,7 +46,7 @@ def _emit_portable(builder: Any, operands: list[Any]) -> Any:
     return value
 
 
-@operation
+@primitive
 def add_distances(typing: Any, sums: Any, x: Any, y: Any) -> Any:
     """``sums`` plus, in each lane, the sum of ``|x - y|`` over its eight bytes. x and y may be of any type."""
 
@@ -59,7 +60,7 @@ def add_distances(typing: Any, sums: Any, x: Any, y: Any) -> Any:
     return _WORDS(_WORDS, x, y), emit
 
 
-@operation
+@primitive
 def as_floats(typing: Any, low: Any, high: Any) -> Any:
     """Two vectors of sums below 2³¹ as one of float32."""
 
@@ -70,13 +71,13 @@ def as_floats(typing: Any, low: Any, high: Any) -> Any:
     return Vector(types.float32)(_WORDS, _WORDS), emit
 
 
-@operation
+@primitive
 def column(typing: Any, words: Any, row: Any, column: Any) -> Any:
     """``words[row : row + 8, column]``, repeating the last row past the end. Gather instructions are slower."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        array = context.make_array(words)(context, builder, args[0])
-        height, width = cgutils.unpack_tuple(builder, array.shape)
+        array = cgutils.create_struct_proxy(words)(context, builder, value=args[0])
+        height, width = (builder.extract_value(array.shape, axis) for axis in range(2))
         last, vector = builder.sub(height, height.type(1)), ir.Constant(_WORDS.llvm, None)
         for lane in range(_WORDS.lanes):
             index = builder.add(args[1], height.type(lane))
@@ -90,14 +91,14 @@ def column(typing: Any, words: Any, row: Any, column: Any) -> Any:
     return _WORDS(words, types.intp, types.intp), emit
 
 
-@operation
+@primitive
 def prefetch(typing: Any, array: Any, index: Any) -> Any:
     """Ask for the cache line at a flat index, which may lie outside the array, to be read into the second cache."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         pointer, word = address(context, builder, array, args[0], args[1], ir.IntType(8)), ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [pointer.type, word, word, word])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        function = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
         builder.call(function, [pointer, word(0), word(2), word(1)])
 
     return types.void(array, types.intp), emit

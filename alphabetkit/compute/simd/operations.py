@@ -6,27 +6,28 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 
-from alphabetkit.compute.simd.vector import Vector, address, call_llvm, operation, shuffle, target_has
+from alphabetkit.compute.jit import primitive
+from alphabetkit.compute.simd.vector import Vector, address, call_llvm, shuffle, target_has
 
 
 def _vector_like(like: Any) -> Vector:
     return like if isinstance(like, Vector) else Vector(like.dtype)
 
 
-@operation
+@primitive
 def lanes(typing: Any, like: Any) -> Any:
     """How many of an array's elements make a vector, or how many a vector has: a constant."""
     count = _vector_like(like).lanes
-    return types.intp(like), lambda context, builder, signature, args: context.get_constant(types.intp, count)
+    return types.int64(like), lambda context, builder, signature, args: ir.IntType(64)(count)
 
 
-@operation
+@primitive
 def load(typing: Any, array: Any, index: Any) -> Any:
     """The vector that starts at a flat index."""
     return _loading(Vector(array.dtype), array)
 
 
-@operation
+@primitive
 def load_wide(typing: Any, array: Any, index: Any) -> Any:
     """The same, but twice as long with AVX-512, so that on any processor six of them stay in registers."""
     return _loading(
@@ -41,7 +42,7 @@ def _loading(vector: Vector, array: Any) -> Any:
     return vector(array, types.intp), emit
 
 
-@operation
+@primitive
 def store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
     """Write a vector, or a mask as one bit a lane."""
 
@@ -52,7 +53,7 @@ def store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
     return types.void(array, types.intp, vector), emit
 
 
-@operation
+@primitive
 def store_rounded(typing: Any, array: Any, index: Any, vector: Any) -> Any:
     """Write float32 lanes to an array of integers of up to 32 bits. The values must fit."""
 
@@ -71,20 +72,19 @@ def store_rounded(typing: Any, array: Any, index: Any, vector: Any) -> Any:
     return types.void(array, types.intp, vector), emit
 
 
-@operation
+@primitive
 def splat(typing: Any, like: Any, value: Any) -> Any:
     """``value`` in every lane of a vector with the type of an array's elements, or of another vector."""
     vector = _vector_like(like)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        scalar = context.cast(builder, args[1], value, vector.dtype)
-        first = builder.insert_element(ir.Constant(vector.llvm, None), scalar, ir.IntType(32)(0))
+        first = builder.insert_element(ir.Constant(vector.llvm, None), args[1], ir.IntType(32)(0))
         return shuffle(builder, first, first, [0] * vector.lanes)
 
-    return vector(like, value), emit
+    return vector(like, vector.dtype), emit
 
 
-@operation
+@primitive
 def select(typing: Any, mask: Any, x: Any, y: Any) -> Any:
     """x where the mask is set, y elsewhere."""
     return x(mask, x, y), lambda context, builder, signature, args: builder.select(*args)
@@ -102,13 +102,13 @@ def _extreme(name: str, comparison: str) -> Any:
         return x(x, y), emit
 
     choose.__name__ = choose.__qualname__ = name
-    return operation(choose)
+    return primitive(choose)
 
 
 maximum, minimum = _extreme("max", ">"), _extreme("min", "<")
 
 
-@operation
+@primitive
 def distance(typing: Any, x: Any, y: Any) -> Any:
     """``|x - y|``. For signed integers the difference must fit the type."""
 
@@ -122,19 +122,19 @@ def distance(typing: Any, x: Any, y: Any) -> Any:
     return x(x, y), emit
 
 
-@operation
+@primitive
 def sqrt(typing: Any, x: Any) -> Any:
     """The square root of each float lane."""
     return x(x), lambda context, builder, signature, args: call_llvm(builder, "sqrt", x, args)
 
 
-@operation
+@primitive
 def multiply_add(typing: Any, x: Any, y: Any, z: Any) -> Any:
     """``x * y + z`` for floats, fused where the processor can."""
     return x(x, y, z), lambda context, builder, signature, args: call_llvm(builder, "fmuladd", x, args)
 
 
-@operation
+@primitive
 def total(typing: Any, x: Any) -> Any:
     """The sum of a float vector's lanes, in the same order on every processor."""
 
@@ -148,13 +148,13 @@ def total(typing: Any, x: Any) -> Any:
     return x.dtype(x), emit
 
 
-@operation
+@primitive
 def trailing_zeros(typing: Any, word: Any) -> Any:
     """The place of an integer's lowest set bit, for walking through stored masks."""
     return word(word), lambda context, builder, signature, args: builder.cttz(args[0], ir.IntType(1)(0))
 
 
-@operation
+@primitive
 def wrapping_sum(typing: Any, x: Any, y: Any) -> Any:
     """``x + y`` for integers where it cannot overflow, which is quicker than the saturating sum."""
     return x(x, y), lambda context, builder, signature, args: builder.add(*args)

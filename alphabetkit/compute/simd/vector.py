@@ -1,14 +1,14 @@
 """The vector as a type of numba's, its operators, and helpers for emitting LLVM code on it."""
 
 import operator
+import platform
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import ir
-from numba import types
+from llvmlite import binding, ir
+from numba import config, types
 from numba.core import cgutils
-from numba.core.registry import cpu_target
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from alphabetkit.compute.simd.memory import BYTES
 
@@ -40,28 +40,26 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, vector, vector.llvm)
 
 
-def operation(definition: Callable[..., Any]) -> Any:
-    """numba's ``intrinsic``, usable at once: its module may be imported in the middle of a compilation."""
-    made = intrinsic(definition)
-    cpu_target.typing_context.refresh()
-    return made
-
-
 def target_has(feature: str) -> bool:
     """Whether the code is for a processor with this one of LLVM's features, such as ``avx2``."""
-    return f"+{feature}" in cpu_target.target_context.codegen().magic_tuple()[2].split(",")
+    settings: Any = config  # the NUMBA_ environment variables
+    if settings.CPU_FEATURES is not None:
+        return f"+{feature}" in settings.CPU_FEATURES.split(",")
+    if feature.startswith("avx") and not settings.ENABLE_AVX:
+        return False
+    return platform.machine() == "x86_64" and binding.get_host_cpu_features().get(feature, False)
 
 
 def call_llvm(builder: Any, name: str, vector: Vector, args: Any, result: Any = None) -> Any:
     """Emit a call of one of LLVM's portable vector functions, such as ``smax``."""
     kind = ir.FunctionType(result or vector.llvm, [arg.type for arg in args])
     symbol = f"llvm.{name}.v{vector.lanes}{'f' if vector.is_float else 'i'}{vector.bits}"
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, symbol), args)
+    return builder.call(builder.module.declare_intrinsic(symbol, fnty=kind), args)
 
 
 def address(context: Any, builder: Any, array_type: Any, array: Any, index: Any, pointee: Any) -> Any:
     """Emit a pointer to a ``pointee`` that starts at a flat index of an array."""
-    data = context.make_array(array_type)(context, builder, array).data
+    data = cgutils.create_struct_proxy(array_type)(context, builder, value=array).data
     return builder.bitcast(builder.gep(data, [index]), pointee.as_pointer())
 
 
@@ -106,4 +104,3 @@ _define(operator.and_, lambda builder, x, args: builder.and_(*args))
 _define(operator.or_, lambda builder, x, args: builder.or_(*args))
 for _relation, _symbol in {"==": operator.eq, "<": operator.lt, ">": operator.gt}.items():
     _define(_symbol, _comparison(_relation), gives_mask=True)
-cpu_target.target_context.refresh()  # as in ``operation``
