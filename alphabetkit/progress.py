@@ -16,7 +16,7 @@ def show_progress(wanted: bool = True) -> None:
 @contextmanager
 def progress(description: str, total: float | None) -> Iterator[Callable[[float], None]]:
     """A function that advances a bar by so many steps. Only the outermost of nested bars is drawn."""
-    if not (_wanted.get() and sys.stderr.isatty()):
+    if not (_wanted.get() and sys.stderr and sys.stderr.isatty()):
         yield lambda steps: None
         return
     from rich.console import Console

@@ -1,15 +1,19 @@
 """Running tasks on a Dask cluster whose machines share a file system."""
 
 import logging
+import pkgutil
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
-from functools import cached_property
+from functools import cache, cached_property
 from importlib import metadata
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from uuid import uuid4
 
+from alphabetkit.atomic import scratch_folder
 from alphabetkit.errors import AlphabetkitError, InputError, import_extra
 
 if TYPE_CHECKING:
@@ -19,6 +23,8 @@ Scheduler: TypeAlias = "str | Client | Cluster | None"
 Result = TypeVar("Result")
 
 _log = logging.getLogger(__name__)
+# A task travels as text: code would not load on another Python, nor a function's name on a scheduler that lacks it.
+_TASK = f"__import__('pkgutil').resolve_name('{__name__}:_run')(*arguments)"
 
 
 class Cluster:
@@ -26,17 +32,17 @@ class Cluster:
 
     def __init__(self, client: Any, cleanup: ExitStack) -> None:
         self._client, self._cleanup = client, cleanup
-        self._call = _caller(metadata.version("alphabetkit"))
 
     @property
     def threads(self) -> int:
         """The tasks that its workers can run at once, just now."""
-        return max(1, sum(self._client.nthreads().values()))
+        with self._explaining():
+            return max(1, sum(self._client.nthreads().values()))
 
     @cached_property
     def folder(self) -> Path:
         """For files that workers must read. It is in the working folder, since each machine has its own /tmp."""
-        return Path(self._cleanup.enter_context(TemporaryDirectory(prefix=".alphabetkit-", dir=Path.cwd())))
+        return self._cleanup.enter_context(scratch_folder(Path.cwd()))
 
     def map(self, function: Callable[..., Result], tasks: Iterable[tuple[Any, ...]]) -> Iterator[Result]:
         """``function(*task)`` for each task, in order, running only a few ahead of the reader.
@@ -48,15 +54,43 @@ class Cluster:
         pending: deque[Any] = deque()
         try:
             for count, task in enumerate(tasks, 1):
-                pending.append(self._client.submit(self._call, name, task, pure=False))
+                with self._explaining():
+                    arguments = {"arguments": (_versions(), name, task)}
+                    pending.append(self._client.submit(eval, _TASK, arguments, key=f"alphabetkit-{uuid4()}"))
                 if count % ahead == 0:  # workers come and go
                     ahead = 4 * self.threads
                 while len(pending) >= ahead:
-                    yield _result(pending.popleft())
+                    yield self._result(pending.popleft())
             while pending:
-                yield _result(pending.popleft())
+                yield self._result(pending.popleft())
         finally:
-            self._client.cancel(list(pending))
+            for future in pending:
+                future.release()
+
+    def _result(self, future: Any) -> Any:
+        from distributed import KilledWorker
+
+        try:
+            with self._explaining():
+                result, failure = future.result()
+        except KilledWorker as error:
+            raise AlphabetkitError(
+                f"one task killed several workers; have they too little memory? {error}"
+            ) from error
+        if failure:
+            raise AlphabetkitError(failure)
+        return result
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if self._client.status != "running" or isinstance(error, CancelledError | OSError):
+                raise AlphabetkitError("the connection to the Dask scheduler was lost") from error
+            if isinstance(error, ImportError):
+                raise AlphabetkitError(f"a worker: expected {_versions()}, but there: {error}") from error
+            raise
 
 
 @contextmanager
@@ -81,36 +115,21 @@ def connected(scheduler: Scheduler) -> Iterator[Cluster | None]:
         yield Cluster(client, cleanup)
 
 
-def _result(future: Any) -> Any:
-    from distributed import KilledWorker
+@cache
+def _versions() -> str:
+    return (
+        f"alphabetkit {metadata.version('alphabetkit')} on Python {sys.version_info[0]}.{sys.version_info[1]}"
+    )
 
+
+def _run(versions: str, name: str, task: tuple[Any, ...]) -> tuple[Any, str]:
+    """On a worker: the task's result, or why there is none."""
+    from distributed import get_worker
+
+    worker = f"the worker {get_worker().address}"
+    if versions != _versions():
+        return None, f"{worker}: expected {versions}, found {_versions()}"
     try:
-        result, failure = future.result()
-    except KilledWorker as error:
-        raise AlphabetkitError(
-            f"one task killed several workers; have they too little memory? {error}"
-        ) from error
-    if failure:
-        raise AlphabetkitError(failure)
-    return result
-
-
-def _caller(version: str) -> Callable[[str, tuple[Any, ...]], tuple[Any, str]]:
-    """A nested function travels as code, and so runs even on a worker that lacks alphabetkit."""
-
-    def alphabetkit(name: str, task: tuple[Any, ...]) -> tuple[Any, str]:
-        import pkgutil
-        from importlib import metadata
-
-        from distributed import get_worker
-
-        worker = f"the worker {get_worker().address}"
-        installed = [each.version for each in metadata.distributions(name="alphabetkit")]
-        if installed[:1] != [version]:
-            return None, f"{worker}: expected alphabetkit {version}, found {', '.join(installed) or 'none'}"
-        try:
-            return pkgutil.resolve_name(name)(*task), ""
-        except (pkgutil.resolve_name("alphabetkit.errors:AlphabetkitError"), OSError) as error:
-            return None, f"{worker}: {error}"
-
-    return alphabetkit
+        return pkgutil.resolve_name(name)(*task), ""
+    except (AlphabetkitError, OSError) as error:
+        return None, f"{worker}: {error}"

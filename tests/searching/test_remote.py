@@ -64,6 +64,7 @@ def test_a_worker_that_is_killed_midway_changes_nothing(cluster, sharded, monkey
 
 def test_workers_get_paths_and_ranges(cluster, chains, sharded, monkeypatch):
     def leaves(value):
+        value = list(value.values()) if isinstance(value, dict) else value
         return (
             [leaf for part in value for leaf in leaves(part)] if isinstance(value, tuple | list) else [value]
         )
