@@ -16,8 +16,8 @@ import pyopal
 import alphabetkit as ak
 from alphabetkit.engine.scoring import Scoring
 from alphabetkit.fitting import sample_indexes
-from alphabetkit.searching.pipeline import ranked_hits
 from alphabetkit.searching.prefilter import Queries, Scanner
+from alphabetkit.searching.running import ranked_hits
 
 
 def main() -> None:

@@ -23,7 +23,7 @@ from alphabetkit.engine.scoring import Scoring
 from alphabetkit.engine.seeds import Seeds
 from alphabetkit.engine.sketch import Sketch
 from alphabetkit.engine.tables import MatrixScores
-from alphabetkit.searching.pipeline import ranked_hits
+from alphabetkit.searching.running import ranked_hits
 
 SHARES = np.array([0.01, 0.02, 0.04, 0.08])
 NO_GAPS = 127

@@ -13,7 +13,7 @@ from alphabetkit.errors import InputError
 from alphabetkit.methods.method import Method
 from alphabetkit.progress import progress
 from alphabetkit.searching.defaults import EVALUE, MAX_HITS
-from alphabetkit.searching.pipeline import ranked_hits
+from alphabetkit.searching.running import ranked_hits
 
 
 def method_rankings(

@@ -18,10 +18,16 @@ def search(
         typer.Option("--output", "-o", help="Text, or Parquet if named so.", show_default="standard output"),
     ] = None,
     method: MethodName = "default",
-    max_hits: Annotated[int, typer.Option(help="The most hits for each query.", min=1)] = MAX_HITS,
+    max_hits: Annotated[
+        int, typer.Option(help="The most hits for each query, or each of its domains.", min=1)
+    ] = MAX_HITS,
     evalue: Annotated[
-        float, typer.Option("--evalue", "-e", help="The largest E-value to report.", min=0)
-    ] = EVALUE,
+        float | None,
+        typer.Option(
+            "--evalue", "-e", help="The largest E-value to report.", min=0, show_default=f"{EVALUE:g}"
+        ),
+    ] = None,
+    hits_per_pair: Annotated[int, typer.Option(help="The most hits of one query in one target.", min=1)] = 1,
     exhaustive: Annotated[
         bool, typer.Option("--exhaustive", help="Score every pair of a large database, with no screen first.")
     ] = False,
@@ -48,6 +54,7 @@ def search(
         method=method,
         max_hits=max_hits,
         evalue=evalue,
+        hits_per_pair=hits_per_pair,
         exhaustive=exhaustive,
         columns=columns,
         output=output or sys.stdout.buffer,

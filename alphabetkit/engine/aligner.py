@@ -7,11 +7,10 @@ import numpy as np
 from alphabetkit.arrays import Array, batches, offsets_of, rows_of, runs
 from alphabetkit.engine.alignments import Alignments
 from alphabetkit.engine.lanes import trace_paths
-from alphabetkit.engine.letters import Letters
+from alphabetkit.engine.letters import Encoded, Letters
 from alphabetkit.engine.scoring import Scoring
-from alphabetkit.engine.tables import DenseScores, GridScores
+from alphabetkit.engine.tables import DenseScores, GridScores, MatrixScores
 from alphabetkit.errors import InputError, PluginError
-from alphabetkit.storage.database import Database
 
 MAX_DENSE_CELLS = 1 << 27
 _DENSE_BLOCK_CELLS = 1 << 22
@@ -22,7 +21,7 @@ class Aligner:
     """Scores and aligns chains of ``queries`` with chains of ``targets``. Threads may share one."""
 
     def __init__(
-        self, scoring: Scoring, queries: Database, targets: Database, threads: int | None = None
+        self, scoring: Scoring, queries: Encoded, targets: Encoded, threads: int | None = None
     ) -> None:
         self.scoring, self.method, self.queries, self.targets = scoring, scoring.method, queries, targets
         self.query_tracks, self.target_tracks = (
@@ -34,28 +33,26 @@ class Aligner:
             for tracks in (self.query_tracks, self.target_tracks)
         )
 
-    def align(self, queries: Array, targets: Array) -> Alignments:
-        """The alignments of the pairs ``(queries[k], targets[k])``. A query's pairs should be neighbours."""
-        if not len(queries):
-            return Alignments.none()
-        ours, theirs = self.queries.chains, self.targets.chains
-        prepared = _PreparedTargets(self)
-        parts = []
+    def align(self, queries: Array, targets: Array, table: MatrixScores | None = None) -> Alignments:
+        """The alignments of the pairs ``(queries[k], targets[k])``, by the method's scores or else by this table.
+
+        A query's pairs should be neighbours.
+        """
+        table = table or (self.scoring.aligning if self.method.sums_matrices else None)
+        prepared, parts = _PreparedTargets(self), []
         for own in runs(queries):
             query, chosen = int(queries[own.start]), targets[own]
-            if self.method.sums_matrices:
-                letters = self.query_letters[ours.span(query)]
-                parts.append(
-                    self._trace(self.scoring.aligning, letters, query, chosen, theirs.offsets[chosen])
-                )
+            if table:
+                letters = self.query_letters[self.queries.chains.span(query)]
+                parts.append(self._trace(table, letters, query, chosen, self.targets.chains.offsets[chosen]))
             else:
                 parts += self._align_dense(query, chosen, prepared)
-        return Alignments.concatenate(parts)
+        return Alignments.concatenate(parts or [Alignments.none()])
 
     def _trace(
         self, scores: GridScores, letters: Array, query: int, targets: Array, starts: Array
     ) -> Alignments:
-        theirs = self.target_letters if self.method.sums_matrices else Letters([])
+        theirs = self.target_letters if isinstance(scores, MatrixScores) else Letters([])
         steps, spans, pairs = trace_paths(
             scores, letters, theirs, starts, self.targets.chains.lengths[targets]
         )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from alphabetkit.arrays import Array, offsets_of
+from alphabetkit.arrays import Array, lazy_property, offsets_of, rows_of
 from alphabetkit.compute.jit import compiled
 
 
@@ -51,6 +51,15 @@ class Alignments:
         _gather(self.pairs, spans, pairs)
         spans = np.column_stack([offsets[:-1], offsets[1:]])
         return Alignments(self.queries[chosen], self.targets[chosen], self.scores[chosen], spans, pairs)
+
+    @lazy_property
+    def bounds(self) -> tuple[Array, Array]:
+        """The ``(n, 2)`` first aligned positions, and the last. No path may be empty."""
+        return self.pairs[self.spans[:, 0]], self.pairs[self.spans[:, 1] - 1]
+
+    def path_rows(self, chosen: Array) -> Array:
+        """The rows of ``pairs`` that hold these paths, end to end."""
+        return rows_of(self.spans.ravel(), 2 * chosen)
 
     def path(self, index: int) -> Array:
         return self.pairs[self.spans[index, 0] : self.spans[index, 1]]

@@ -4,14 +4,28 @@ numba compiles again for each number and type of arrays, so kernels are given th
 """
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from alphabetkit.arrays import Array
+from alphabetkit.chains import Chains
+from alphabetkit.components.interfaces import Alphabet
 from alphabetkit.compute.jit import primitive
 
 ADDRESS, STRIDE, BYTES, END = range(4)
+
+
+class Encoded(Protocol):
+    """What the engine compares: a database of one shard, or regions of one."""
+
+    @property
+    def chains(self) -> Chains: ...
+
+    @property
+    def has_coordinates(self) -> bool: ...
+
+    def track(self, alphabet: Alphabet, *, threads: int | None = None) -> Array: ...
 
 
 class Letters:

@@ -12,16 +12,16 @@ from alphabetkit.engine import lddt, superposition
 from alphabetkit.engine.aligner import Aligner
 from alphabetkit.engine.alignments import Alignments
 from alphabetkit.engine.lanes import scan_scores
+from alphabetkit.engine.letters import Encoded
 from alphabetkit.engine.paths import channel_sums, path_counts
 from alphabetkit.engine.points import Paired, padded
 from alphabetkit.errors import InputError, MethodError, suggest
 from alphabetkit.methods.method import Method
-from alphabetkit.storage.database import Database
 
 QUERY, TARGET = 0, 1
 INITIAL = "initial_"  # before a measure's name: its value before realignment
 _TM_DEPTH, _TM_STEPS = 3, 30
-_neighbours: WeakKeyDictionary[Database, lddt.Neighbours] = WeakKeyDictionary()
+_neighbours: WeakKeyDictionary[Encoded, lddt.Neighbours] = WeakKeyDictionary()
 
 
 class Measures(Mapping[str, Array]):
@@ -34,8 +34,8 @@ class Measures(Mapping[str, Array]):
     def __init__(
         self,
         alignments: Alignments,
-        queries: Database,
-        targets: Database,
+        queries: Encoded,
+        targets: Encoded,
         aligner: Aligner | None = None,
         initial: "Measures | None" = None,
         realigned_scores: Array | None = None,
@@ -166,6 +166,16 @@ def _rmsd(m: Measures) -> Array:
     return np.sqrt(_share(m.superpose(np.ones(len(m.alignments)), 0, 1)[0][:, 1], m["aligned"]))
 
 
+def _plddt(m: Measures, side: int) -> Array:
+    chains, paths, counts = m.chains[side], m.alignments, m["aligned"]
+    if "plddt" not in chains.annotations:
+        return np.full(len(paths), np.nan)
+    rows = paths.pairs[paths.path_rows(np.arange(len(paths))), side] + np.repeat(m.starts(side), counts)
+    return _share(
+        np.bincount(np.repeat(np.arange(len(paths)), counts), chains.plddt[rows], len(paths)), counts
+    )
+
+
 def _reverse_score(m: Measures) -> Array:
     scores, queries, aligner = np.empty(len(m.alignments)), m.indexes[QUERY], m.aligner
     order, starts = np.lexsort((-m["target_length"], queries)), m.starts(TARGET)
@@ -190,6 +200,8 @@ _OF_PATHS: dict[str, Callable[[Measures], Array]] = {
     "shorter_span": lambda m: m.counts[:, 2:4].min(axis=1),
     "gaps": lambda m: m.counts[:, 4],
     "identities": lambda m: m.counts[:, 5],
+    "query_plddt": lambda m: _plddt(m, QUERY),
+    "target_plddt": lambda m: _plddt(m, TARGET),
 }
 _OF_MATRICES: dict[str, Callable[[Measures], Array]] = {
     "reverse_score": _reverse_score,
@@ -218,7 +230,7 @@ _OF_COORDINATES: dict[str, Callable[[Measures], Array]] = {
 MEASURES = _OF_PATHS | _OF_MATRICES | _OF_COORDINATES
 
 
-def check_measures(names: Iterable[str], subject: str, method: Method, *databases: Database) -> None:
+def check_measures(names: Iterable[str], subject: str, method: Method, *databases: Encoded) -> None:
     """Refuse, before any work, what ``subject`` asks for and these databases or this method cannot give."""
     for name in (name.removeprefix(INITIAL) for name in names):
         if name not in MEASURES:

@@ -16,7 +16,7 @@ _STEPS = 5
 def realign(initial: Measures) -> Measures:
     """The measures after the method's realignment, if it has one. They keep the ``score`` of the letters."""
     current, aligner, settings = initial, initial.aligner, initial.aligner.method.realign
-    if not settings:
+    if not (settings and len(initial.alignments)):
         return initial
     for done in range(settings.rounds):
         # Only an alignment made without geometry is likely to join parts that do not superpose together.

@@ -2,12 +2,13 @@
 
 from alphabetkit.arrays import Array, lazy_property, offsets_of
 from alphabetkit.components.interfaces import MatrixScorer
-from alphabetkit.engine.letters import Letters
+from alphabetkit.engine.letters import Encoded, Letters
 from alphabetkit.engine.seeds import can_seed
 from alphabetkit.engine.tables import MatrixScores
 from alphabetkit.methods.method import Method
 from alphabetkit.methods.schema import REALIGN_GRID
-from alphabetkit.storage.database import Database
+
+_SEQUENCE_GAPS = 12, 1  # half-bits: the usual costs with BLOSUM62
 
 
 class Scoring:
@@ -27,13 +28,38 @@ class Scoring:
         ]
         self.first_matrices = offsets_of([len(scorer.matrices) for scorer in self.scorers.values()])[:-1]
 
-    def letters(self, database: Database, threads: int | None = 1) -> Letters:
+    def letters(self, database: Encoded, threads: int | None = 1) -> Letters:
         """A column for each of ``weighted``."""
         return Letters([database.track(scorer.alphabet, threads=threads) for scorer in self.scorers.values()])
 
     @lazy_property
     def aligning(self) -> MatrixScores:
         return MatrixScores(self.weighted, self.method.gap_open, self.method.gap_extend, self.method.grid)
+
+    @lazy_property
+    def sequence_channel(self) -> int | None:
+        """The first that is one matrix of letters made from amino acids alone."""
+        for k, scorer in self.scorers.items():
+            if (
+                scorer.alphabet.needs == ("sequence",)
+                and len(scorer.matrices) == 1
+                and len(scorer.matrices[0]) <= 256
+            ):
+                return k
+        return None
+
+    @property
+    def sequence_column(self) -> int:
+        """That channel's place in ``weighted``."""
+        return int(self.first_matrices[list(self.scorers).index(self.sequence_channel or 0)])
+
+    @lazy_property
+    def by_sequence(self) -> MatrixScores | None:
+        """That channel alone, if there is one."""
+        if self.sequence_channel is None:
+            return None
+        k = self.sequence_column
+        return MatrixScores([(1, self.weighted[k][1])], *_SEQUENCE_GAPS, 1, columns=slice(k, k + 1))
 
     @lazy_property
     def seeding(self) -> dict[int, Array]:

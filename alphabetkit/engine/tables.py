@@ -14,6 +14,7 @@ from alphabetkit.errors import MethodError, PluginError
 
 WIDTHS = (np.int8, np.int16, np.int32)
 MAX_CELL = 32_767  # steps; so the longest chain allowed cannot overflow 32 bits
+_FAR_PAST_LIMIT = 2**50  # only keeps sums within 64 bits
 _PRUNED_SIZE = 64  # a larger alphabet's profile holds only the letters that the queries use
 
 
@@ -41,7 +42,8 @@ class GridScores:
 class MatrixScores(GridScores):
     """A weighted sum of substitution matrices.
 
-    ``other`` is the most that anything else will add to a cell, on the same grid.
+    ``other`` is the most that anything else will add to a cell, on the same grid. ``columns`` are those of the
+    letters that the matrices score, by default all.
     """
 
     def __init__(
@@ -51,10 +53,12 @@ class MatrixScores(GridScores):
         gap_extend: float,
         grid: float,
         other: float = 0,
+        columns: slice = slice(None),
     ) -> None:
+        self._columns = columns
         values, indexes = zip(*(_distinct(matrix) for _, matrix in weighted), strict=True)
         steps = [
-            np.clip(np.rint(weight * own / grid), -2 * MAX_CELL, 2 * MAX_CELL).astype(np.int64)
+            np.clip(np.rint(weight * own / grid), -_FAR_PAST_LIMIT, _FAR_PAST_LIMIT).astype(np.int64)
             for (weight, _), own in zip(weighted, values, strict=True)
         ]
         costs = [round(gap_open / grid), round(gap_extend / grid)]
@@ -87,7 +91,7 @@ class MatrixScores(GridScores):
         return cells, np.column_stack([starts, [len(matrix) for matrix in self.matrices]])
 
     def lookup(self, query_letters: Array, places: Array, width: Any) -> Lookup:
-        rows = query_letters.astype(np.int32)
+        rows, places = query_letters[:, self._columns].astype(np.int32), places[self._columns]
         if self.is_pruned:
             used = []
             for channel in range(len(self.matrices)):

@@ -23,6 +23,11 @@ class Calibration:
     def uses_baselines(self) -> bool:
         return bool(self.model["baseline_weight"] > 0)
 
+    @property
+    def is_for_whole_proteins(self) -> bool:
+        """False for one of format 1, which was fitted for single domains and keeps the P-values that it had."""
+        return "ceiling" in self.model.arrays
+
     def scaled(self, keys: Array) -> Array:
         """Keys that are amounts, like scores, compare as ratios; for the others ``unit`` is 0."""
         unit = self.model["unit"]
@@ -37,6 +42,18 @@ class Calibration:
         below = 1 + np.maximum(knots[0] - values, 0) / (knots[-1] - knots[0])
         above = self.model["slope"] * np.maximum(values - knots[-1], 0)
         return np.interp(values, knots, self.model["bits"]) / below + above
+
+    def ceiling(self, contacts: Array, aligned: Array) -> Array:
+        """The most bits that shape alone can give an alignment, for the tertiary contacts that it conserves.
+
+        Two stretches that merely cross or run side by side conserve up to about one for each aligned residue.
+        """
+        least, gain, idle = self.model["ceiling"]
+        return least + gain * np.maximum(contacts - idle * aligned, 0)
+
+    def sequence_bits(self, evidence: Array, lengths: Array) -> Array:
+        """Bits from the amino acids' evidence, which a query of these lengths had many places to find by chance."""
+        return np.maximum(evidence - np.log2(lengths * self.model["length"] * self.model["places"]), 0)
 
     def evalues(self, bits: Array, entries: int, residues: int) -> Array:
         """P × the database's size. Each entry is a chance of a false hit, and a long one is several: as many as

@@ -14,7 +14,8 @@ from alphabetkit.chains import Chain
 from alphabetkit.components.interfaces import Scorer
 from alphabetkit.engine.measures import QUERY, TARGET, Measures
 from alphabetkit.methods.method import Channel
-from alphabetkit.output.columns import COLUMNS, layout
+from alphabetkit.output.columns import layout
+from alphabetkit.output.writing import as_batch
 from alphabetkit.searching.hits import Hits
 from alphabetkit.storage.stored import symbols_of
 
@@ -84,7 +85,7 @@ def explained(hits: Hits) -> Alignment:
         motion = measures["motion"][0]
         moved = target.ca[positions[:, TARGET]] @ motion[:, :3].T + motion[:, 3]
         distances = np.where(paired, np.linalg.norm(moved - query.ca[positions[:, QUERY]], axis=1), np.nan)
-    hit = {name: np.asarray(COLUMNS[name].values(hits))[0].item() for name in names}
+    hit = as_batch(hits, names).to_pylist()[0]
     letters, scores, seen = {}, {}, Counter[str]()
     for channel in method.channels:
         scorer, alphabet = channel.scorer, channel.scorer.alphabet

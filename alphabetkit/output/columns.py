@@ -13,7 +13,8 @@ from alphabetkit.searching.hits import Hits
 
 Values: TypeAlias = Array | list[str]
 
-TEXT, INTEGER, DECIMAL, SCIENTIFIC = "%s", "%d", "%.3f", "%.3E"
+TEXT, INTEGER, DECIMAL, SCIENTIFIC = "%s", "%.0f", "%.3f", "%.3E"
+_UNKNOWN = ord("X")
 
 
 def _alnlen(hits: Hits) -> Array:
@@ -54,6 +55,16 @@ def _gapped(hits: Hits, side: int) -> list[str]:
         .decode()
         for start, columns in zip(starts, _layouts(hits), strict=True)
     ]
+
+
+def _identities(hits: Hits) -> Array:
+    """NaN where an entry came as other letters alone, so that all its amino acids are unknown."""
+    counts = hits.measures["identities"].astype(float)
+    for k in np.flatnonzero(counts == 0):
+        for chains, indexes in zip(hits.measures.chains, hits.measures.indexes, strict=True):
+            if (chains.sequence[chains.span(indexes[k])] == _UNKNOWN).all():
+                counts[k] = np.nan
+    return counts
 
 
 def _pvalues(hits: Hits) -> Array:
@@ -121,6 +132,7 @@ def _sided(side: int) -> dict[str, Column]:
         f"{name[0]}seq": Column(TEXT, lambda hits: _sequences(hits, side)),
         f"{name[0]}aln": Column(TEXT, lambda hits: _gapped(hits, side)),
         f"{name[0]}lddt": _measure(f"lddt_{name}"),
+        f"{name[0]}plddt": _measure(f"{name}_plddt"),
         f"{name[0]}tmscore": _measure(f"{name[0]}tmscore"),
     }
 
@@ -128,11 +140,11 @@ def _sided(side: int) -> dict[str, Column]:
 COLUMNS = {
     **_sided(QUERY),
     **_sided(TARGET),
-    "fident": Column(DECIMAL, lambda hits: hits.measures["identities"] / _alnlen(hits)),
-    "pident": Column(DECIMAL, lambda hits: 100 * hits.measures["identities"] / _alnlen(hits)),
-    "nident": _measure("identities", INTEGER),
+    "fident": Column(DECIMAL, lambda hits: _identities(hits) / _alnlen(hits)),
+    "pident": Column(DECIMAL, lambda hits: 100 * _identities(hits) / _alnlen(hits)),
+    "nident": Column(INTEGER, _identities),
     "alnlen": Column(INTEGER, _alnlen),
-    "mismatch": Column(INTEGER, lambda hits: hits.measures["aligned"] - hits.measures["identities"]),
+    "mismatch": Column(INTEGER, lambda hits: hits.measures["aligned"] - _identities(hits)),
     "gapopen": _measure("gaps", INTEGER),
     "cigar": Column(TEXT, lambda hits: [cigar(columns) for columns in _layouts(hits)]),
     "score": _measure("score"),

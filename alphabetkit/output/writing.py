@@ -43,7 +43,11 @@ def schema(names: Sequence[str]) -> "pa.Schema":
 def as_batch(hits: Hits, names: Sequence[str]) -> "pa.RecordBatch":
     import pyarrow as pa
 
-    return pa.record_batch([COLUMNS[name].values(hits) for name in names], schema=schema(names))
+    fields = schema(names)  # whole numbers have no NaN, so there an unknown one is null
+    columns = [
+        pa.array(COLUMNS[f.name].values(hits), f.type, from_pandas=f.type == pa.int64()) for f in fields
+    ]
+    return pa.record_batch(columns, schema=fields)
 
 
 def as_table(names: Sequence[str], batches: Iterable["pa.RecordBatch"]) -> "pa.Table":

@@ -6,16 +6,19 @@ Stored calibrations depend on the panel, so it must never change.
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from alphabetkit.arrays import Array, offsets_of
+from alphabetkit.arrays import Array
 from alphabetkit.chains import Chains
 from alphabetkit.components.interfaces import Alphabet
+from alphabetkit.engine.aligner import Aligner
+from alphabetkit.engine.letters import Encoded
 from alphabetkit.engine.scoring import Scoring
 from alphabetkit.models import Model
 from alphabetkit.searching.prefilter import Queries, Scanner
-from alphabetkit.searching.ranking import ranked
+from alphabetkit.searching.ranking import measured, rank_keys
 from alphabetkit.storage.database import Database
 from alphabetkit.storage.stored import StoredTrack
 
@@ -25,9 +28,8 @@ ATOMS = ("n", "ca", "c", "o")
 UNITS = 100  # steps of the stored coordinates in 1 Å
 
 # A query's baseline is the mean of its best keys in the panel, less the first two, which may be true relatives.
-BASELINE_HITS = slice(2, 8)
-CANDIDATES = 32
-_PEPTIDE_LENGTH = 50
+_BASELINE_HITS = slice(2, 8)
+_CANDIDATES, _FLOOR_PLACE = 32, 16
 
 
 @cache
@@ -45,33 +47,34 @@ def decoys() -> Database:
     return Database(Chains(stored.settings["names"], stored["offsets"], stored["sequence"], atoms), tracks)
 
 
-def baselines(scoring: Scoring, queries: Database, panel: Database) -> Array:
-    """The key that each query reaches by chance; −inf if it has too few hits."""
-    method, lists = scoring.method, [np.arange(len(panel))] * len(queries)
+class Chance(NamedTuple):
+    """What each of some queries reaches in the panel.
+
+    Attributes:
+        baselines: Keys; −inf for a query with too few hits.
+        floors: The prefilter's scores that few unrelated targets reach; 0 with no prefilter.
+    """
+
+    baselines: Array
+    floors: Array
+
+
+def chance(scoring: Scoring, queries: Encoded, chosen: Array) -> Chance:
+    """The panel searched with the chosen ones of the queries."""
+    method, panel = scoring.method, decoys()
+    lists, floors = [np.arange(len(panel))] * len(chosen), np.zeros(len(chosen))
     if method.prefilter or (method.ranker.follows_score and method.sums_matrices):
-        depth = CANDIDATES if method.prefilter else BASELINE_HITS.stop
-        lists = Scanner(scoring, panel).shortlists(Queries.of(scoring, queries), depth).targets()
-    ours = np.repeat(np.arange(len(queries)), len(lists[0]))
-    hits = ranked(scoring, queries, panel, ours, np.concatenate(lists))
-    keys = np.where(hits.alignments.scores > 0, hits.keys, -np.inf).reshape(len(queries), -1)
-    return np.array([np.sort(own)[::-1][BASELINE_HITS].mean() for own in keys])
-
-
-def panel_like(targets: Database) -> Database:
-    """Peptides match each other by chance far better than they match domains, so they have a panel of their own."""
-    return _peptides() if targets.residues < _PEPTIDE_LENGTH * len(targets) else decoys()
-
-
-@cache
-def _peptides() -> Database:
-    """10 to 40 residues from the middle of each decoy."""
-    whole = decoys().chains
-    lengths = np.minimum(10 + np.arange(len(whole)) % 31, whole.lengths)
-    offsets, firsts = offsets_of(lengths), whole.offsets[:-1] + (whole.lengths - lengths) // 2
-    rows = np.repeat(firsts - offsets[:-1], lengths) + np.arange(offsets[-1])
-    return Database(
-        Chains(whole.names, offsets, whole.sequence[rows], {a: whole.atoms[a][rows] for a in ATOMS})
+        depth = _CANDIDATES if method.prefilter else _BASELINE_HITS.stop
+        found = Scanner(scoring, panel).shortlists(Queries.of(scoring, queries).take(chosen), depth)
+        lists = found.targets()
+        if method.prefilter:
+            floors[:] = np.sort(found.heaps[:, :, 0])[:, -_FLOOR_PLACE]
+    aligner = Aligner(scoring, queries, panel, threads=1)
+    measures = measured(aligner, np.repeat(chosen, len(lists[0])), np.concatenate(lists))
+    keys = np.where(measures["score"] > 0, rank_keys(method.ranker, measures), -np.inf).reshape(
+        len(chosen), -1
     )
+    return Chance(np.array([np.sort(own)[::-1][_BASELINE_HITS].mean() for own in keys]), floors)
 
 
 def save_letters(alphabets: Sequence[Alphabet]) -> None:

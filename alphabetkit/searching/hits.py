@@ -12,7 +12,7 @@ from alphabetkit.engine.measures import Measures
 from alphabetkit.methods.method import Method
 from alphabetkit.storage.database import Database
 
-_COLUMNS = ("target_lengths", "keys", "bits")
+_COLUMNS = ("regions", "target_lengths", "keys", "bits")
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +20,7 @@ class Hits:
     """Alignments of entries of ``queries``, which are few, with entries of ``targets``.
 
     Attributes:
+        regions: The region of its query that found each.
         keys: What the ranker gave each.
         bits: −log₂ P of each; with no calibration, its key.
     """
@@ -28,12 +29,15 @@ class Hits:
     queries: Database
     targets: Database
     alignments: Alignments
+    regions: Array
     target_lengths: Array
     keys: Array
     bits: Array
 
     @classmethod
     def concatenate(cls, parts: Sequence["Hits"]) -> "Hits":
+        if len(parts) == 1:
+            return parts[0]
         columns: dict[str, Any] = {
             name: np.concatenate([getattr(part, name) for part in parts]) for name in _COLUMNS
         }
@@ -45,18 +49,11 @@ class Hits:
         columns: dict[str, Any] = {name: getattr(self, name)[rows] for name in _COLUMNS}
         return replace(self, alignments=self.alignments.take(rows), **columns)
 
-    def best_rows(self, most: int, allowed: Array | bool = True) -> Array:
-        """The rows of each query's ``most`` best allowed hits, by query and then best first.
-
-        A pair where nothing aligns is no hit.
-        """
-        rows = np.flatnonzero((self.alignments.scores > 0) & allowed)
-        queries = self.alignments.queries[rows]
-        order = np.lexsort(
-            (self.alignments.targets[rows], self.target_lengths[rows], -self.keys[rows], queries)
-        )
-        rows, queries = rows[order], queries[order]
-        return rows[np.arange(len(rows)) - np.searchsorted(queries, queries) < most]
+    def order(self, by_pair: bool = False) -> Array:
+        """The rows by query, then perhaps by target, and then best first."""
+        queries, targets = self.alignments.queries, self.alignments.targets
+        best_first = self.regions, targets, self.target_lengths, -self.keys, -self.bits
+        return np.lexsort((*best_first, targets * by_pair, queries))
 
     @property
     def evalues(self) -> Array:
@@ -76,7 +73,7 @@ class Hits:
 
 def at_hand(database: Database, indexes: Array) -> tuple[Database, Array]:
     """One shard that holds these entries, and their indexes in it. A large database is never read whole."""
-    if len(database.starts) == 2:
+    if database.is_one_shard:
         return database, indexes
     distinct, places = np.unique(indexes, return_inverse=True)
     return database.take(distinct if len(distinct) else [0]), places

@@ -1,223 +1,184 @@
-"""A search from top to bottom: candidates → align → realign → rank → calibrate → select."""
+"""A search from top to bottom: regions → candidates → align → realign → rank → calibrate → merge → select."""
 
-import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
-from typing import Any, TypeVar
 
 import numpy as np
 
-from alphabetkit.arrays import Array, lazy_property, offsets_of
-from alphabetkit.compute.cluster import Scheduler, connected
-from alphabetkit.compute.threads import ordered_map, thread_count
-from alphabetkit.methods.method import Method
-from alphabetkit.progress import progress
+from alphabetkit.arrays import Array, lazy_property, runs
+from alphabetkit.engine.aligner import Aligner
+from alphabetkit.engine.measures import QUERY, TARGET
 from alphabetkit.searching import decoys
-from alphabetkit.searching.hits import Hits
-from alphabetkit.searching.plan import SHORTLISTED, Job
-from alphabetkit.searching.prefilter import Advance, Queries
-from alphabetkit.searching.ranking import prepare, ranked
-from alphabetkit.searching.shortlists import Shortlists
+from alphabetkit.searching.hits import Hits, at_hand
+from alphabetkit.searching.merging import merged
+from alphabetkit.searching.plan import Job
+from alphabetkit.searching.prefilter import Queries
+from alphabetkit.searching.ranking import measured, rank_keys
+from alphabetkit.searching.regions import Kind, Place, beside, cut_out, regions_of
+from alphabetkit.searching.significance import sequence_bits, shape_bits
 from alphabetkit.storage.database import Database
 
-Result = TypeVar("Result")
-
-# A heuristic for when a query's hits have run out: fewer than this share of its last candidates are strong.
-_STILL_FINDING = 0.05
+# A heuristic for when a region's hits have run out: fewer than this share of its last candidates are strong.
+_STILL_FINDING, _STRONG_EVALUE = 0.05, 1
 _DEEPER = 4  # how much longer a shortlist gets each time that it runs out
+_SEQUENCE_FLOOR = 44  # half-bits; two unrelated chains often score nearly that
+_WHOLE_LEAD = 5  # half-bits by which a whole chain must outscore its best domain to be aligned as well
+_WORTH_REPEATING = 8  # bits; a weaker hit is not looked beside
 
 
 class Search:
     """The stages of a job, for a few of its queries."""
 
     def __init__(self, job: Job, queries: Database) -> None:
-        self.job, self.queries = job, queries
+        self.job, self.queries, self.regions = job, queries, regions_of(job.scoring, queries)
 
     @lazy_property
     def letters(self) -> Queries:
-        return Queries.of(self.job.scoring, self.queries)
+        return Queries.of(self.job.scoring, self.regions, self.regions.kinds == Kind.SEQUENCE)
 
     @lazy_property
-    def baselines(self) -> Array:
-        calibration = self.job.method.calibration
-        if not (calibration and calibration.uses_baselines):
-            return np.zeros(len(self.queries))
-        return decoys.baselines(self.job.scoring, self.queries, decoys.panel_like(self.job.targets))
+    def chance(self) -> decoys.Chance:
+        """For each region."""
+        calibration, shapes = self.job.method.calibration, self.regions.kinds != Kind.SEQUENCE
+        baselines, floors = np.zeros(len(shapes)), np.where(shapes, 0.0, _SEQUENCE_FLOOR)
+        if calibration and calibration.uses_baselines:
+            baselines[shapes], floors[shapes] = decoys.chance(
+                self.job.scoring, self.regions, np.flatnonzero(shapes)
+            )
+        return decoys.Chance(baselines, floors)
 
     def from_shortlists(self, shortlists: Sequence[Array]) -> Hits:
-        """Take the start of each query's shortlist, and twice as much for as long as strong hits keep coming."""
-        job, lists = self.job, dict(enumerate(shortlists))
-        strong = max(min(job.evalue, 1), job.evalue / 10)
-        parts, first, end = [], 0, job.first_round
+        """Take the start of each region's shortlist, and twice as much for as long as strong hits keep coming."""
+        job, lists, kept = self.job, dict(enumerate(shortlists)), list[Hits]()
+        pair_numbers = len(job.targets) * self.regions.entries  # plus a target's index
+        done = strong = np.empty(0, np.int64)
+        first, end = 0, job.first_round
         while lists and first < end:
             lists |= self._deepened({k: own for k, own in lists.items() if len(own) < end}, first, end)
-            parts.append(hits := self.compared({k: own[first:end] for k, own in lists.items()}))
-            counts = hits.evalues <= strong
-            if end > job.most_hits and counts.any():
-                so_far = Hits.concatenate(parts)
-                counts &= np.isin(np.arange(len(so_far)), so_far.best_rows(job.most_hits))[-len(hits) :]
+            pairs = np.setdiff1d(
+                np.concatenate([pair_numbers[k] + own[first:end] for k, own in lists.items()]), done
+            )
+            hits, done = self.compared(*np.divmod(pairs, len(job.targets))), np.append(done, pairs)
+            found = pair_numbers[hits.regions] + hits.alignments.targets
+            kept, strong = (
+                [self.selected([*kept, job.selection.passing(hits)])],
+                np.append(strong, found[hits.evalues <= _STRONG_EVALUE]),
+            )
             late = max(first, end // 2)
             lists = {
                 k: own
-                for k, own in lists.items()
-                if job.goes_in_rounds
-                and counts[hits.alignments.queries == k][late - first :].sum() / (end - late)
-                >= _STILL_FINDING
+                for k, own in (lists.items() if job.goes_in_rounds else ())
+                if np.isin(pair_numbers[k] + own[late:end], strong).sum() / (end - late) >= _STILL_FINDING
             }
             first, end = end, min(2 * end, len(job.targets))
-        return self.selected(parts)
+        return kept[0]
 
     def against(self, targets: Array) -> Hits:
         """Every query with each of these targets."""
-        return self.selected([self.compared(dict.fromkeys(range(len(self.queries)), targets))])
+        count = len(self.queries)
+        hits = self.compared(np.repeat(np.arange(count), len(targets)), np.tile(targets, count))
+        return self.selected([self.job.selection.passing(hits)])
 
-    def compared(self, candidates: dict[int, Array]) -> Hits:
-        """Align, realign, rank and calibrate each query's candidates, in their order."""
-        ours = np.repeat(list(candidates), [len(own) for own in candidates.values()])
-        theirs = np.concatenate(list(candidates.values()))
-        hits = ranked(self.job.scoring, self.queries, self.job.targets, ours, theirs)
-        calibration = self.job.method.calibration
-        return replace(hits, bits=calibration.bits(hits.keys, self.baselines[ours])) if calibration else hits
+    def compared(self, queries: Array, targets: Array) -> Hits:
+        """The hits of some pairs, grouped by query. They depend on nothing but the pair and the method."""
+        job, (shard, places) = self.job, at_hand(self.job.targets, targets)
+        aligner = Aligner(job.scoring, self.regions, shard, threads=1)
+        regions, theirs = self._promising(aligner, queries, places)
+        shapes = self.regions.kinds[regions] != Kind.SEQUENCE
+        hits = self._by_shape(aligner, shard, regions[shapes], theirs[shapes], regions[shapes])
+        if not shapes.all():
+            hits = Hits.concatenate(
+                [hits, self._by_sequence(aligner, shard, regions[~shapes], theirs[~shapes])]
+            )
+        hits = merged(
+            replace(hits, alignments=self.regions.placed(hits.alignments, QUERY)),
+            self.regions,
+            job.hits_per_pair,
+        )
+        searched = set[Place]()
+        for _ in range(job.hits_per_pair - 1):
+            if further := self._further(hits, searched):
+                hits = merged(Hits.concatenate([hits, further]), self.regions, job.hits_per_pair)
+            else:
+                break
+        indexes = np.zeros(len(shard), np.int64)
+        indexes[places] = targets
+        return replace(
+            hits,
+            targets=job.targets,
+            alignments=replace(hits.alignments, targets=indexes[hits.alignments.targets]),
+        )
 
     def selected(self, parts: Sequence[Hits]) -> Hits:
-        """Those within the job's limits, in order."""
-        hits = Hits.concatenate(parts)
-        return hits.take(hits.best_rows(self.job.most_hits, ~(hits.evalues > self.job.evalue)))
+        return self.job.selection.best(Hits.concatenate(parts), self.regions)
+
+    def _promising(self, aligner: Aligner, queries: Array, targets: Array) -> tuple[Array, Array]:
+        """The regions and targets to align for these pairs. Of a query's several, only those that score well."""
+        job, found = self.job, [(queries[:0], queries[:0])]
+        for rows in runs(queries):
+            own = self.regions.of_entry(queries[rows.start])
+            wanted = np.ones((len(own), rows.stop - rows.start), bool)
+            if len(own) > 1 and job.method.has_matrix:
+                scores = job.scanner.scores(self.letters.take(own), aligner, targets[rows])
+                kinds, leads = self.regions.kinds[own], scores - self.chance.floors[own, None]
+                wanted, shapes = leads >= 0, kinds != Kind.SEQUENCE
+                if job.method.prefilter and Kind.DOMAIN in kinds:
+                    best = scores[kinds == Kind.DOMAIN].max(axis=0)
+                    wanted[kinds == Kind.WHOLE] &= scores[0] >= best + _WHOLE_LEAD / job.scoring.scanning.step
+                lacking = np.flatnonzero(
+                    ~wanted[shapes].any(axis=0)
+                )  # every pair gets one alignment of shapes
+                wanted[leads[shapes][:, lacking].argmax(axis=0), lacking] = True
+            regions, columns = np.nonzero(wanted)
+            found.append((own[regions], targets[rows][columns]))
+        regions, targets = map(np.concatenate, zip(*found, strict=True))
+        return regions, targets
+
+    def _by_shape(
+        self, aligner: Aligner, shard: Database, ours: Array, theirs: Array, regions: Array
+    ) -> Hits:
+        """Align, realign, rank and calibrate. ``ours`` are the ``regions``, or parts of them."""
+        method, measures = self.job.method, measured(aligner, ours, theirs)
+        bits = keys = rank_keys(method.ranker, measures)
+        if method.calibration:
+            is_folded = self.regions.kinds[regions] != Kind.UNFOLDED
+            bits = shape_bits(method.calibration, measures, keys, self.chance.baselines[regions], is_folded)
+        return Hits(
+            method, self.queries, shard, measures.alignments, regions, measures["target_length"], keys, bits
+        )
+
+    def _by_sequence(self, aligner: Aligner, shard: Database, ours: Array, theirs: Array) -> Hits:
+        method, alignments = self.job.method, aligner.align(ours, theirs, self.job.scoring.by_sequence)
+        assert method.calibration
+        bits = sequence_bits(method.calibration, aligner, alignments)
+        return Hits(
+            method, self.queries, shard, alignments, ours, shard.lengths[theirs], alignments.scores, bits
+        )
+
+    def _further(self, hits: Hits, searched: set[Place]) -> Hits | None:
+        """The best hit in each place beside these that has not been ``searched``."""
+        shard, is_worth = hits.targets, self.regions.kinds[hits.regions] != Kind.SEQUENCE
+        if hits.method.calibration:
+            is_worth &= hits.bits >= _WORTH_REPEATING
+        found = replace(hits.alignments, queries=hits.regions).take(np.flatnonzero(is_worth))
+        if not (places := sorted(beside(found, self.regions, shard) - searched)):
+            return None
+        searched.update(places)
+        queries, ours, targets = cut_out(places, self.regions, shard)
+        aligner, regions = (
+            Aligner(self.job.scoring, queries, targets, threads=1),
+            np.array([place.region for place in places]),
+        )
+        hits = self._by_shape(aligner, shard, ours, np.arange(len(ours)), regions)
+        alignments = targets.placed(queries.placed(hits.alignments, QUERY), TARGET)
+        return replace(hits, alignments=alignments, target_lengths=shard.lengths[alignments.targets])
 
     def _deepened(self, lists: dict[int, Array], done: int, end: int) -> dict[int, Array]:
         """More targets survive the screen for a deeper list, so it need not start as the old one did."""
         if not lists:
             return {}
-        deeper = self.job.scanner.shortlists(
-            self.letters.take(np.array(list(lists))), _DEEPER * end
-        ).targets()
+        deeper = self.job.scanner.shortlists(self.letters.take(np.array(list(lists))), _DEEPER * end)
         return {
             k: np.append(old[:done], new[~np.isin(new, old[:done])])
-            for (k, old), new in zip(lists.items(), deeper, strict=True)
+            for (k, old), new in zip(lists.items(), deeper.targets(), strict=True)
         }
-
-
-def run_job(
-    job: Job,
-    finish: Callable[..., Result],
-    *arguments: Any,
-    chosen: Array | None = None,
-    threads: int | None = None,
-    scheduler: Scheduler = None,
-) -> Iterator[Result]:
-    """``finish(hits, *arguments)``, on a worker, for each small group of the ``chosen`` queries, or of all, in order.
-
-    For a cluster, ``finish`` must stand at a module's top level.
-    """
-    count = len(job.queries if chosen is None else chosen)
-    with (
-        connected(scheduler) as cluster,
-        progress(f"Searching {len(job.targets):,} targets", 2 * count) as advance,
-    ):
-        if cluster:
-            from alphabetkit.searching.remote import run_on_cluster
-
-            yield from run_on_cluster(cluster, job, finish, arguments, chosen, advance)
-        else:
-            indexes = range(count) if chosen is None else chosen
-            yield from run_here(job, lambda hits: finish(hits, *arguments), indexes, threads, advance)
-
-
-def run_here(
-    job: Job,
-    finish: Callable[[Hits], Result],
-    chosen: Sequence[int] | Array,
-    threads: int | None,
-    advance: Advance = lambda _: None,
-) -> Iterator[Result]:
-    """``run_job`` in this process. ``advance`` is given 2 for each query in all."""
-    threads, mutual = (
-        thread_count(threads),
-        _mutual_shortlists(job, len(chosen), thread_count(threads), advance),
-    )
-    for groups in job.waves(chosen, threads):
-        start = groups[0].start
-        indexes = np.asarray(chosen[start : groups[-1].stop], np.int64)
-        prepare(job.method, job.targets, job.targets, threads)
-        prepare(job.method, wave := job.queries.take(indexes), job.targets, threads)
-        searches = [Search(job, wave.take(np.array(group) - start)) for group in groups]
-        if job.has_shortlists:
-            tasks = _shortlisted(searches, indexes, mutual, threads, advance)
-        else:
-            tasks = _every_pair(searches, threads, advance)
-        for group, result in zip(
-            groups, ordered_map(lambda task: finish(task()), tasks, threads), strict=True
-        ):
-            advance(len(group))
-            yield result
-
-
-def _mutual_shortlists(job: Job, queries: int, threads: int, advance: Advance) -> Shortlists | None:
-    """Everyone's, if most of a small set is searched against that set: then each pair is scored once."""
-    count = len(job.targets)
-    if not (job.has_shortlists and job.queries is job.targets and len(job.targets.starts) == 2):
-        return None
-    if queries <= count / 2 or count * job.depth > SHORTLISTED or job.scanner.screens(job.depth):
-        return None
-    prepare(job.method, job.queries, job.targets, threads)
-    return (
-        job.scanner.mutual_shortlists(job.depth, threads, advance) if job.scoring.scanning.symmetric else None
-    )
-
-
-def _shortlisted(
-    searches: list[Search], indexes: Array, mutual: Shortlists | None, threads: int, advance: Advance
-) -> list[Callable[[], Hits]]:
-    job, letters = searches[0].job, Queries.concatenate([search.letters for search in searches])
-    lists = mutual or job.scanner.shortlists(letters, job.depth, threads, advance)
-    rows = indexes if mutual else np.arange(len(indexes))
-
-    def align(search: Search, rows: Array) -> Hits:
-        return search.from_shortlists(lists.targets(rows))
-
-    ends = offsets_of([len(search.letters) for search in searches])[1:-1]
-    return [partial(align, *each) for each in zip(searches, np.split(rows, ends), strict=True)]
-
-
-def _every_pair(searches: list[Search], threads: int, advance: Advance) -> list[Callable[[], Hits]]:
-    """The targets are divided among the threads too, so that one query can use them all."""
-    job, kept = searches[0].job, {search: list[Hits]() for search in searches}
-    list(ordered_map(lambda search: search.baselines, searches, threads))
-    chunks = job.target_chunks(sum(len(search.queries) for search in searches), threads)
-    tasks = ((search, chunk) for chunk in chunks for search in searches)
-    for search, chunk, hits in ordered_map(lambda task: (*task, task[0].against(task[1])), tasks, threads):
-        advance(len(search.queries) * len(chunk) / len(job.targets))
-        kept[search].append(hits)
-        if sum(map(len, kept[search])) > 8 * job.most_hits * len(search.queries):
-            kept[search] = [search.selected(kept[search])]
-    return [partial(search.selected, parts) for search, parts in kept.items()]
-
-
-def ranked_hits(
-    method: Method,
-    queries: Database,
-    targets: Database,
-    *,
-    chosen: Array | None = None,
-    max_hits: int | None = None,
-    evalue: float = math.inf,
-    threads: int | None = None,
-    scheduler: Scheduler = None,
-) -> Iterator[tuple[int, Array, Array]]:
-    """Each query's index, with its targets' indexes and keys, best first, in the order of ``chosen``.
-
-    A calibration is used only where it decides what is found. The keys are then its bits, which compare across queries.
-    """
-    if not method.prefilter and evalue == math.inf:
-        method = replace(method, calibration=None)
-    job = Job(method, queries, targets, max_hits, evalue)
-    groups = run_job(job, _by_query, chosen=chosen, threads=threads, scheduler=scheduler)
-    indexes = range(len(queries)) if chosen is None else chosen
-    for query, hits in zip(indexes, (hits for group in groups for hits in group), strict=True):
-        yield int(query), *hits
-
-
-def _by_query(hits: Hits) -> list[tuple[Array, Array]]:
-    ends = np.searchsorted(hits.alignments.queries, range(1, len(hits.queries)))
-    return list(zip(np.split(hits.alignments.targets, ends), np.split(hits.bits, ends), strict=True))

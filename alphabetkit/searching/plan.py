@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from alphabetkit.arrays import Array, batches, lazy_property
 from alphabetkit.engine.scoring import Scoring
-from alphabetkit.errors import InputError
+from alphabetkit.errors import InputError, MethodError
 from alphabetkit.methods.method import Method
 from alphabetkit.searching.defaults import MAX_HITS
 from alphabetkit.searching.prefilter import FEWEST_SURVIVORS, Scanner
+from alphabetkit.searching.selection import Selection
 from alphabetkit.storage.database import Database
 
 _USUAL_TARGETS = 8192  # with more, chance scores crowd the top of a shortlist, so the first round grows
@@ -29,21 +30,32 @@ _GROUP_CELLS = 1 << 21  # a group has fewer queries where their residues × thei
 _MATRIX_TASK, _DENSE_TASK = (768, 1024), (8192, 256)
 
 
+def require_calibration(method: Method, subject: str) -> None:
+    if not method.calibration:
+        raise MethodError(
+            f"{subject} needs a calibrated method, and {method.name} has no calibration; "
+            "'alphabetkit calibrate' makes one"
+        )
+
+
 @dataclass(frozen=True, eq=False)
 class Job:
-    """What decides a search's hits."""
+    """What decides a search's hits. ``candidates`` is for fitting, which asks for a shortlist of just that length."""
 
     method: Method
     queries: Database
     targets: Database
-    max_hits: int | None = None
-    evalue: float = math.inf
+    selection: Selection = field(default_factory=Selection)
+    hits_per_pair: int = 1
+    candidates: int | None = None
 
     def __post_init__(self) -> None:
-        if self.max_hits is not None and self.max_hits < 1:
-            raise InputError(f"max_hits: expected 1 or more, got {self.max_hits}")
-        if not self.evalue >= 0:
-            raise InputError(f"evalue: expected 0 or more, got {self.evalue}")
+        if self.hits_per_pair < 1:
+            raise InputError(f"hits_per_pair: expected 1 or more, got {self.hits_per_pair}")
+
+    def check_unchanged(self) -> None:
+        self.queries.check_unchanged()
+        self.targets.check_unchanged()
 
     @lazy_property
     def scoring(self) -> Scoring:
@@ -55,7 +67,7 @@ class Job:
 
     @property
     def most_hits(self) -> int:
-        return min(self.max_hits or len(self.targets), len(self.targets))
+        return self.selection.max_hits or len(self.targets) * self.hits_per_pair
 
     @property
     def goes_in_rounds(self) -> bool:
@@ -66,13 +78,25 @@ class Job:
     def first_round(self) -> int:
         """How many targets each query aligns at first."""
         method, count = self.method, len(self.targets)
+        if self._best_scores_suffice and self.most_hits < count / 2:
+            return self.most_hits
         if not method.prefilter:
-            by_score = method.ranker.follows_score and method.sums_matrices and self.most_hits < count / 2
-            return self.most_hits if by_score else count
+            return count
         growth = min(math.cbrt(max(count / _USUAL_TARGETS, 1)), _MOST_GROWTH)
-        return min(
-            count,
-            max(round(method.prefilter.candidates * growth), 0 if method.calibration else self.most_hits),
+        fewest = 0 if method.calibration else max(MAX_HITS, self.most_hits * self._best_scores_suffice)
+        return min(count, self.candidates or max(round(method.prefilter.candidates * growth), fewest))
+
+    @property
+    def _best_scores_suffice(self) -> bool:
+        """Whether a shortlist is already in the order of the hits."""
+        method, calibration = self.method, self.method.calibration
+        if self.goes_in_rounds or (calibration and calibration.is_for_whole_proteins):
+            return False
+        return (
+            self.selection.keeps_best_first
+            and method.ranker.follows_score
+            and method.sums_matrices
+            and self.scoring.scanning is self.scoring.aligning
         )
 
     @property

@@ -14,8 +14,9 @@ import numpy as np
 from alphabetkit.arrays import Array, batches, lazy_property, offsets_of, rows_of
 from alphabetkit.compute.jit import compiled
 from alphabetkit.compute.threads import ordered_map
+from alphabetkit.engine.aligner import Aligner
 from alphabetkit.engine.lanes import scan_scores
-from alphabetkit.engine.letters import Letters
+from alphabetkit.engine.letters import Encoded, Letters
 from alphabetkit.engine.scoring import Scoring
 from alphabetkit.engine.seeds import MOST_QUERIES, Seeds
 from alphabetkit.engine.sketch import Sketch
@@ -57,30 +58,39 @@ class _Targets(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Queries:
-    """Queries' letters end to end, with a column for each of a method's matrices."""
+    """Queries' letters end to end, with a column for each of a method's matrices.
+
+    ``by_sequence`` marks those that are scored by their amino acids alone.
+    """
 
     letters: Array
     offsets: Array
+    by_sequence: Array
 
     @classmethod
-    def of(cls, scoring: Scoring, database: Database) -> "Queries":
-        return cls(scoring.letters(database)[:], database.offsets)
+    def of(cls, scoring: Scoring, queries: Encoded, by_sequence: Array | bool = False) -> "Queries":
+        offsets = queries.chains.offsets
+        return cls(scoring.letters(queries)[:], offsets, np.broadcast_to(by_sequence, len(offsets) - 1))
 
     @classmethod
     def concatenate(cls, parts: Sequence["Queries"]) -> "Queries":
         offsets = offsets_of(np.concatenate([part.lengths for part in parts]))
-        return cls(np.concatenate([part.letters for part in parts]), offsets)
+        by_sequence = np.concatenate([part.by_sequence for part in parts])
+        return cls(np.concatenate([part.letters for part in parts]), offsets, by_sequence)
 
     @lazy_property
     def lengths(self) -> Array:
         return np.diff(self.offsets)
 
     def take(self, rows: Array) -> "Queries":
-        return Queries(self.letters[rows_of(self.offsets, rows)], offsets_of(self.lengths[rows]))
+        return Queries(
+            self.letters[rows_of(self.offsets, rows)], offsets_of(self.lengths[rows]), self.by_sequence[rows]
+        )
 
     def tiles(self, rows: Array, residues: int) -> list[Array]:
-        """These rows, in runs of about so many residues."""
-        return [rows[run] for run in batches(self.lengths[rows], residues)]
+        """These rows, in runs of about so many residues that are scored alike."""
+        kinds = rows[~self.by_sequence[rows]], rows[self.by_sequence[rows]]
+        return [own[run] for own in kinds for run in batches(self.lengths[own], residues)]
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -114,12 +124,23 @@ class Scanner:
             ordered_map(lambda each: self._screening(found, queries, *each, shares), screened, threads)
         )
         passes += [partial(self._score, found, rows, queries.take(rows)) for rows in scored]
-        size = -(-count * len(passes) // (8 * threads * _BLOCK)) * _BLOCK  # work for every thread
+        size = -(-count * max(len(passes), 1) // (8 * threads * _BLOCK)) * _BLOCK  # work for every thread
         pieces = self._pieces(shards, min(size, _SCORED_TARGETS if scored else _SCREENED_TARGETS), threads)
         tasks = (partial(each, piece) for piece in pieces for each in passes)
         for pairs in ordered_map(lambda task: task(), tasks, threads):
             advance(pairs / count)
         return found
+
+    def scores(self, queries: Queries, aligner: Aligner, targets: Array) -> Array:
+        """``(queries, targets)``, in steps of the grid, for some of an aligner's targets."""
+        chains, scores = aligner.targets.chains, np.empty((len(queries), len(targets)), np.int64)
+        order = np.argsort(-chains.lengths[targets])
+        chosen = _Targets(
+            aligner.target_letters, chains.offsets[targets[order]], chains.lengths[targets[order]], order
+        )
+        for rows in queries.tiles(np.arange(len(queries)), _SCORED_ROWS):
+            scores[rows[:, None], order] = self._scores(queries.take(rows), chosen)
+        return scores
 
     def mutual_shortlists(self, depth: int, threads: int, advance: Advance) -> Shortlists:
         """A row for each chain of a small database against itself, scoring each pair once."""
@@ -131,7 +152,7 @@ class Scanner:
         def score(task: tuple[Array, int]) -> int:
             rows, first = task
             piece = slice(first, min(first + _SCORED_TARGETS, rows[-1] + 1))
-            scores = self.scores(queries.take(rows), everyone.take(piece))
+            scores = self._scores(queries.take(rows), everyone.take(piece))
             earlier = max(min(rows[0], piece.stop) - first, 0)
             found.offer(indexes[rows], scores, everyone.tickets[piece])
             found.offer(indexes[piece][:earlier], scores[:, :earlier].T, everyone.tickets[rows])
@@ -151,7 +172,7 @@ class Scanner:
 
     def _pieces(self, shards: Sequence[int] | None, size: int, threads: int) -> Iterator[_Targets]:
         starts = self._targets.starts
-        for k in range(len(starts) - 1) if shards is None else shards:
+        for k in range(self._targets.shard_count) if shards is None else shards:
             shard = self._targets.shard(k)
             letters, count = self._scoring.letters(shard, threads), -(-len(shard) // size)
             for piece in range(count):
@@ -168,7 +189,9 @@ class Scanner:
     def _screened_tiles(self, queries: Queries, rows: Array) -> Iterator[tuple[Array, bool]]:
         """Each with whether it takes seeds. Those of about one length go together."""
         rows = rows[np.argsort(queries.lengths[rows], kind="stable")]
-        takes_seeds = (queries.lengths[rows] >= _SHORT) & bool(self._scoring.seeding)
+        takes_seeds = (
+            (queries.lengths[rows] >= _SHORT) & ~queries.by_sequence[rows] & bool(self._scoring.seeding)
+        )
         yield from ((tile, False) for tile in queries.tiles(rows[~takes_seeds], _SKETCHED_ROWS))
         for some in np.split(rows[takes_seeds], range(MOST_QUERIES, takes_seeds.sum(), MOST_QUERIES)):
             yield from ((tile, True) for tile in queries.tiles(some, _SEEDED_ROWS))
@@ -179,7 +202,12 @@ class Scanner:
         """The pass that scores each query against the targets whose screen, for their length, is in its best share."""
         scoring, tile, sample = self._scoring, queries.take(rows), self._sample
         own, singly = (tile.letters, tile.offsets), [queries.take(row) for row in rows[:, None]]
-        screen = Seeds(scoring.seeding, *own) if takes_seeds else Sketch(scoring.weighted, *own)
+        weighted = scoring.weighted
+        if tile.by_sequence[0]:
+            weighted = [
+                (float(k == scoring.sequence_column), matrix) for k, (_, matrix) in enumerate(weighted)
+            ]
+        screen = Seeds(scoring.seeding, *own) if takes_seeds else Sketch(weighted, *own)
         ratios = np.sort(screen.scores(*sample[:3]).astype(np.float32) / _chance(sample.lengths))
         floors = ratios[np.arange(len(rows)), -np.ceil(shares[rows] * ratios.shape[1]).astype(int)]
 
@@ -196,11 +224,13 @@ class Scanner:
         return run
 
     def _score(self, found: Shortlists, rows: Array, queries: Queries, targets: _Targets) -> int:
-        scores = self.scores(queries, targets)
+        scores = self._scores(queries, targets)
         found.offer(rows, scores, targets.tickets)
         return scores.size
 
-    def scores(self, queries: Queries, targets: _Targets) -> Array:
+    def _scores(self, queries: Queries, targets: _Targets) -> Array:
+        if self._scoring.by_sequence and queries.by_sequence[0]:
+            return scan_scores(self._scoring.by_sequence, queries.letters, queries.offsets, *targets[:3])
         table = self._scoring.scanning
         scores = scan_scores(table, queries.letters, queries.offsets, *targets[:3], self._first_width)
         # Any width gives the same scores; a wider one is quicker once many lanes need redoing.

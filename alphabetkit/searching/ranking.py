@@ -1,7 +1,5 @@
 """What happens to a candidate: it is aligned, realigned and ranked."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from alphabetkit.arrays import Array
@@ -9,38 +7,24 @@ from alphabetkit.components.interfaces import Ranker
 from alphabetkit.engine.aligner import Aligner
 from alphabetkit.engine.measures import Measures, check_measures
 from alphabetkit.engine.realignment import realign
-from alphabetkit.engine.scoring import Scoring
 from alphabetkit.errors import AlphabetkitError, PluginError
 from alphabetkit.methods.method import Method
-from alphabetkit.searching.hits import Hits, at_hand
 from alphabetkit.storage.database import Database
 
 
 def prepare(method: Method, queries: Database, targets: Database, threads: int | None) -> None:
     """Refuse what the method cannot do with these databases, and encode those of them that are one shard."""
     for database in (queries, targets):
-        for alphabet in method.alphabets if len(database.starts) == 2 else ():
+        for alphabet in method.alphabets if database.is_one_shard else ():
             database.track(alphabet, threads=threads)
     check_measures(method.ranker.measures, f"the ranker '{method.ranker.name}'", method, queries, targets)
     if method.realign:
         check_measures(["motion"], f"the realignment of {method.name}", method, queries, targets)
 
 
-def measured(scoring: Scoring, queries: Database, targets: Database, ours: Array, theirs: Array) -> Measures:
-    """The final alignments of the pairs ``(ours[k], theirs[k])`` of indexes, in the same order."""
-    targets, theirs = at_hand(targets, theirs)
-    aligner = Aligner(scoring, queries, targets, threads=1)
-    return realign(Measures(aligner.align(ours, theirs), queries, targets, aligner))
-
-
-def ranked(scoring: Scoring, queries: Database, targets: Database, ours: Array, theirs: Array) -> Hits:
-    """The same as hits, whose bits are still their keys."""
-    measures = measured(scoring, queries, targets, ours, theirs)
-    keys, alignments = (
-        rank_keys(scoring.method.ranker, measures),
-        replace(measures.alignments, targets=theirs),
-    )
-    return Hits(scoring.method, queries, targets, alignments, measures["target_length"], keys, keys)
+def measured(aligner: Aligner, queries: Array, targets: Array) -> Measures:
+    """The final alignments of the pairs ``(queries[k], targets[k])`` of indexes, in the same order."""
+    return realign(Measures(aligner.align(queries, targets), aligner.queries, aligner.targets, aligner))
 
 
 def rank_keys(ranker: Ranker, measures: Measures) -> Array:

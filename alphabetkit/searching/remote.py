@@ -13,12 +13,14 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from alphabetkit.arrays import Array, offsets_of
+from alphabetkit.arrays import Array
 from alphabetkit.compute.cluster import Cluster
-from alphabetkit.searching.pipeline import Search, run_here
+from alphabetkit.searching.pipeline import Search
 from alphabetkit.searching.plan import Job
 from alphabetkit.searching.prefilter import Advance
 from alphabetkit.searching.ranking import prepare
+from alphabetkit.searching.regions import regions_of
+from alphabetkit.searching.running import run_here
 from alphabetkit.searching.sharing import Shared, received, share, share_array
 from alphabetkit.searching.shortlists import Shortlists, best_first
 
@@ -39,10 +41,15 @@ def run_on_cluster(
 ) -> Iterator[Any]:
     """As ``run_job``."""
     listed = None if chosen is None else share_array(cluster, "queries", np.asarray(chosen, np.int64))
-    sent: _Job = share(cluster, job.method, job.queries, job.targets), (job.max_hits, job.evalue), listed
+    sent: _Job = (
+        share(cluster, job.method, job.queries, job.targets),
+        (job.selection, job.hits_per_pair, job.candidates),
+        listed,
+    )
     ending: _Finish = f"{finish.__module__}:{finish.__name__}", arguments
-    waves = job.waves(range(len(job.queries)) if chosen is None else chosen, cluster.threads)
-    if len(job.targets.starts) == 2 or not job.has_shortlists:
+    indexes = range(len(job.queries)) if chosen is None else chosen
+    waves = job.waves(indexes, cluster.threads)
+    if job.targets.is_one_shard or not job.has_shortlists:
         groups, again = tee(chain.from_iterable(waves))
         for group, results in zip(
             groups, cluster.map(_search, ((sent, g, ending) for g in again)), strict=True
@@ -51,7 +58,10 @@ def run_on_cluster(
             yield from results
         return
     for wave in waves:
-        lists, firsts = _scanned(cluster, job, sent, range(wave[0].start, wave[-1].stop), advance)
+        whole = range(wave[0].start, wave[-1].stop)
+        regions = regions_of(job.scoring, job.queries.take(indexes[whole.start : whole.stop]))
+        firsts = regions.entries.searchsorted(range(len(whole) + 1))
+        lists = _scanned(cluster, job, sent, whole, firsts, advance)
         path = share_array(cluster, "shortlists", lists.heaps)
         tasks = ((sent, group, ending, path, int(firsts[group.start - wave[0].start])) for group in wave)
         for group, result in zip(wave, cluster.map(_align, tasks), strict=True):
@@ -61,19 +71,18 @@ def run_on_cluster(
 
 
 def _scanned(
-    cluster: Cluster, job: Job, sent: _Job, wave: range, advance: Advance
-) -> tuple[Shortlists, Array]:
-    """The wave's shortlists, and the first row of each query in them."""
-    shards, tasks = range(len(job.targets.starts) - 1), 2 * cluster.threads
+    cluster: Cluster, job: Job, sent: _Job, wave: range, firsts: Array, advance: Advance
+) -> Shortlists:
+    """The wave's shortlists, in which each query's regions start at a row of ``firsts``."""
+    shards, tasks = range(job.targets.shard_count), 2 * cluster.threads
     runs = _split(shards, tasks, _TASK_SHARDS)
     scans = list(product(_split(wave, -(-tasks // len(runs)), _TASK_QUERIES), runs))
-    firsts = offsets_of(np.ones(len(wave)))
     lists = Shortlists(int(firsts[-1]), job.depth)
     for (group, run), found in zip(scans, cluster.map(_scan, ((sent, *s) for s in scans)), strict=True):
         for row, (scores, tickets) in enumerate(found, firsts[group.start - wave.start]):
             lists.offer(np.array([row]), scores[None], tickets)
         advance(len(group) * len(run) / len(shards))
-    return lists, firsts
+    return lists
 
 
 def _split(whole: range, fewest: int, longest: int) -> list[range]:

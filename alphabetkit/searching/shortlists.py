@@ -38,8 +38,10 @@ class Shortlists:
         """``(2, targets)``: one query's scores and tickets, in no order."""
         return self.heaps[row, self.heaps[row, :, 1] != _NO_TICKET].T
 
-    def targets(self, rows: Array | slice = slice(None)) -> list[Array]:
-        return best_first(self.heaps[rows])
+    def targets(
+        self,
+    ) -> list[Array]:
+        return best_first(self.heaps)
 
 
 def best_first(heaps: Array) -> list[Array]:

@@ -128,12 +128,8 @@ class Database:
         return f"<Database: {len(self)} entries, {self.residues} residues; stored tracks: {tracks or 'none'}>"
 
 
-class ShardedDatabase(Database):
-    """What a folder opens as, so that a test can watch those alone."""
-
-
 def read_database(path: str | os.PathLike[str], origin: str = "", open_shards: int = OPEN_SHARDS) -> Database:
     """The file or folder that ``createdb`` wrote."""
     if Path(path).is_dir():
-        return ShardedDatabase([read_folder(path, origin, open_shards)])
+        return Database([read_folder(path, origin, open_shards)])
     return Database([read_shard(path, origin)])

@@ -7,7 +7,6 @@ import numpy as np
 from alphabetkit.arrays import batches
 from alphabetkit.reading.outcomes import refuse_clashes
 from alphabetkit.storage.database import Database
-from alphabetkit.storage.database import ShardedDatabase as ShardedDatabase
 from alphabetkit.storage.names import names_by_shard, suspects
 
 

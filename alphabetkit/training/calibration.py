@@ -20,9 +20,9 @@ from alphabetkit.methods.loading import MethodSource, load_method
 from alphabetkit.methods.method import FITTED_FOR, Method
 from alphabetkit.methods.saving import save_method
 from alphabetkit.models import Model
-from alphabetkit.searching.decoys import baselines, decoys, panel_like
-from alphabetkit.searching.pipeline import ranked_hits
+from alphabetkit.searching.decoys import chance, decoys
 from alphabetkit.searching.ranking import prepare
+from alphabetkit.searching.running import ranked_hits
 
 # Chains searched against each other: where every pair is aligned, and where a prefilter picks a few.
 _CHAINS, _DENSE_CHAINS, _STAGED_CHAINS, _STAGED_IN_FULL = 1200, 500, 3000, 250
@@ -34,6 +34,8 @@ _BEST_FALSE = 12
 # The highest keys between folds come from a few queries with relatives there, such as β-propellers. Counted as
 # chance, they would stretch the curve's tail so far that a large database reported only close homologs.
 _AKIN_QUERIES = 0.04
+# No labelled set of domains holds disorder, so these come from predicted models and serve every method.
+_CEILING, _PLACES = np.array([2, 0.5, 1]), np.float64(0.1)
 _TOO_FEW = "too few different keys among pairs from different folds to calibrate on; use a larger dataset"
 
 
@@ -90,7 +92,11 @@ def calibrate(
         # The built-in set's computed folds divide relatives, which would count as false hits with high keys.
         data = _panel()
         samples = _samples(plain, data, seed, threads)
-    arrays = _fit_baseline(samples) | {"length": data.chains.lengths.mean()}
+    arrays = _fit_baseline(samples) | {
+        "length": data.chains.lengths.mean(),
+        "ceiling": _CEILING,
+        "places": _PLACES,
+    }
     arrays |= _fit_curve(Calibration(Model(arrays)), samples)
     arrays["homology"] = _fit_homology(Calibration(Model(arrays)), with_relatives)
     record = {"dataset": data.name, "false_pairs": samples[0].false_pairs, "seed": seed}
@@ -119,19 +125,21 @@ def _samples(method: Method, data: Dataset, seed: int, threads: int | None) -> l
 
 def _search(method: Method, data: Dataset, max_hits: int | None, threads: int | None) -> _Sample:
     database, columns = data.database, []
-    for query, targets, keys in ranked_hits(method, database, database, max_hits=max_hits, threads=threads):
+    for query, targets, keys in ranked_hits(
+        method, database, database, max_hits=max_hits, candidates=max_hits or len(data), threads=threads
+    ):
         others = targets != query
         levels = data.groups.kinship(query, targets[others]).astype(np.int8)
         columns.append((keys[others], levels, np.full(len(levels), query, np.int32)))
-    chance = np.zeros(len(data))
+    baselines = np.zeros(len(data))
     if _can_encode_decoys(method, threads):
         scoring, groups = Scoring(method), np.array_split(np.arange(len(data)), -(-len(data) // 16))
-        each = ordered_map(
-            lambda own: baselines(scoring, database.take(own), panel_like(database)), groups, threads
-        )
-        chance = np.concatenate(list(each))
+        each = ordered_map(lambda own: chance(scoring, database, own).baselines, groups, threads)
+        baselines = np.concatenate(list(each))
     keys, levels, queries = map(np.concatenate, zip(*columns, strict=True))
-    return _Sample(keys, levels, queries, chance, len(data) ** 2 - int((np.bincount(data.folds) ** 2).sum()))
+    return _Sample(
+        keys, levels, queries, baselines, len(data) ** 2 - int((np.bincount(data.folds) ** 2).sum())
+    )
 
 
 def _can_encode_decoys(method: Method, threads: int | None) -> bool:
@@ -155,9 +163,9 @@ def _fit_baseline(samples: list[_Sample]) -> dict[str, Array]:
     scaled, keys, owners = Calibration(Model(arrays)).scaled, sample.keys[false], sample.queries[false]
     best = np.array([scaled(keys[rows][:_BEST_FALSE]).mean() for rows in runs(owners)])
     queries = [owners[rows.start] for rows in runs(owners)]
-    chance = scaled(np.clip(sample.baselines[queries], *arrays["baseline_range"]))
-    chance -= chance.mean()
-    slope = chance @ best / max(chance @ chance, 1e-12) if np.ptp(known) > 0 else 0.0
+    usual = scaled(np.clip(sample.baselines[queries], *arrays["baseline_range"]))
+    usual -= usual.mean()
+    slope = usual @ best / max(usual @ usual, 1e-12) if np.ptp(known) > 0 else 0.0
     return arrays | {"baseline_weight": np.clip(slope, 0, 1.5)}
 
 

@@ -6,7 +6,7 @@ from alphabetkit.arrays import Array
 from alphabetkit.components.catalog import get_ranker
 from alphabetkit.errors import InputError
 from alphabetkit.methods.method import Method
-from alphabetkit.searching.pipeline import ranked_hits
+from alphabetkit.searching.running import ranked_hits
 from alphabetkit.storage.database import Database
 
 _QUERIES_PER_FOLD = 40
@@ -28,11 +28,17 @@ def hard_pairs(
         get_ranker("score"),
         method.combiner,
         method.grid,
-        method.prefilter.model_copy(update={"candidates": _DEPTH}) if method.prefilter else None,
+        method.prefilter,
     )
     pairs = [np.empty((0, 2), np.int64)]
     for query, targets, _ in ranked_hits(
-        by_score, database, database, chosen=np.flatnonzero(chosen), max_hits=_DEPTH, threads=threads
+        by_score,
+        database,
+        database,
+        chosen=np.flatnonzero(chosen),
+        max_hits=_DEPTH,
+        candidates=_DEPTH,
+        threads=threads,
     ):
         targets = targets[targets != query]
         false = folds[targets] != folds[query]

@@ -9,6 +9,7 @@ from alphabetkit.arrays import Array, runs
 from alphabetkit.components.interfaces import Ranker
 from alphabetkit.compute.threads import ordered_map
 from alphabetkit.datasets.labelled import Dataset
+from alphabetkit.engine.aligner import Aligner
 from alphabetkit.engine.measures import check_measures
 from alphabetkit.engine.scoring import Scoring
 from alphabetkit.errors import InputError
@@ -42,13 +43,14 @@ def fit_ranker(
     if not len(dataset.indexes("train")):
         raise InputError(f"{dataset.name} has no training split")
     data = dataset.fitting_subset("train")
-    scoring, database = Scoring(method), data.database
+    database = data.database
     prepare(method, database, database, threads)
+    aligner = Aligner(Scoring(method), database, database, threads)
     check_measures(ranker.measures, subject, method, database)
     queries, targets = hard_pairs(method, database, data.folds, _FALSE_PLACES, seed, threads)
 
     def measure(own: slice) -> dict[str, Array]:
-        return measured(scoring, database, database, queries[own], targets[own]).pick(ranker.measures)
+        return measured(aligner, queries[own], targets[own]).pick(ranker.measures)
 
     parts, tasks = [], runs(queries // 8)
     with progress("Measuring hits", len(tasks)) as advance:

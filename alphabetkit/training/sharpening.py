@@ -94,7 +94,7 @@ def _examples(
 def _cells_used(aligner: Aligner, found: Alignments, parts: int, size: int) -> csr_array:
     """``(alignments, parts × size × size)``: how often each path scores each cell of the matrices."""
     found = found.take(np.arange(len(found)))  # puts the paths end to end
-    starts = aligner.queries.offsets[np.column_stack([found.queries, found.targets])]
+    starts = aligner.queries.chains.offsets[np.column_stack([found.queries, found.targets])]
     residues = found.pairs + np.repeat(starts, np.diff(found.spans)[:, 0], axis=0)
     ours, theirs = (aligner.query_letters[rows].astype(np.int32) for rows in residues.T)
     cells = ((np.arange(parts, dtype=np.int32) * size + ours) * size + theirs).ravel()

@@ -9,10 +9,17 @@ from alphabetkit.errors import InputError
 from alphabetkit.methods.loading import MethodSource, load_method
 from alphabetkit.output.alignment import Alignment, explained
 from alphabetkit.reading.options import ReadOptions
-from alphabetkit.searching.pipeline import run_job
 from alphabetkit.searching.plan import Job
+from alphabetkit.searching.running import run_job
+from alphabetkit.searching.selection import Selection
 from alphabetkit.searching.superposed import check_structure_name, write_superposed
-from alphabetkit.storage.opening import Inputs, listed, open_database, refuse_overwriting_inputs
+from alphabetkit.storage.opening import (
+    Inputs,
+    listed,
+    open_database,
+    refuse_overwriting_inputs,
+    refuse_unused_tracks,
+)
 
 _log = logging.getLogger(__name__)
 
@@ -42,12 +49,13 @@ def align(
     targets = open_database(target, options=target_options, threads=threads)
     if superposed is not None and not (queries.has_coordinates and targets.has_coordinates):
         raise InputError("superposing needs coordinates, and some entries hold only letters")
-    job = Job(load_method(method, databases=[queries, targets]), queries, targets, max_hits=1)
+    job = Job(load_method(method, databases=[queries, targets]), queries, targets, Selection(max_hits=1))
+    refuse_unused_tracks([*query, *target], [queries, targets], job.method.alphabets)
     groups = run_job(job, lambda hits: hits, threads=threads)
-    hits = max(groups, key=lambda hits: hits.keys.max(initial=-math.inf))
+    hits = max(groups, key=lambda hits: hits.bits.max(initial=-math.inf))
     if not len(hits):
         raise InputError(f"nothing aligns: under {job.method.name} no pair of residues scores above 0")
-    best = hits.take(hits.keys.argmax(axis=0, keepdims=True))
+    best = hits.take(hits.bits.argmax(axis=0, keepdims=True))
     alignment = explained(best)
     if len(queries) * len(targets) > 1:
         _log.info("this is the best of %d pairs of chains", len(queries) * len(targets))

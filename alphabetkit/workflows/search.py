@@ -1,5 +1,6 @@
 """``search``: from files or databases to a table of hits."""
 
+import math
 import os
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, nullcontext
@@ -18,10 +19,10 @@ from alphabetkit.reading.options import ReadOptions
 from alphabetkit.searching.defaults import COLUMNS as DEFAULT_COLUMNS
 from alphabetkit.searching.defaults import EVALUE, MAX_HITS
 from alphabetkit.searching.hits import Hits
-from alphabetkit.searching.pipeline import run_job
-from alphabetkit.searching.plan import Job
-from alphabetkit.searching.rehearsal import rehearse
-from alphabetkit.storage.opening import Input, Inputs, listed, refuse_overwriting_inputs
+from alphabetkit.searching.plan import Job, require_calibration
+from alphabetkit.searching.running import run_job
+from alphabetkit.searching.selection import Selection
+from alphabetkit.storage.opening import Input, Inputs, listed, refuse_overwriting_inputs, refuse_unused_tracks
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -35,7 +36,8 @@ class _Options(TypedDict, total=False):
 
     method: MethodSource
     max_hits: int | None
-    evalue: float
+    evalue: float | None
+    hits_per_pair: int
     exhaustive: bool
     columns: str | Sequence[str]
     header: bool
@@ -57,7 +59,8 @@ def search(
     *,
     method: MethodSource = "default",
     max_hits: int | None = MAX_HITS,
-    evalue: float = EVALUE,
+    evalue: float | None = None,
+    hits_per_pair: int = 1,
     exhaustive: bool = False,
     columns: str | Sequence[str] = DEFAULT_COLUMNS,
     output: Output | None = None,
@@ -72,8 +75,9 @@ def search(
     Args:
         query, target: Whatever ``open_database`` takes: files, folders, archives, databases or chains.
         method: A name, a TOML file, a mapping with its keys, or a Method.
-        max_hits: For each query; None for no limit.
-        evalue: Hits with a larger E-value are left out. A method with no calibration leaves none out.
+        max_hits: For each query, or for each domain of one that has several; None for no limit.
+        evalue: Hits with a larger E-value are left out; by default 10. It needs a calibrated method.
+        hits_per_pair: How many hits one query may have in one target, such as each of its repeats.
         exhaustive: Score every pair, even in a database so large that the method would first screen them.
         columns: Names, in a sequence or joined by commas.
         output: Where to stream the hits: as Parquet if its name ends so, else as tab-separated text.
@@ -93,7 +97,9 @@ def search(
     as_text = output is not None and not (path and path.suffix.lower() == ".parquet")
     convert: Any = writing.as_text if as_text else writing.as_batch
     with closing(
-        _pieces(sides, method, max_hits, evalue, exhaustive, names, convert, threads, scheduler)
+        _pieces(
+            sides, method, (max_hits, evalue, hits_per_pair), exhaustive, names, convert, threads, scheduler
+        )
     ) as pieces:
         if output is None:
             return writing.as_table(names, pieces)
@@ -111,7 +117,8 @@ def search_batches(
     *,
     method: MethodSource = "default",
     max_hits: int | None = MAX_HITS,
-    evalue: float = EVALUE,
+    evalue: float | None = None,
+    hits_per_pair: int = 1,
     exhaustive: bool = False,
     columns: str | Sequence[str] = DEFAULT_COLUMNS,
     options: ReadOptions | None = None,
@@ -121,14 +128,22 @@ def search_batches(
 ) -> Iterator["pa.RecordBatch"]:
     """``search`` as a stream, which starts when it is first read. Each batch holds all the hits of a few queries."""
     sides, names = [(listed(query), options), (listed(target), target_options)], column_names(columns)
-    return _pieces(sides, method, max_hits, evalue, exhaustive, names, writing.as_batch, threads, scheduler)
+    return _pieces(
+        sides,
+        method,
+        (max_hits, evalue, hits_per_pair),
+        exhaustive,
+        names,
+        writing.as_batch,
+        threads,
+        scheduler,
+    )
 
 
 def _pieces(
     sides: list[tuple[list[Input], ReadOptions | None]],
     source: MethodSource,
-    max_hits: int | None,
-    evalue: float,
+    limits: tuple[int | None, float | None, int],
     exhaustive: bool,
     columns: list[str],
     convert: Callable[[Hits, list[str]], Piece],
@@ -145,12 +160,16 @@ def _pieces(
             for inputs, options in (sides[:1] if _identity(*sides[0]) == _identity(*sides[1]) else sides)
         ]
         method = load_method(source, databases=databases)
+        refuse_unused_tracks([each for inputs, _ in sides for each in inputs], databases, method.alphabets)
         for name in columns:
             check_measures(COLUMNS[name].measures, f"the column '{name}'", method, *databases)
         if exhaustive and method.prefilter:
             method = replace(method, prefilter=method.prefilter.model_copy(update={"share": 1.0}))
-        rehearse()
-        job = Job(method, databases[0], databases[-1], max_hits, evalue)
+        max_hits, evalue, hits_per_pair = limits
+        selection = Selection(max_hits, EVALUE if evalue is None else evalue)
+        job = Job(method, databases[0], databases[-1], selection, hits_per_pair)
+        if evalue not in (None, math.inf):
+            require_calibration(method, "a limit on E-values")
         yield from run_job(job, convert, columns, threads=threads, scheduler=cluster)
 
 

@@ -12,7 +12,6 @@ from alphabetkit.engine.seeds import Seeds
 from alphabetkit.engine.sketch import Sketch
 from alphabetkit.output.columns import COLUMNS
 from alphabetkit.searching import plan, prefilter
-from alphabetkit.storage.joined import ShardedDatabase
 
 BY_SCORE = {"gap_open": 10, "gap_extend": 1, "channel": [{"scorer": "3di"}, {"scorer": "aa", "weight": 0.7}]}
 
@@ -45,7 +44,13 @@ def few_survivors(monkeypatch):
     "method", ["default", "3di+aa", BY_SCORE, BY_SCORE | {"combiner": "geometric-mean"}], ids=str
 )
 def test_shards_give_the_hits_of_one_piece_and_are_never_joined(builtin, sharded, method, monkeypatch):
-    monkeypatch.setattr(ShardedDatabase, "chains", property(lambda _: pytest.fail("read whole")))
+    whole = ak.Database.chains
+
+    def chains(database):
+        assert database.is_one_shard, "read whole"
+        return whole.__get__(database)
+
+    monkeypatch.setattr(ak.Database, "chains", property(chains))
     queries, options = (
         builtin.database.take([200, 3, 90]),
         {

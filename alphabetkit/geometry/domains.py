@@ -1,0 +1,102 @@
+"""Which residues of a chain are folded, and how they fall into domains, from the contacts of their Cα."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from alphabetkit.arrays import Array, runs
+from alphabetkit.chains import Chains
+from alphabetkit.geometry.neighbours import find_neighbours
+
+RADIUS, SEPARATION = 9.0, 6  # Å and residues: no helix or extended stretch has such a contact within itself
+_REACH = 7  # residues on either side over which contacts and pLDDT are averaged
+_FEWEST_CONTACTS, LEAST_PLDDT = 0.6, 50
+_SHORTEST_LOOSE, _SHORTEST_FOLDED = 20, 16
+_SMALLEST_DOMAIN = 40
+_LOOSEST_DOMAIN = 0.5  # see _best_cut
+_BLOCKS, _SMALLEST_BLOCK = 128, 5
+
+
+class Folding(NamedTuple):
+    """Positions in one chain, rising: of all that is folded, and of each domain. A domain may have several pieces."""
+
+    folded: Array
+    domains: list[Array]
+
+
+def foldings(chains: Chains) -> list[Folding]:
+    """Not folded are long stretches with hardly any contacts, such as disorder and lone helices, or of low pLDDT."""
+    near = find_neighbours(chains.ca, chains.offsets, RADIUS, SEPARATION)
+    loose = _averaged(near.counts, chains) < _FEWEST_CONTACTS
+    if "plddt" in chains.annotations:
+        loose |= _averaged(np.nan_to_num(chains.plddt, nan=100), chains) < LEAST_PLDDT
+    contacts, found = np.stack([near.owners, near.rows]), []
+    for rows in map(chains.span, range(len(chains))):
+        folded = ~_without_short_runs(loose[rows])
+        own = _among(contacts[:, near.offsets[rows.start] : near.offsets[rows.stop]] - rows.start, folded)
+        positions = np.flatnonzero(folded)
+        found.append(Folding(positions, _domains(positions, own)))
+    return found
+
+
+def _averaged(values: Array, chains: Chains) -> Array:
+    rows, sums = np.arange(chains.residues), np.append(0, np.cumsum(values, dtype=np.float64))
+    firsts = np.maximum(rows - _REACH, np.repeat(chains.offsets[:-1], chains.lengths))
+    ends = np.minimum(rows + _REACH + 1, np.repeat(chains.offsets[1:], chains.lengths))
+    return (sums[ends] - sums[firsts]) / (ends - firsts)
+
+
+def _without_short_runs(loose: Array) -> Array:
+    """A short loop belongs to its domain, and two loose stretches that cross do not make one."""
+    for kind, shortest in ((True, _SHORTEST_LOOSE), (False, _SHORTEST_FOLDED)):
+        for run in runs(loose) if loose.any() else ():
+            if loose[run.start] == kind and run.stop - run.start < min(shortest, len(loose)):
+                loose[run] = not kind
+    return loose
+
+
+def _among(contacts: Array, chosen: Array) -> Array:
+    """The ``(2, n)`` contacts between chosen residues, numbered among those."""
+    return contacts if chosen.all() else (np.cumsum(chosen) - 1)[contacts[:, chosen[contacts].all(axis=0)]]
+
+
+def _domains(positions: Array, contacts: Array) -> list[Array]:
+    found, waiting = [], [(positions, contacts)] if len(positions) else []
+    while waiting:
+        positions, contacts = waiting.pop()
+        inside = _best_cut(len(positions), contacts)
+        if inside is None:
+            found.append(positions)
+        else:
+            waiting += [(positions[side], _among(contacts, side)) for side in (inside, ~inside)]
+    return sorted(found, key=lambda domain: domain[0])
+
+
+def _best_cut(length: int, contacts: Array) -> Array | None:
+    """The stretch that touches the rest least for their sizes, as a mask; None if every one touches it too much.
+
+    The stretch may lie in the middle, as an inserted domain does. Its contacts with the rest are divided by
+    (n₁ n₂)^0.43, about the area that two bodies of those sizes could share (Alexandrov and Shindyalov's measure).
+    """
+    if length < 2 * _SMALLEST_DOMAIN:
+        return None
+    edges = _edges(length, contacts)
+    count, blocks = len(edges), np.repeat(np.arange(1, len(edges)), np.diff(edges))[contacts]
+    before = np.bincount(blocks[0] * count + blocks[1], minlength=count**2).reshape(count, count)
+    before = before.cumsum(axis=0).cumsum(axis=1)  # contacts from before one edge to before another
+    within = before.diagonal()[:, None] + before.diagonal() - 2 * before
+    across, sizes = before[-1] - before[-1, :, None] - within, edges - edges[:, None]
+    areas = np.maximum(sizes * (length - sizes), 1).astype(np.float32) ** 0.43
+    touching = np.where(np.minimum(sizes, length - sizes) >= _SMALLEST_DOMAIN, (across + 1) / areas, np.inf)
+    first, end = np.unravel_index(touching.argmin(), touching.shape)
+    if touching[first, end] > _LOOSEST_DOMAIN:
+        return None
+    return np.repeat([False, True, False], np.diff([0, edges[first], edges[end], length]))
+
+
+def _edges(length: int, contacts: Array) -> Array:
+    """Where a cut may go: both ends, and in each block of residues the place that the fewest contacts span."""
+    size = max(_SMALLEST_BLOCK, -(-length // _BLOCKS))
+    spanning = np.bincount(contacts[0], np.sign(contacts[1] - contacts[0]), length).cumsum()
+    blocks = spanning[: (length - 1) // size * size].reshape(-1, size)
+    return np.concatenate([[0], 1 + size * np.arange(len(blocks)) + blocks.argmin(axis=1), [length]])

@@ -1,0 +1,162 @@
+"""Running a job's pipeline on threads, or handing it to a cluster. The hits are the same however it is divided."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+
+from alphabetkit.arrays import Array, offsets_of
+from alphabetkit.compute.cluster import Scheduler, connected
+from alphabetkit.compute.threads import ordered_map, thread_count
+from alphabetkit.methods.method import Method
+from alphabetkit.progress import progress
+from alphabetkit.searching.hits import Hits
+from alphabetkit.searching.pipeline import Search
+from alphabetkit.searching.plan import SHORTLISTED, Job
+from alphabetkit.searching.prefilter import Advance, Queries
+from alphabetkit.searching.ranking import prepare
+from alphabetkit.searching.selection import Selection
+from alphabetkit.searching.shortlists import Shortlists, best_first
+from alphabetkit.storage.database import Database
+
+Result = TypeVar("Result")
+
+
+def run_job(
+    job: Job,
+    finish: Callable[..., Result],
+    *arguments: Any,
+    chosen: Array | None = None,
+    threads: int | None = None,
+    scheduler: Scheduler = None,
+) -> Iterator[Result]:
+    """``finish(hits, *arguments)``, on a worker, for each small group of the ``chosen`` queries, or of all, in order.
+
+    For a cluster, ``finish`` must stand at a module's top level.
+    """
+    count = len(job.queries if chosen is None else chosen)
+    with (
+        connected(scheduler) as cluster,
+        progress(f"Searching {len(job.targets):,} targets", 2 * count) as advance,
+    ):
+        if cluster:
+            from alphabetkit.searching.remote import run_on_cluster
+
+            yield from run_on_cluster(cluster, job, finish, arguments, chosen, advance)
+        else:
+            indexes = range(count) if chosen is None else chosen
+            yield from run_here(job, lambda hits: finish(hits, *arguments), indexes, threads, advance)
+
+
+def run_here(
+    job: Job,
+    finish: Callable[[Hits], Result],
+    chosen: Sequence[int] | Array,
+    threads: int | None,
+    advance: Advance = lambda _: None,
+) -> Iterator[Result]:
+    """``run_job`` in this process. ``advance`` is given 2 for each query in all."""
+    job.check_unchanged()
+    threads = thread_count(threads)
+    mutual = _mutual_shortlists(job, len(chosen), threads, advance)
+    for groups in job.waves(chosen, threads):
+        start = groups[0].start
+        indexes = np.asarray(chosen[start : groups[-1].stop], np.int64)
+        prepare(job.method, job.targets, job.targets, threads)
+        prepare(job.method, wave := job.queries.take(indexes), job.targets, threads)
+        searches = [Search(job, wave.take(np.array(group) - start)) for group in groups]
+        if job.has_shortlists:
+            tasks = _shortlisted(searches, indexes, mutual, threads, advance)
+        else:
+            tasks = _every_pair(searches, threads, advance)
+        for group, result in zip(
+            groups, ordered_map(lambda task: finish(task()), tasks, threads), strict=True
+        ):
+            job.check_unchanged()
+            advance(len(group))
+            yield result
+
+
+def _mutual_shortlists(job: Job, queries: int, threads: int, advance: Advance) -> Shortlists | None:
+    """Everyone's, if most of a small set is searched against that set: then each pair is scored once."""
+    count = len(job.targets)
+    if not (job.has_shortlists and job.queries is job.targets and job.targets.is_one_shard):
+        return None
+    if queries <= count / 2 or count * job.depth > SHORTLISTED or job.scanner.screens(job.depth):
+        return None
+    prepare(job.method, job.queries, job.targets, threads)
+    return (
+        job.scanner.mutual_shortlists(job.depth, threads, advance) if job.scoring.scanning.symmetric else None
+    )
+
+
+def _shortlisted(
+    searches: list[Search], indexes: Array, mutual: Shortlists | None, threads: int, advance: Advance
+) -> list[Callable[[], Hits]]:
+    job, letters = searches[0].job, Queries.concatenate([search.letters for search in searches])
+    heaps, waiting = np.empty((len(letters), job.depth, 2), np.int64), np.ones(len(letters), bool)
+    if mutual:
+        firsts = offsets_of([len(search.queries) for search in searches])
+        entries = np.concatenate(
+            [first + s.regions.entries for first, s in zip(firsts, searches, strict=False)]
+        )
+        waiting = letters.by_sequence | ~np.concatenate([search.regions.is_entire for search in searches])
+        heaps[~waiting] = mutual.heaps[indexes[entries[~waiting]]]
+    share = 0 if mutual else len(indexes) / len(letters)
+    scanned = letters.take(np.flatnonzero(waiting))
+    heaps[waiting] = job.scanner.shortlists(
+        scanned, job.depth, threads, lambda done: advance(done * share)
+    ).heaps
+
+    def align(search: Search, own: Array) -> Hits:
+        return search.from_shortlists(best_first(own))
+
+    ends = offsets_of([len(search.regions) for search in searches])[1:-1]
+    return [partial(align, *each) for each in zip(searches, np.split(heaps, ends), strict=True)]
+
+
+def _every_pair(searches: list[Search], threads: int, advance: Advance) -> list[Callable[[], Hits]]:
+    """The targets are divided among the threads too, so that one query can use them all."""
+    job, kept = searches[0].job, {search: list[Hits]() for search in searches}
+    list(ordered_map(lambda search: search.chance, searches, threads))
+    chunks = job.target_chunks(sum(len(search.queries) for search in searches), threads)
+    tasks = ((search, chunk) for chunk in chunks for search in searches)
+    for search, chunk, hits in ordered_map(lambda task: (*task, task[0].against(task[1])), tasks, threads):
+        advance(len(search.queries) * len(chunk) / len(job.targets))
+        kept[search].append(hits)
+        if sum(map(len, kept[search])) > 8 * job.most_hits * len(search.queries):
+            kept[search] = [search.selected(kept[search])]
+    return [partial(search.selected, parts) for search, parts in kept.items()]
+
+
+def ranked_hits(
+    method: Method,
+    queries: Database,
+    targets: Database,
+    *,
+    chosen: Array | None = None,
+    max_hits: int | None = None,
+    evalue: float = math.inf,
+    candidates: int | None = None,
+    threads: int | None = None,
+    scheduler: Scheduler = None,
+) -> Iterator[tuple[int, Array, Array]]:
+    """Each query's index, with its targets' indexes and keys, best first, in the order of ``chosen``.
+
+    A calibration is used only where it decides what is found. The keys are then its bits, which compare across queries.
+    """
+    if not method.prefilter and evalue == math.inf:
+        method = replace(method, calibration=None)
+    job = Job(method, queries, targets, Selection(max_hits, evalue), candidates=candidates)
+    groups = run_job(job, _by_query, chosen=chosen, threads=threads, scheduler=scheduler)
+    indexes = range(len(queries)) if chosen is None else chosen
+    for query, hits in zip(indexes, (hits for group in groups for hits in group), strict=True):
+        yield int(query), *hits
+
+
+def _by_query(hits: Hits) -> list[tuple[Array, Array]]:
+    ends = np.searchsorted(hits.alignments.queries, range(1, len(hits.queries)))
+    return list(zip(np.split(hits.alignments.targets, ends), np.split(hits.bits, ends), strict=True))

@@ -1,0 +1,37 @@
+"""The bits of an alignment, by its shape or by its amino acids."""
+
+import numpy as np
+
+from alphabetkit.arrays import Array
+from alphabetkit.engine.aligner import Aligner
+from alphabetkit.engine.alignments import Alignments
+from alphabetkit.engine.measures import Measures
+from alphabetkit.engine.sequence import sequence_evidence
+from alphabetkit.geometry.domains import LEAST_PLDDT
+from alphabetkit.methods.calibration import Calibration
+
+_USUAL_EVIDENCE = 6  # bits; the amino acids along a chance alignment of shapes often give that much
+
+
+def shape_bits(
+    calibration: Calibration, measures: Measures, keys: Array, baselines: Array, is_folded: Array
+) -> Array:
+    """What the keys are worth, but no more than the conserved tertiary contacts and the amino acids bear out.
+
+    Any two helices, or two extended stretches, match far better than the compact domains that keys are calibrated on.
+    """
+    bits = calibration.bits(keys, baselines)
+    if not (calibration.is_for_whole_proteins and all(side.has_coordinates for side in measures.databases)):
+        return bits
+    counts = is_folded & ~(measures["target_plddt"] < LEAST_PLDDT)
+    most = calibration.ceiling(counts * measures["far_contacts"] * measures["lddt_far"], measures["aligned"])
+    if measures.aligner.scoring.by_sequence and len(held := np.flatnonzero(bits > most)):
+        evidence = sequence_evidence(measures.aligner, measures.alignments.take(held))
+        most[held] += np.maximum(evidence - _USUAL_EVIDENCE, 0)
+    return np.minimum(bits, most)
+
+
+def sequence_bits(calibration: Calibration, aligner: Aligner, alignments: Alignments) -> Array:
+    """For alignments of amino acids alone."""
+    lengths = aligner.queries.chains.lengths[alignments.queries]
+    return calibration.sequence_bits(sequence_evidence(aligner, alignments), lengths)
