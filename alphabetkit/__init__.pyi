@@ -9,7 +9,12 @@ from .benchmarking.intervals import Interval as Interval
 from .benchmarking.results import Benchmark as Benchmark
 from .benchmarking.run import benchmark as benchmark
 from .building.creating import createdb as createdb
+from .building.downloading import download as download
 from .building.encoding import encode as encode
+from .building.managing import entries as entries
+from .building.managing import export as export
+from .building.managing import info as info
+from .building.managing import remove as remove
 from .chains import Chain as Chain
 from .chains import Chains as Chains
 from .components.catalog import PluginEntry as PluginEntry
@@ -54,5 +59,8 @@ from .training.tuning import Tuning as Tuning
 from .training.tuning import tune as tune
 from .training_set import TrainingSet as TrainingSet
 from .workflows.align import align as align
+from .workflows.annotate import annotate as annotate
+from .workflows.cluster import cluster as cluster
+from .workflows.msa import msa as msa
 from .workflows.search import search as search
 from .workflows.search import search_batches as search_batches
