@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from typing import Any, overload
 
 import numpy as np
@@ -20,6 +20,9 @@ _ANNOTATIONS: dict[str, Callable[[int], Array]] = {
     "insertions": lambda length: np.zeros(length, np.uint8),
     "plddt": lambda length: np.full(length, np.nan, np.float32),
 }
+# Each annotation of entries, and its name in a single ``Chain``.
+ENTRY_ANNOTATIONS = {"descriptions": "description", "taxa": "taxon", "files": "file"}
+MAX_TAXON = 2**31 - 1
 
 
 class _Residues:
@@ -84,6 +87,9 @@ class Chain(_Residues):
     sequence: str
     atoms: Mapping[str, Array]
     annotations: Mapping[str, Array] = field(default_factory=dict)
+    description: str = ""
+    taxon: int = 0
+    file: str = ""
 
     def _annotation(self, name: str) -> Array:
         return self.annotations[name] if name in self.annotations else _ANNOTATIONS[name](len(self))
@@ -96,7 +102,8 @@ class Chains(_Residues):
     """A batch of chains, their residues end to end. All arrays are read-only.
 
     Chain ``k`` is rows ``offsets[k]:offsets[k + 1]`` of every per-residue array, and of every track.
-    ``chains[k]`` is a ``Chain``; a slice, a mask or a list of indexes gives ``Chains``. Both keep the annotations.
+    ``chains[k]`` and ``chains[name]`` are a ``Chain``; a slice, a mask or a list of indexes or names gives ``Chains``.
+    Both keep the annotations.
 
     Attributes:
         names: One for each chain.
@@ -104,6 +111,11 @@ class Chains(_Residues):
         sequence: ``(residues,)`` uint8, upper-case ASCII, ``X`` where unknown.
         atoms: Coordinates for each name in ``ATOMS``; empty for entries that came without any.
         annotations: Those of ``numbers``, ``insertions`` and ``plddt`` that were given.
+        entry_annotations: Those of ``descriptions``, ``taxa`` and ``files`` that some chain has.
+
+    >>> chains = Chains.of([Chain("a", "MKV", {}, taxon=9606), Chain("b", "GG", {})])
+    >>> chains["b"].sequence, chains[chains.taxa == 9606].names
+    ('GG', ['a'])
     """
 
     def __init__(
@@ -115,6 +127,10 @@ class Chains(_Residues):
         numbers: ArrayLike | None = None,
         insertions: ArrayLike | None = None,
         plddt: ArrayLike | None = None,
+        *,
+        descriptions: Sequence[str] | None = None,
+        taxa: ArrayLike | None = None,
+        files: Sequence[str] | None = None,
     ) -> None:
         self.names = list(names)
         self.offsets = frozen(offsets, np.int64)
@@ -135,6 +151,12 @@ class Chains(_Residues):
                 raise InputError(
                     f"{name}: expected a value for each of {residues} residues, got {values.shape}"
                 )
+        of_entries: dict[str, Any] = {"descriptions": descriptions, "taxa": taxa, "files": files}
+        self.entry_annotations: Mapping[str, Any] = {
+            name: checked
+            for name, values in of_entries.items()
+            if values is not None and any(checked := _of_entries(name, values, len(self.names)))
+        }
 
     @classmethod
     def of(cls, chains: Sequence[Chain]) -> "Chains":
@@ -143,12 +165,16 @@ class Chains(_Residues):
         held = {name for chain in chains for name in chain.annotations}
         if unknown := held - set(_ANNOTATIONS):
             raise InputError(f"annotations: expected some of {', '.join(_ANNOTATIONS)}, got '{min(unknown)}'")
+        annotations: dict[str, Any] = {
+            **{name: np.concatenate([getattr(chain, name) for chain in chains]) for name in held},
+            **{name: [getattr(chain, own) for chain in chains] for name, own in ENTRY_ANNOTATIONS.items()},
+        }
         return cls(
             [chain.name for chain in chains],
             offsets_of([len(chain) for chain in chains]),
             np.frombuffer("".join(chain.sequence for chain in chains).upper().encode("ascii"), np.uint8),
             {name: np.concatenate([chain.atoms[name] for chain in chains]) for name in names},
-            **{name: np.concatenate([getattr(chain, name) for chain in chains]) for name in held},
+            **annotations,
         )
 
     @classmethod
@@ -160,6 +186,21 @@ class Chains(_Residues):
     def lengths(self) -> Array:
         """``(chains,)`` int64, in residues."""
         return frozen(self.offsets[1:] - self.offsets[:-1])
+
+    @lazy_property
+    def descriptions(self) -> list[str]:
+        """What each chain is, in words; empty where that is unknown."""
+        return self.entry_annotations.get("descriptions", [""] * len(self))
+
+    @lazy_property
+    def taxa(self) -> Array:
+        """``(chains,)`` int32, each chain's NCBI taxon, 0 for none."""
+        return self.entry_annotations.get("taxa", frozen(np.zeros(len(self), np.int32)))
+
+    @lazy_property
+    def files(self) -> list[str]:
+        """The name of each chain's file, which the chains of a complex share; empty where that is unknown."""
+        return self.entry_annotations.get("files", [""] * len(self))
 
     @property
     def residues(self) -> int:
@@ -176,7 +217,21 @@ class Chains(_Residues):
 
     def with_atoms(self, **atoms: ArrayLike) -> "Chains":
         """The same chains, all in memory, with these coordinates in the place of their own."""
-        return Chains(self.names, self.offsets, self.sequence, {**self.atoms, **atoms}, **self.annotations)
+        annotations = {**self.annotations, **self.entry_annotations}
+        return Chains(self.names, self.offsets, self.sequence, {**self.atoms, **atoms}, **annotations)
+
+    def index(self, name: str) -> int:
+        """The place of the first chain with this name."""
+        if name not in self._places:
+            raise KeyError(f"no chain is named '{name}'")
+        return self._places[name]
+
+    @lazy_property
+    def _places(self) -> dict[str, int]:
+        return dict(zip(reversed(self.names), reversed(range(len(self))), strict=True))
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._places
 
     def _annotation(self, name: str) -> Array:
         if name in self.annotations:
@@ -187,27 +242,48 @@ class Chains(_Residues):
         return len(self.offsets) - 1
 
     @overload
-    def __getitem__(self, chosen: int | np.integer[Any]) -> Chain: ...
+    def __getitem__(self, chosen: int | np.integer[Any] | str) -> Chain: ...
     @overload
-    def __getitem__(self, chosen: slice | Sequence[int] | Array) -> "Chains": ...
+    def __getitem__(self, chosen: slice | Sequence[int] | list[str] | Array) -> "Chains": ...
     def __getitem__(self, chosen: Any) -> "Chain | Chains":
-        if isinstance(chosen, slice) or np.ndim(chosen):
+        if isinstance(chosen, str):
+            chosen = self.index(chosen)
+        elif isinstance(chosen, slice):
             return self.take(chosen)
+        elif np.ndim(chosen):
+            are_names = all(isinstance(each, str) for each in chosen)
+            return self.take(list(map(self.index, chosen)) if are_names else chosen)
         rows = self.span(range(len(self))[chosen])
         atoms, annotations = (
             {k: v[rows] for k, v in each.items()} for each in (self.atoms, self.annotations)
         )
-        return Chain(self.names[chosen], self.sequence[rows].tobytes().decode("ascii"), atoms, annotations)
+        sequence = self.sequence[rows].tobytes().decode("ascii")
+        own = self.descriptions[chosen], int(self.taxa[chosen]), self.files[chosen]
+        return Chain(self.names[chosen], sequence, atoms, annotations, *own)
 
     def __iter__(self) -> Iterator[Chain]:
         return (self[index] for index in range(len(self)))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        annotations = map(self.annotations.get, _ANNOTATIONS)
-        return Chains, (self.names, self.offsets, self.sequence, dict(self.atoms), *annotations)
+        made = partial(Chains, **self.annotations, **self.entry_annotations)
+        return made, (self.names, self.offsets, self.sequence, dict(self.atoms))
 
     def __repr__(self) -> str:
         return f"<Chains: {len(self)} chains, {self.residues} residues>"
+
+
+def _of_entries(name: str, values: Any, count: int) -> Any:
+    if isinstance(values, str) or len(values) != count:
+        found = "one text" if isinstance(values, str) else len(values)
+        raise InputError(f"{name}: expected a value for each of {count} chains, got {found}")
+    if name != "taxa":
+        if others := [value for value in values if not isinstance(value, str)]:
+            raise InputError(f"{name}: expected text, got {others[0]!r}")
+        return list(values)
+    taxa = np.asarray(values)
+    if count and not (taxa.dtype.kind in "iu" and 0 <= taxa.min() <= taxa.max() <= MAX_TAXON):
+        raise InputError(f"taxa: expected whole numbers from 0 to {MAX_TAXON:,}, got {taxa}")
+    return frozen(taxa, np.int32)
 
 
 def _stepped(plddt: ArrayLike | None) -> Array | None:
@@ -227,7 +303,9 @@ class LazyChains(Chains):
     ) -> None:
         self._offsets, self._load = offsets, cache(load)
         self.atoms = _LazyArrays(ATOMS if has_coordinates else (), self._load)
-        self.annotations = _LazyArrays(annotations, self._load)
+        held = set(annotations)
+        self.annotations = _LazyArrays(filter(held.__contains__, _ANNOTATIONS), self._load)
+        self.entry_annotations = _LazyArrays(filter(held.__contains__, ENTRY_ANNOTATIONS), self._load)
 
     def __getattr__(self, name: str) -> Any:
         if name not in ("names", "sequence"):
@@ -257,13 +335,16 @@ def gathered(parts: Sequence[Chains], indexes: Array | None = None) -> Chains:
     whole = parts[0].offsets if len(parts) == 1 else offsets_of(np.concatenate([p.lengths for p in parts]))
 
     def load(field: str) -> Any:
-        if field != "names":
-            return gathered_rows([getattr(part, field) for part in parts], whole, indexes)
-        names = parts[0].names if len(parts) == 1 else [name for part in parts for name in part.names]
-        return names if indexes is None else [names[index] for index in indexes.tolist()]
+        held = [getattr(part, field) for part in parts]
+        if field == "taxa":
+            return frozen(np.concatenate(held)[slice(None) if indexes is None else indexes])
+        if field not in ("names", *ENTRY_ANNOTATIONS):
+            return gathered_rows(held, whole, indexes)
+        texts = held[0] if len(parts) == 1 else [text for each in held for text in each]
+        return texts if indexes is None else [texts[index] for index in indexes.tolist()]
 
     offsets = whole if indexes is None else offsets_of(whole[indexes + 1] - whole[indexes])
-    annotations = [name for name in _ANNOTATIONS if any(name in part.annotations for part in parts)]
+    annotations = {name for part in parts for name in (*part.annotations, *part.entry_annotations)}
     return LazyChains(offsets, load, all(part.atoms for part in parts), annotations)
 
 

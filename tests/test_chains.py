@@ -16,7 +16,12 @@ def annotated(chains):
     plddt = random.uniform(0, 100, chains.residues)
     plddt[: chains.offsets[1] + 1], plddt[-2:] = np.nan, [0, 100]
     numbers, codes = np.arange(chains.residues) + 101, random.choice([0, 65], chains.residues)
-    made = ak.Chains(chains.names, chains.offsets, chains.sequence, chains.atoms, numbers, codes, plddt=plddt)
+    made = ak.Chains(
+        *(chains.names, chains.offsets, chains.sequence, chains.atoms, numbers, codes, plddt),
+        descriptions=["", *(f"Protéine {k}" for k in range(1, 12))],
+        taxa=np.arange(12) * 1000,
+        files=[f"file{k // 2}" for k in range(12)],
+    )
     np.testing.assert_allclose(made.plddt, plddt, atol=0.25, rtol=0)
     return made
 
@@ -31,6 +36,7 @@ def stored(chains, path):
     [
         lambda chains, _: chains[2::-1],
         lambda chains, _: chains[[2, 1, 0]],
+        lambda chains, _: chains[chains.names[2::-1]],
         lambda chains, _: chains.take(np.arange(12) < 3)[::-1],
         lambda chains, _: ak.Chains.of([chains[2], chains[np.int64(1)], chains[-12]]),
         lambda chains, _: ak.Chains.concatenate([chains[2:3], chains[1::-1]]),
@@ -45,6 +51,9 @@ def test_annotations_follow_their_chains(annotated, way, tmp_path):
         expected = np.concatenate([getattr(annotated, name)[annotated.span(k)] for k in (2, 1, 0)])
         np.testing.assert_array_equal(getattr(found, name), expected, strict=True)
     assert found[2].numbers[0] == 101
+    assert found.descriptions == ["Protéine 2", "Protéine 1", ""]
+    assert (found.taxa.tolist(), found.files) == ([2000, 1000, 0], ["file1", "file0", "file0"])
+    assert (found[0].description, found[0].taxon, found[0].file) == ("Protéine 2", 2000, "file1")
 
 
 def test_chains_with_no_annotations_have_the_defaults_beside_those_with_some(annotated):
@@ -55,6 +64,23 @@ def test_chains_with_no_annotations_have_the_defaults_beside_those_with_some(ann
     ):
         assert both[0].numbers.tolist() == [1, 2, 3] and np.isnan(both[0].plddt).all()
         np.testing.assert_array_equal(both[1].plddt, annotated[5].plddt, strict=True)
+        assert (both.descriptions, both.taxa.tolist()) == (["", "Protéine 5"], [0, 5000])
+
+
+def test_a_chain_is_found_by_its_name(chains):
+    name = chains.names[3]
+    assert chains[name].sequence == chains[3].sequence and name in chains and "other" not in chains
+    with pytest.raises(KeyError, match="no chain is named 'other'"):
+        chains["other"]
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [({"taxa": [-1]}, "whole numbers"), ({"files": "a"}, "one text"), ({"descriptions": [None]}, "got None")],
+)
+def test_bad_annotations_of_entries_are_refused(given, message):
+    with pytest.raises(ak.InputError, match=message):
+        ak.Chains(["x"], [0, 1], [65], {}, **given)
 
 
 def test_plddt_takes_a_byte_a_residue_and_only_where_there_is_some(chains, tmp_path):

@@ -11,7 +11,7 @@ import numpy as np
 
 from alphabetkit.arrays import Array, batches, frozen, offsets_of, rows_of, runs
 from alphabetkit.atomic import replacing
-from alphabetkit.chains import MAX_CHAIN_LENGTH, Chains, LazyChains
+from alphabetkit.chains import ENTRY_ANNOTATIONS, MAX_CHAIN_LENGTH, Chains, LazyChains
 from alphabetkit.errors import InputError
 from alphabetkit.reading.atoms import MAX_COORDINATE
 from alphabetkit.reading.precision import from_thousandths, thousandths
@@ -22,6 +22,8 @@ from alphabetkit.storage.stored import StoredTrack
 
 # What is rarely read is compressed in blocks of about so many residues, each in the cell of its first entry.
 _BLOCK = 8192
+# A cell of these is empty for an entry that has no value, and a file lacks those in which all are.
+_OPTIONAL = ("plddt", *ENTRY_ANNOTATIONS)
 
 
 class Packed(NamedTuple):
@@ -40,8 +42,8 @@ class Packed(NamedTuple):
     def read(cls, path: Path) -> "Packed":
         file = MappedColumns(path)
         columns = {name: Column.of(file.rows(name), file.lengths(name)) for name in file.shapes}
-        columns.setdefault("plddt", Column.of_bytes([b""] * len(columns["name"].lengths)))
-        return cls(columns, file.notes["tracks"])
+        empty = Column.of_bytes([b""] * len(columns["name"].lengths))
+        return cls(columns | {name: empty for name in _OPTIONAL if name not in columns}, file.notes["tracks"])
 
     @classmethod
     def concatenate(cls, parts: Sequence["Packed"]) -> "Packed":
@@ -58,7 +60,9 @@ class Packed(NamedTuple):
         return sum(column.values.nbytes for column in self.columns.values())
 
     def write(self, path: str | os.PathLike[str]) -> None:
-        columns = {name: each for name, each in self.columns.items() if name != "plddt" or len(each.values)}
+        columns = {
+            name: each for name, each in self.columns.items() if name not in _OPTIONAL or len(each.values)
+        }
         with replacing(path) as stream:
             write_columns(columns, {"tracks": self.tracks}, stream)
 
@@ -71,10 +75,13 @@ def write_database(chains: Chains, tracks: Sequence[StoredTrack], path: str | os
 def _pack_block(chains: Chains) -> dict[str, Column]:
     others = [b""] * (len(chains) - 1)
     columns = {
-        "name": Column.of_bytes([name.encode() for name in chains.names]),
+        "name": _texts(chains.names),
         "sequence": Column.of(chains.sequence, chains.lengths),
         "labels": Column.of_bytes([packing.pack_labels(chains.numbers, chains.insertions), *others]),
         "plddt": Column.of_bytes([b""] * len(chains)),
+        "descriptions": _texts(chains.descriptions),
+        "taxa": Column.of(chains.taxa[chains.taxa > 0].astype("<i4").view(np.uint8), 4 * (chains.taxa > 0)),
+        "files": _texts(chains.files),
     }
     if "plddt" in chains.annotations:
         columns["plddt"] = Column.of(*packing.pack_plddt(chains.plddt, chains.offsets))
@@ -88,6 +95,10 @@ def _pack_block(chains: Chains) -> dict[str, Column]:
             [packing.pack_backbone(chains.atoms, ca, chains.offsets), *others]
         )
     return columns
+
+
+def _texts(texts: Sequence[str]) -> Column:
+    return Column.of_bytes([text.encode() for text in texts])
 
 
 def _column(track: Mapping[str, Any]) -> str:
@@ -125,9 +136,15 @@ def _chains(file: MappedColumns, indexes: Array | None) -> Chains:
 
     def load(field: str) -> Any:
         with reporting_damage(file.path):
-            if field == "names":
-                text, edges = file.rows("name", indexes).tobytes(), offsets_of(file.lengths("name", indexes))
-                return [text[start:stop].decode() for start, stop in pairwise(edges.tolist())]
+            if field in ("names", "descriptions", "files"):
+                values, lengths = cells("name" if field == "names" else field)
+                text = values.tobytes()
+                return [text[start:stop].decode() for start, stop in pairwise(offsets_of(lengths).tolist())]
+            if field == "taxa":
+                values, lengths = cells(field)
+                taxa = np.zeros(len(lengths), np.int32)
+                taxa[lengths > 0] = values.view("<i4")
+                return frozen(taxa)
             if field == "sequence":
                 return file.rows(field, indexes)
             if field == "ca":
@@ -138,7 +155,7 @@ def _chains(file: MappedColumns, indexes: Array | None) -> Chains:
                 blocks.update(_unblocked(file, indexes, ca() if field in packing.AROUND_CA else None))
             return frozen(blocks[field])
 
-    annotations = ["numbers", "insertions", *{"plddt"}.intersection(file.shapes)]
+    annotations = ["numbers", "insertions", *set(_OPTIONAL).intersection(file.shapes)]
     return LazyChains(offsets, load, "ca" in file.shapes, annotations)
 
 
