@@ -18,7 +18,7 @@ from processes import timed
 import alphabetkit as ak
 from alphabetkit import fitting, geometry
 from alphabetkit.arrays import Array
-from alphabetkit.searching.superposed import write_superposed
+from alphabetkit.output.superposed import write_superposed
 
 Work = (
     str | Callable[..., object]

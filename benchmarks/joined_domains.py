@@ -17,7 +17,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 import alphabetkit as ak
-from alphabetkit.searching.superposed import write_superposed
+from alphabetkit.output.superposed import write_superposed
 
 CONTACT = 5.0  # Å between the nearest Cα of two domains
 

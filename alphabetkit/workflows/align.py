@@ -8,11 +8,11 @@ from alphabetkit.engine.measures import TARGET
 from alphabetkit.errors import InputError
 from alphabetkit.methods.loading import MethodSource, load_method
 from alphabetkit.output.alignment import Alignment, explained
+from alphabetkit.output.superposed import check_structure_name, write_superposed
 from alphabetkit.reading.options import ReadOptions
 from alphabetkit.searching.plan import Job
 from alphabetkit.searching.running import run_job
 from alphabetkit.searching.selection import Selection
-from alphabetkit.searching.superposed import check_structure_name, write_superposed
 from alphabetkit.storage.opening import (
     Inputs,
     listed,

@@ -5,7 +5,7 @@ from typer.testing import CliRunner
 
 import alphabetkit as ak
 from alphabetkit.cli.app import build_app
-from alphabetkit.searching.superposed import write_superposed
+from alphabetkit.output.superposed import write_superposed
 from structure_files import Atom, atoms_of, moved, pdb
 
 TURN = np.array([[0, -1, 0, 10], [0, 0, -1, -20], [1, 0, 0, 30]], float)
