@@ -1,13 +1,14 @@
-"""Writing a file so that it is either whole or untouched, and folders for files that do not last."""
+"""Writing a file so that it is whole or untouched and nothing is lost, and folders for files that do not last."""
 
 import errno
 import logging
 import os
+import re
 import secrets
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -16,11 +17,36 @@ from alphabetkit.errors import InputError
 _OF_WRITING = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EBADF)
 _MOST_LINKS = 40
 
+# The kinds of file that only another of the same kind may replace. Tables, pages and other text have no kind.
+STRUCTURE, ARCHIVE, DATABASE, DATASET = "a structure file", "an archive", "a database", "part of a dataset"
+MODEL, METHOD, ARRAYS = "a model", "a method file", "a file of arrays"
+_HEAD_BYTES = 2**18
+_SIGNATURES = (  # the first that matches the start of a file gives its kind
+    (ARCHIVE, rb".{257}ustar[\0 ]"),
+    (MODEL, rb"PK\x03\x04.{26}model\.json"),
+    (ARRAYS, rb"\x93NUMPY|PK\x03\x04.{26}[^\0]*?\.npy"),
+    (ARCHIVE, rb"PK(\x03\x04|\x05\x06)"),
+    (DATABASE, rb'ARROW1|\{"format_version": \d+, "digest"'),
+    (None, rb"\W*<"),  # a page may hold structures
+    (STRUCTURE, rb'FCMP|[\x80-\x8f\xde].*?(dataBlocks|mmtfVersion)|\W*"data_'),
+    (
+        STRUCTURE,
+        rb"(.*?[\r\n])?(\xef\xbb\xbf)?(ATOM [ \d]|HETATM[ \d]|HEADER  |REMARK [ \d]{3} |_\w+\.id |loop_\s+_)",
+    ),
+    (METHOD, rb"(.*?\n)?(\[\[channel\]\]|channel = \[)"),
+)
+_STRUCTURE_NAME = re.compile(r"(?i).+\.(pdb\d*|ent|cif|mmcif|pdbx|bcif|mmjson|fcz|mmtf)(\.(gz|bz2|xz|zst))?")
+_DATASET_NAME = re.compile(
+    r"(?i)(labels|splits|alignments)\.(tsv|csv|txt)(\.gz)?|dataset\.json|dir\.cla\..*|cath-domain-list.*"
+)
+_DATABASE_ENDING = re.compile(r"(\.(index|dbtype|lookup|source|\d+)|_mapping|_taxonomy)$")
+
 
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """A binary file that takes the place of ``path`` only once the block has ended and the disk has it all.
 
+    It never takes the place of a structure, a database or the like, unless it is of that kind itself.
     A pipe, a device, or a name for an open file such as ``/dev/stdout``, is written to as it stands.
     """
     path = Path(path)
@@ -42,6 +68,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
                 yield stream
                 stream.flush()
                 os.fsync(stream.fileno())
+            if kind_of(path):
+                refuse_other_kind(path, _kind_of_contents(partial))
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
@@ -92,3 +120,40 @@ def refuse_overwriting(output: str | os.PathLike[str] | None, inputs: Iterable[o
     for source in inputs:
         if isinstance(source, str | os.PathLike) and Path(source).exists() and Path(source).samefile(output):
             raise InputError(f"{output}: the output would overwrite the input {source}; choose another name")
+
+
+def refuse_other_kind(output: str | os.PathLike[str], kind: str | None) -> None:
+    """Stop if writing a file of this kind here would destroy one of another."""
+    if (found := kind_of(Path(output))) not in (None, kind):
+        raise InputError(
+            f"{output}: it is {found}, which the output would overwrite; choose another name, or remove it"
+        )
+
+
+def kind_of(path: Path) -> str | None:
+    """By its contents, or else by its name and its neighbours. None for an empty file, or anything but a file."""
+    if not path.is_file() or not path.stat().st_size or _descriptor(path) is not None:
+        return None
+    path = path.resolve()
+    if Path(f"{_DATABASE_ENDING.sub('', str(path))}.dbtype").exists() or Path(f"{path}.dbtype").exists():
+        return "part of a Foldseek or Foldcomp database"
+    if _DATASET_NAME.fullmatch(path.name) and _is_dataset(path.parent):
+        return DATASET
+    return _kind_of_contents(path) or (STRUCTURE if _STRUCTURE_NAME.fullmatch(path.name) else None)
+
+
+def _is_dataset(folder: Path) -> bool:
+    names = [name.lower().removesuffix(".gz") for name in os.listdir(folder)]  # noqa: PTH208
+    has_labels = any(name.startswith(("labels.", "dir.cla.", "cath-domain-list")) for name in names)
+    return has_labels and not {"structures.db", "structures", "pdb", "pdb.tar"}.isdisjoint(names)
+
+
+def _kind_of_contents(path: Path) -> str | None:
+    from xopen import xopen
+
+    with path.open("rb") as file:
+        head = file.read(_HEAD_BYTES)
+        file.seek(0)
+        with suppress(Exception), xopen(file, "rb", threads=0) as stream:  # each library has its own errors
+            head = stream.read(_HEAD_BYTES)
+    return next((kind for kind, signature in _SIGNATURES if re.match(signature, head, re.DOTALL)), None)

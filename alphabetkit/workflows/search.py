@@ -22,7 +22,8 @@ from alphabetkit.searching.hits import Hits
 from alphabetkit.searching.plan import Job, require_calibration
 from alphabetkit.searching.running import run_job
 from alphabetkit.searching.selection import Selection
-from alphabetkit.storage.opening import Input, Inputs, listed, refuse_overwriting_inputs, refuse_unused_tracks
+from alphabetkit.storage.guard import check_output
+from alphabetkit.storage.opening import Input, Inputs, listed, refuse_unused_tracks
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -92,7 +93,7 @@ def search(
     names = column_names(columns)
     path = Path(output) if isinstance(output, str | os.PathLike) else None
     query, target = listed(query), listed(target)
-    refuse_overwriting_inputs(path, [*query, *target, method])
+    check_output(path, [*query, *target, method])
     sides = [(query, options), (target, target_options)]
     as_text = output is not None and not (path and path.suffix.lower() == ".parquet")
     convert: Any = writing.as_text if as_text else writing.as_batch
