@@ -5,6 +5,7 @@ import re
 import zipfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -55,14 +56,14 @@ def read_letters(source: LetterSource, *, whole_headers: bool = False) -> Letter
     bodies = [body for _, body in records]
     if all(map(_NUMBERS.fullmatch, bodies)) and any(map(_SEPARATED.search, bodies)):
         return _joined([(name, _integers(body, f"{source}: '{name}'")) for name, body in records], source)
-    return _joined([(name, "".join(body.split())) for name, body in records], source)
+    return _joined([(name, _unspaced(body)) for name, body in records], source)
 
 
 def read_sequences(path: str | os.PathLike[str]) -> Letters:
     """A FASTA file of amino acids, as upper-case ASCII. A closing ``*`` is dropped."""
     entries: list[tuple[str, ArrayLike]] = []
     for name, body in read_fasta(path):
-        sequence = "".join(body.split()).upper().removesuffix("*")
+        sequence = _unspaced(body).upper().removesuffix("*")
         if stray := re.search(r"[^A-Z]", sequence):
             raise InputError(
                 f"{path}: '{name}' holds {stray[0]!r}, which is no amino acid. Remove any gaps; or, if these are "
@@ -74,33 +75,46 @@ def read_sequences(path: str | os.PathLike[str]) -> Letters:
 
 def read_fasta(path: str | os.PathLike[str], whole_headers: bool = False) -> list[tuple[str, str]]:
     """Each record's name and its lines. Names are the headers' first words, unless two records share one."""
-    text = re.sub(r"(?m)^[;#].*", "", read_text(path).replace("\ufeff", ""))
-    before, *records = re.split(r"(?m)^[ \t]*>", text)
-    if before.strip() or not records:
-        found = f"it starts with {before.strip()[:40]!r}" if before.strip() else "it is empty"
-        raise InputError(f"{path}: expected FASTA, whose first line starts with '>'; {found}")
-    headers, bodies = zip(*(record.partition("\n")[::2] for record in records), strict=True)
-    for number, (header, body) in enumerate(zip(headers, bodies, strict=True), 1):
-        if not header.strip():
+    text = read_text(path, without=r"(?m)^\ufeff*+([;#].*|\s*\n)|\ufeff")
+    starts = (found.end() for found in re.finditer(r"(?m)^[ \t]*+>", text))
+    edges = pairwise(chain([0], starts, [len(text) + 1]))
+    parts = (text[start : stop - 1] for start, stop in edges)
+    before, records = next(parts).strip(), {}
+    for number, record in enumerate(() if before else parts, 1):
+        header, _, body = record.partition("\n")
+        if not (header := re.sub(r"[^\S ]", " ", header.strip())):
             raise InputError(f"{path}: record {number} has no name after its '>'")
         if ">" in body:
             raise InputError(
-                f"{path}: '{header.strip()}' holds a '>'; were two files joined with no line end between?"
+                f"{path}: '{header}' holds a '>'; were two files joined with no line end between?"
             )
-    names = [header.split()[0] for header in headers]
-    if whole_headers or len(set(names)) < len(names):
-        names = [re.sub(r"\s", " ", header.strip()) for header in headers]
-    return list(zip(names, bodies, strict=True))
+        if header in records:
+            raise InputError(f"{path}: two entries are named '{header}'")
+        records[header] = body
+    if not records:
+        found = f"it starts with {before[:40]!r}" if before else "it is empty"
+        raise InputError(f"{path}: expected FASTA, whose first line starts with '>'; {found}")
+    names = [header.partition(" ")[0] for header in records]
+    return list(
+        zip(
+            records if whole_headers or len(set(names)) < len(names) else names, records.values(), strict=True
+        )
+    )
+
+
+def _unspaced(body: str) -> str:
+    return "".join(body.split(None, MAX_CHAIN_LENGTH))  # with more words, it is refused as too long
 
 
 def _integers(body: str, subject: str) -> Array:
     try:
-        rows = np.array([token.split(":") for token in body.replace(",", " ").split()], np.int64)
+        tokens = body.replace(",", " ").split(None, MAX_CHAIN_LENGTH)
+        return np.array([token.split(":") for token in tokens], np.int64)
     except (ValueError, OverflowError):
         raise InputError(
-            f"{subject}: expected a whole number for each residue, or as many joined by ':'"
+            f"{subject}: expected a whole number for each of up to {MAX_CHAIN_LENGTH:,} residues, "
+            "or as many joined by ':'"
         ) from None
-    return rows
 
 
 def _load_array(path: Path) -> Array:
@@ -128,7 +142,7 @@ def _joined(entries: list[tuple[str, str | ArrayLike]], origin: object) -> Lette
     names = [printable(str(name)) for name, _ in entries]
     is_text = all(isinstance(value, str) for _, value in entries)
     arrays = [
-        np.frombuffer(str(value).encode("utf-32-le"), "<u4")
+        np.frombuffer(str(value)[: MAX_CHAIN_LENGTH + 1].encode("utf-32-le"), "<u4")
         if is_text
         else _checked(value, f"{origin}: '{name}'")
         for name, value in entries
@@ -139,9 +153,8 @@ def _joined(entries: list[tuple[str, str | ArrayLike]], origin: object) -> Lette
             raise InputError(f"{origin}: two entries are named '{name}'")
         seen.add(name)
         if not 1 <= len(array) <= MAX_CHAIN_LENGTH:
-            raise InputError(
-                f"{origin}: '{name}' has {len(array):,} residues; expected 1 to {MAX_CHAIN_LENGTH:,}"
-            )
+            found = "too many" if len(array) else 0
+            raise InputError(f"{origin}: '{name}' has {found} residues; expected 1 to {MAX_CHAIN_LENGTH:,}")
         if (array.shape[1:], array.dtype.kind == "f") != (arrays[0].shape[1:], arrays[0].dtype.kind == "f"):
             raise InputError(
                 f"{origin}: '{name}' is {array.dtype} {array.shape}, unlike '{names[0]}', "

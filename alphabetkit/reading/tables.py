@@ -19,7 +19,7 @@ from alphabetkit.reading.text import lines_of
 _log = logging.getLogger(__name__)
 _DELIMITERS = "\t;,| "
 _SAMPLE_LINES = 200
-_BATCH_ROWS = 2**16
+_BATCH_ROWS, _WIDEST = 2**16, 1000
 _NO_CELLS = re.compile(r'[\s,;|"]*$|\s*"?#|"?sep=.')
 _DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+([eE][+-]?\d+)?")
 
@@ -102,9 +102,9 @@ def read_batches(
     places = dict(positions or {name: place for place, name in enumerate(columns)})
     headings = {name: {_plain(heading) for heading in (name, *others)} for name, others in columns.items()}
     rows = _rows(path)
-    top = list(islice(rows, _SAMPLE_LINES))
-    header, title = None, None
-    for start, (line, cells) in enumerate(top):
+    header, title, first = None, None, None
+    for line, cells in islice(rows, _SAMPLE_LINES):
+        first = first or " ".join(cells)[:80]
         row = {name: cells[place].strip() for name, place in places.items() if place < len(cells)}
         if named := _header_places(cells, headings, places):
             places, header, title = named, cells, None
@@ -113,10 +113,10 @@ def read_batches(
         elif len(row) == len(places) and (header or (all(row.values()) and is_data(row))):
             if title:
                 _log.info("%s: lines before %d are taken for a title or header: %s", path, line, title[:80])
-            return _batches(str(path), chain(top[start:], rows), places, header)
+            return _batches(str(path), chain([(line, cells)], rows), places, header)
         else:
             title = " ".join(cells)
-    found = f"it starts with {' '.join(top[0][1])[:80]!r}" if top else "it is empty"
+    found = f"it starts with {first!r}" if first else "it is empty"
     raise InputError(f"{path}: expected rows of {', '.join(columns)}, and found none; {found}")
 
 
@@ -124,7 +124,7 @@ def first_rows(path: str | os.PathLike[str]) -> list[list[str]]:
     """The cells of the rows at the top of a table, for a caller that must choose its columns by them."""
     if Path(path).is_fifo():
         raise InputError(f"{path}: this table is read twice, which a pipe cannot be; save it as a file")
-    return [cells for _, cells in islice(_rows(path), _SAMPLE_LINES)]
+    return [cells[:_WIDEST] for _, cells in islice(_rows(path), _SAMPLE_LINES)]
 
 
 def _plain(heading: str) -> str:

@@ -2,16 +2,20 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import BufferedReader, BytesIO, TextIOWrapper
-from typing import IO, Any
+from io import BufferedReader, BytesIO, StringIO, TextIOWrapper
+from itertools import chain
+from typing import IO
 
 from alphabetkit.errors import AlphabetkitError, InputError
 
 MAX_FILE_BYTES = 2**30
-_CHUNK = 2**16
+_CHUNK, _STRETCH = 2**16, 2**19
+_LONGEST_LINE = 2**24
 _COMPRESSIONS = {b"\x1f\x8b": "gz", b"BZh": "bz2", b"\xfd7zXZ": "xz", b"(\xb5/\xfd": "zst"}
+_COMPRESSIONS |= {bytes([first]) + b"*M\x18": "zst" for first in range(0x50, 0x60)}  # a skippable frame
 
 
 @contextmanager
@@ -56,38 +60,55 @@ def refuse_past_limit(size: int, origin: object) -> None:
         raise InputError(f"{origin}: past the limit of {MAX_FILE_BYTES >> 20} MiB for one decompressed file")
 
 
+def stretches(data: bytes, start: int = 0, stop: int | None = None) -> Iterator[bytes]:
+    """Whole lines, about as many as fit the cache, so that no text makes a parser's arrays large."""
+    stop = len(data) if stop is None else stop
+    while start < stop:
+        end = stop
+        if stop - start > 2 * _STRETCH:
+            end = data.rfind(b"\n", start, start + _STRETCH) + 1 or start + _STRETCH
+        yield data[start:end]
+        start = end
+
+
 def decoded(data: bytes, errors: str = "strict") -> str:
     """UTF-8, or UTF-16 as spreadsheets and PowerShell write it, without its byte-order mark."""
     return data.decode(json.detect_encoding(data), errors)
 
 
-def read_text(path: str | os.PathLike[str]) -> str:
-    """The text of a file that may be compressed. Every line ends in ``\\n``, however it was saved."""
-    with blaming(path), decompressing(path) as stream:
-        return "".join(_lines(BytesIO(read_limited(stream, path)), path))
+def read_text(path: str | os.PathLike[str], without: str = "") -> str:
+    """The text of a file that may be compressed. Every line ends in ``\\n``, however it was saved.
+
+    Args:
+        without: A pattern within lines, whose matches are dropped as they come.
+    """
+    pieces, size = [], 0
+    for piece in _pieces(path):
+        pieces.append(re.sub(without, "", piece) if without else piece)
+        refuse_past_limit(size := size + len(piece), path)
+    return "".join(pieces)
 
 
 def lines_of(path: str | os.PathLike[str]) -> Iterator[str]:
     """The same line by line, for a file of any size."""
+    return chain.from_iterable(map(StringIO, _pieces(path)))
+
+
+def _pieces(path: str | os.PathLike[str]) -> Iterator[str]:
+    """Some whole lines at a time."""
     with blaming(path), decompressing(path) as stream:
-        yield from _lines(stream, path)
-
-
-def _lines(stream: Any, origin: object) -> Iterator[str]:
-    buffered = BufferedReader(stream)
-    head = buffered.peek(4)
-    if head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise InputError(
-            f"{origin}: expected text, found a workbook or an archive; save it as CSV or plain text"
-        )
-    count = 0
-    try:
-        with TextIOWrapper(buffered, json.detect_encoding(head)) as text:
-            while line := text.readline(MAX_FILE_BYTES):
-                if len(line) == MAX_FILE_BYTES:
-                    raise InputError(f"{origin}: a line is past the limit of {MAX_FILE_BYTES >> 20} MiB")
-                count += 1
-                yield line
-    except UnicodeDecodeError as error:
-        count += error.object.count(b"\n", 0, error.start)
-        raise InputError(f"{origin}, line {count + 1}: not UTF-8 text; save the file as UTF-8") from error
+        buffered, count = BufferedReader(stream), 0  # type: ignore[type-var]
+        if (head := buffered.peek(4)).startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+            raise InputError(
+                f"{path}: expected text, found a workbook or an archive; save it as CSV or plain text"
+            )
+        with TextIOWrapper(buffered, json.detect_encoding(head), "surrogateescape") as text:
+            while piece := text.read(_CHUNK):
+                piece += (rest := text.readline(_LONGEST_LINE))
+                if len(rest) == _LONGEST_LINE:
+                    raise InputError(f"{path}: a line is past the limit of {_LONGEST_LINE >> 20} MiB")
+                if not piece.isascii() and (stray := re.search("[\udc80-\udcff]", piece)):
+                    line = count + piece.count("\n", 0, stray.start()) + 1
+                    raise InputError(f"{path}, line {line}: not UTF-8 text; save the file as UTF-8")
+                count += piece.count("\n")
+                yield piece
