@@ -22,7 +22,7 @@ from alphabetkit.reading.formats import twin_key
 from alphabetkit.reading.grouping import grouped
 from alphabetkit.reading.options import ReadOptions
 from alphabetkit.reading.precision import rounded
-from alphabetkit.reading.structures import chains_of, without_twins
+from alphabetkit.reading.structures import chains_of
 from alphabetkit.reading.workers import read_all
 from alphabetkit.storage.container import FORMAT_VERSION
 from alphabetkit.storage.database import Database
@@ -101,8 +101,7 @@ class Builder(NamedTuple):
     def _from_files(self, job: Job, skipped: int) -> Generator[Piece, None, None]:
         def piece(files: list[FileEntries]) -> Piece:
             record = Record(len(files))
-            good = [file for file in files if record.tally.accepts(file, self.options.strict)]
-            good = without_twins(good, record.tally)
+            good = record.tally.accepted(files, self.options.strict)
             record.sources = [(file.origin, file.outcome, len(file.names)) for file in good]
             if not good:
                 return None, record

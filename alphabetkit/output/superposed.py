@@ -2,8 +2,12 @@
 
 import logging
 import os
+import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import gemmi
 import numpy as np
@@ -12,14 +16,29 @@ from alphabetkit.arrays import Array
 from alphabetkit.atomic import replacing
 from alphabetkit.chains import Chains
 from alphabetkit.errors import InputError
+from alphabetkit.reading import formats
 from alphabetkit.reading.archives import find_sources
-from alphabetkit.reading.formats import stem_of
+from alphabetkit.reading.atoms import MAX_COORDINATE, Block, numbers_in
+from alphabetkit.reading.entries import printable
 from alphabetkit.reading.listing import find_files
-from alphabetkit.reading.text import read_limited
+from alphabetkit.reading.residue_names import code_of
+from alphabetkit.reading.text import blaming
 
 _PDB_RANGE = (-999.999, 9999.999)  # what its columns hold
 _SAME_ATOM = 0.05  # Å
 _log = logging.getLogger(__name__)
+
+
+class _Place(NamedTuple):
+    """An atom's residue, with the fields of ``Residues``."""
+
+    model: int
+    chain: str
+    piece: int
+    residue: str
+    code: int
+    hetero: bool = False
+    segment: str = ""
 
 
 def check_structure_name(path: str | os.PathLike[str]) -> None:
@@ -34,17 +53,15 @@ def write_superposed(
 
     That is every atom of its file, if one of ``inputs`` holds it, and otherwise its backbone and Cβ as chain A.
     """
-    structure = next((each for each in _files_named(chain.names[0], inputs) if _holds(each, chain)), None)
-    if structure is None:
+    found = next((block for block in _blocks_named(chain.names[0], inputs) if _holds(block, chain)), None)
+    if found is None:
         _log.info("%s gets only a backbone: there is no PDB or mmCIF file to take other atoms from", path)
-        structure = _backbone(chain)
-    # A new structure, because the cell, symmetry and assemblies of the old one do not hold after the motion.
-    moved = gemmi.Structure()
-    moved.name, moved.entities = "superposed", structure.entities
+    elif found.flaws:
+        _log.warning("%s lacks %d atoms that cannot be read; %s", path, len(found.flaws), found.flaws[0])
+    moved = _structure(_backbone(chain) if found is None else _every_atom(found))
     transform = gemmi.Transform(gemmi.Mat33(motion[:, :3].tolist()), gemmi.Vec3(*motion[:, 3]))
-    for model in structure:
-        moved.add_model(model).transform_pos_and_adp(transform)
-    moved.setup_entities()
+    for model in moved:
+        model.transform_pos_and_adp(transform)
     as_pdb = Path(path).suffix.lower() == ".pdb"
     if as_pdb and not _fits_pdb(moved):
         raise InputError(f"{path}: the coordinates or names do not fit the PDB format; write a .cif file")
@@ -54,27 +71,25 @@ def write_superposed(
         )
 
 
-def _files_named(entry: str, inputs: Iterable[object]) -> Iterator[gemmi.Structure]:
-    """The files that an entry of this name may have come from."""
+def _blocks_named(entry: str, inputs: Iterable[object]) -> Iterator[Block]:
+    """Of the files that an entry of this name may have come from."""
     paths = [item for item in inputs if isinstance(item, str | os.PathLike)]
     for source in find_sources(
         find_files(path for path in paths if Path(path).is_file() or Path(path).is_dir())
     ):
-        if source.error or not entry.startswith(stem_of(Path(source.origin).name)):
-            continue
-        try:
-            with source.opened() as stream:
-                data = read_limited(stream, source.origin)
-            yield gemmi.read_structure_string(data, merge_chain_parts=False, format=gemmi.CoorFormat.Detect)
-        except (InputError, RuntimeError, ValueError):  # a database, say
-            continue
+        stem = printable(formats.stem_of(Path(source.origin).name))
+        if not source.error and f"/{stem}" in f"/{entry}":
+            with suppress(InputError), blaming(source.origin):  # a database, say
+                found, data = source.contents()
+                if found != formats.FOLDCOMP:  # its decoder may crash
+                    yield from formats.parse(data, found, every_atom=True)
 
 
-def _holds(structure: gemmi.Structure, chain: Chains) -> bool:
-    """Whether it has each of the chain's Cα. From some files gemmi reads a part or nothing, with no error."""
+def _holds(block: Block, chain: Chains) -> bool:
+    """Whether it has each of the chain's Cα."""
     from scipy.spatial import KDTree
 
-    distances, _ = KDTree(gemmi.FlatStructure(structure).pos).query(chain.ca)
+    distances, _ = KDTree(block.atoms.xyz).query(chain.ca)
     return bool((distances < _SAME_ATOM).all())
 
 
@@ -86,19 +101,77 @@ def _fits_pdb(structure: gemmi.Structure) -> bool:
     return short_names and _PDB_RANGE[0] <= xyz.min() <= xyz.max() <= _PDB_RANGE[1]
 
 
-def _backbone(chain: Chains) -> gemmi.Structure:
-    written = gemmi.Chain("A")
+def _every_atom(block: Block) -> Iterator[tuple[_Place, gemmi.Atom]]:
+    atoms, count = block.atoms, len(block.atoms.kind)
+    models = np.searchsorted(block.edges, np.arange(count), "right").tolist()
+    details = defaultdict(lambda: np.zeros(count, "S1"), block.details)
+    names, elements, charges, segments = (
+        _texts(details[key]) for key in ("name", "element", "charge", "segment_id")
+    )
+    chains, residues = _texts(atoms.chain), _texts(atoms.residue)
+    occupancies = np.nan_to_num(numbers_in(details["occupancy"]), nan=1)
+    altlocs = [chr(code & 127) for code in atoms.conformer.tolist()]
+    bfactors = np.nan_to_num(numbers_in(atoms.bfactor))
+    for row in np.flatnonzero(atoms.xyz[:, 0] < MAX_COORDINATE).tolist():
+        atom = _atom(names[row], residues[row], atoms.xyz[row])
+        if (element := gemmi.Element(elements[row])).atomic_number and elements[row].isalpha():
+            atom.element = element
+        if charge := re.fullmatch(r"[-+]?(\d)[-+]?", charges[row]):
+            atom.charge = int(charge[1]) * (-1 if "-" in charge[0] else 1)
+        atom.occ, atom.b_iso, atom.altloc = occupancies[row], bfactors[row], altlocs[row]
+        yield (
+            _Place(
+                models[row],
+                chains[row],
+                atoms.piece[row],
+                residues[row],
+                code_of(atoms.position[row]),
+                atoms.hetero[row],
+                segments[row],
+            ),
+            atom,
+        )
+
+
+def _backbone(chain: Chains) -> Iterator[tuple[_Place, gemmi.Atom]]:
     for row, letter in enumerate(chain[0].sequence):
-        residue = gemmi.Residue()
-        residue.name = gemmi.expand_one_letter(letter, gemmi.ResidueKind.AA) or "UNK"
-        residue.seqid = gemmi.SeqId(int(chain.numbers[row]), chr(chain.insertions[row] or ord(" ")))
+        residue = gemmi.expand_one_letter(letter, gemmi.ResidueKind.AA) or "UNK"
+        place = _Place(1, "A", 0, residue, 256 * int(chain.numbers[row]) + int(chain.insertions[row]))
         for name, xyz in chain.atoms.items():
             if np.isfinite(xyz[row]).all():
-                atom = gemmi.Atom()
-                atom.name, atom.element = name.upper(), gemmi.Element(name[0])
-                atom.pos = gemmi.Position(*xyz[row])
-                residue.add_atom(atom)
-        written.add_residue(residue)
+                yield place, _atom(name.upper(), residue, xyz[row])
+
+
+def _texts(column: Array) -> list[str]:
+    return [printable(text.decode("ascii", "ignore").strip(" .?")) for text in column.tolist()]
+
+
+def _atom(name: str, residue: str, xyz: Array) -> gemmi.Atom:
+    atom = gemmi.Atom()
+    atom.name, atom.pos = name, gemmi.Position(*xyz)
+    atom.element = gemmi.Element(name if name == residue else name.lstrip("0123456789")[:1])  # an ion, or not
+    return atom
+
+
+def _structure(atoms: Iterable[tuple[_Place, gemmi.Atom]]) -> gemmi.Structure:
+    """The atoms in their order. gemmi's readers would merge residues that share a number and a name."""
     structure = gemmi.Structure()
-    structure.add_model(gemmi.Model(1)).add_chain(written)
+    structure.name, last = "superposed", _Place(0, "", 0, "", 0)
+    for place, atom in atoms:
+        if place.model != last.model:
+            model = structure.add_model(gemmi.Model(place.model))
+        if place[:3] != last[:3]:
+            chain = model.add_chain(gemmi.Chain(place.chain))
+        if place != last:
+            residue = gemmi.Residue()
+            residue.name, residue.het_flag, residue.segment = (
+                place.residue,
+                "AH"[bool(place.hetero)],
+                place.segment,
+            )
+            residue.seqid = gemmi.SeqId(place.code >> 8, chr(place.code & 255 or ord(" ")))
+            residue = chain.add_residue(residue)
+        residue.add_atom(atom)
+        last = place
+    structure.setup_entities()
     return structure

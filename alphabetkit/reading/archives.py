@@ -3,8 +3,9 @@
 import re
 import tarfile
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import chain, islice, pairwise, takewhile
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -17,14 +18,17 @@ from alphabetkit.reading.sources import Source, format_at
 from alphabetkit.reading.text import blaming, decompressing, read_limited, refuse_past_limit
 
 _ARCHIVE = re.compile(r"\.(zip|tgz|tar(\.(gz|bz2|xz|zst))?)$", re.IGNORECASE)
+_HELD_BYTES = 2**25
+_NEARBY = 4096  # entries of a Foldcomp database, among which threads may have mixed the pieces of a file
 
 
 class _Place(NamedTuple):
-    """A member of an archive. ``start`` is as in ``Span``."""
+    """A member of an archive. ``start`` is as in ``Span``; ``offset`` is a Foldcomp entry's first byte."""
 
     start: int
     size: int
     name: str
+    offset: int = 0
 
 
 def find_sources(spans: Iterable[Span]) -> Iterator[Source]:
@@ -41,9 +45,9 @@ def find_sources(spans: Iterable[Span]) -> Iterator[Source]:
 def split(file: Span, size: int) -> list[Span]:
     """A plain tar archive or a Foldcomp database in stretches of about ``size`` bytes; any other file whole."""
     # Whoever reads a damaged file says what is wrong with it.
-    with suppress(OSError, ValueError, tarfile.TarError):
+    with suppress(OSError, ValueError, IndexError, InputError, tarfile.TarError):
         if file.size > size and (found := _plain_format(file.path)) in (formats.TAR, formats.FOLDCOMP):
-            places = _tar_places(file.path) if found == formats.TAR else _foldcomp_places(file.path)
+            places = _tar_places(file.path) if found == formats.TAR else _foldcomp_places(file)
             groups = grouped(
                 places, lambda place: place.size, size, lambda place: formats.twin_key(place.name)
             )
@@ -68,21 +72,16 @@ def _plain_format(path: str) -> str | None:
 
 def _file(span: Span) -> Iterator[Source]:
     path, named, size, *_ = span
-    if formats.has_structure_suffix(
-        path
-    ):  # looking inside costs an open, which the workers would only repeat
+    if formats.has_structure_suffix(path):  # looking inside would cost an open
         yield Source(path, size, True)
         return
     indexed, expected = _is_indexed(path), named or bool(_ARCHIVE.search(path))
     try:
         with blaming(path):
             found = format_at(path) if indexed or expected else None
-            if found == formats.TAR:
-                yield from _tar_members(span)
-            elif found == formats.ZIP:
-                yield from _zip_members(path)
-            elif found == formats.FOLDCOMP and indexed:
-                yield from _foldcomp_entries(span)
+            if found in _MEMBERS and (indexed or found != formats.FOLDCOMP):
+                members = partial(_MEMBERS[found], span)
+                yield from members() if named or span.start or span.stop else _all_or_none(members)
             elif indexed and named:
                 raise InputError(
                     f"{path}: a Foldseek or MMseqs2 database cannot be read; give the structures that it was "
@@ -96,6 +95,13 @@ def _file(span: Span) -> Iterator[Source]:
         yield Source(path, 0, True, error=str(error))
 
 
+def _all_or_none(members: Callable[[], Iterator[Source]]) -> Iterable[Source]:
+    """An archive that may be skipped is read to its end before any member is handed on; a large one twice."""
+    groups = grouped(members(), lambda source: source.size + tarfile.BLOCKSIZE, _HELD_BYTES)
+    first = next(groups, [])
+    return members() if sum(1 for _ in groups) else first
+
+
 def _member(archive: str, name: str, size: int, contents: IO[bytes] | int) -> Iterator[Source]:
     """``contents`` may be the offset at which they stand, for whoever parses them to read."""
     parts = [part for part in name.split("/") if part not in ("", ".")]
@@ -105,7 +111,7 @@ def _member(archive: str, name: str, size: int, contents: IO[bytes] | int) -> It
     expected = formats.has_structure_suffix(name) or bool(_ARCHIVE.search(name))
     try:
         refuse_past_limit(size, origin)
-        data = (archive, contents) if isinstance(contents, int) else read_limited(contents, origin)
+        data = (archive, [(contents, size)]) if isinstance(contents, int) else read_limited(contents, origin)
     except InputError as error:
         yield Source(origin, 0, expected, error=str(error))
     else:
@@ -113,26 +119,34 @@ def _member(archive: str, name: str, size: int, contents: IO[bytes] | int) -> It
 
 
 class _StrictMember(tarfile.TarInfo):
-    """tarfile takes a cut or damaged header for the end of the archive."""
+    """tarfile passes over a cut or damaged header."""
 
     @classmethod
     def fromtarfile(cls, archive: tarfile.TarFile) -> "_StrictMember":
         try:
             return super().fromtarfile(archive)
-        except tarfile.EOFHeaderError:  # type: ignore[attr-defined]  # a block of zeros: the true end
+        except (tarfile.EOFHeaderError, tarfile.EmptyHeaderError):  # type: ignore[attr-defined]  # zeros, or no more
             raise
         except tarfile.HeaderError as error:
             raise tarfile.ReadError(error) from error
 
 
+# Zeros end an archive, but another may follow.
+_open_tar = partial(tarfile.open, tarinfo=_StrictMember, ignore_zeros=True)
+
+
 def _headers(archive: tarfile.TarFile) -> Iterator[tarfile.TarInfo]:
+    end = None
     while member := archive.next():
+        end = archive.offset
         yield member
         archive.members.clear()  # type: ignore[attr-defined]  # it would keep them all
+    if archive.offset == end:
+        raise tarfile.ReadError("no zeros follow the last member")
 
 
 def _tar_places(path: str) -> Iterator[_Place]:
-    with tarfile.open(path, "r:", tarinfo=_StrictMember) as archive:
+    with _open_tar(path, "r:") as archive:
         yield from (_Place(m.offset, archive.offset - m.offset, m.name) for m in _headers(archive))
 
 
@@ -143,9 +157,7 @@ def _tar_members(span: Span) -> Iterator[Source]:
     with decompressing(path) as stream:
         if span.start:
             stream.seek(span.start)
-        with tarfile.open(
-            fileobj=stream, mode="r:" if end else "r|", bufsize=2**16, tarinfo=_StrictMember
-        ) as archive:
+        with _open_tar(fileobj=stream, mode="r:" if end else "r|", bufsize=2**16) as archive:
             for member in takewhile(lambda member: member.offset != span.stop, _headers(archive)):
                 if member.isfile() and not member.issparse() and member.offset_data + member.size <= end:
                     yield from _member(path, member.name, member.size, member.offset_data)
@@ -156,24 +168,17 @@ def _tar_members(span: Span) -> Iterator[Source]:
                     yield Source(
                         origin, 0, True, error=f"{origin}: a link; archive it with tar --dereference"
                     )
-        if not end:
-            read_limited(stream, path)  # the compression's checksum comes last
 
 
-def _zip_members(path: str) -> Iterator[Source]:
-    with zipfile.ZipFile(path) as archive:
+def _zip_members(span: Span) -> Iterator[Source]:
+    with zipfile.ZipFile(span.path) as archive:
         for member in archive.infolist():
             if not member.is_dir():
                 with archive.open(member) as contents:
-                    yield from _member(path, member.filename, member.file_size, contents)
+                    yield from _member(span.path, member.filename, member.file_size, contents)
 
 
-def _foldcomp_places(path: str) -> Iterator[_Place]:
-    with Path(f"{path}.index").open() as index:
-        yield from (_Place(line, int(size), key) for line, (key, _, size) in enumerate(map(str.split, index)))
-
-
-def _foldcomp_entries(span: Span) -> Iterator[Source]:
+def _foldcomp_places(span: Span) -> Iterator[_Place]:
     """A Foldcomp database: entries end to end, an index of their places, and a lookup of their names."""
     path, names = span.path, {}
     with (
@@ -183,9 +188,22 @@ def _foldcomp_entries(span: Span) -> Iterator[Source]:
     ):
         # The lookup is usually in the index's order, and then no name waits in memory.
         lookup = (line.rstrip("\n").split("\t") for line in chain(islice(later, span.start, None), earlier))
-        for key, offset, size in map(str.split, islice(index, span.start, span.stop)):
+        for start, (key, offset, size) in enumerate(map(str.split, islice(index, span.start, span.stop))):
             while key not in names:
                 if (line := next(lookup, None)) is None:
                     raise InputError(f"{path}.lookup: cut off; it has no name for the entry {key}")
                 names[line[0]] = line[1]
-            yield Source(f"{path}/{names.pop(key)}", int(size), True, (path, int(offset)))
+            yield _Place(span.start + start, int(size), names.pop(key), int(offset))
+
+
+def _foldcomp_members(span: Span) -> Iterator[Source]:
+    """The entries of one name are the chains, and the pieces of chains, of one file."""
+    for places in grouped(_foldcomp_places(span), lambda _: 1, _NEARBY, lambda place: place.name):
+        files: dict[str, list[tuple[int, int]]] = {}
+        for place in places:
+            files.setdefault(place.name, []).append((place.offset, place.size))
+        for name, pieces in files.items():
+            yield Source(f"{span.path}/{name}", sum(size for _, size in pieces), True, (span.path, pieces))
+
+
+_MEMBERS = {formats.TAR: _tar_members, formats.ZIP: _zip_members, formats.FOLDCOMP: _foldcomp_members}

@@ -1,19 +1,24 @@
-"""The backbone atoms of one model, as every format's parser hands them on."""
+"""The backbone atoms of a file, as every format's parser hands them on."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from enum import Enum
 from typing import NamedTuple
 
 import numpy as np
 
 from alphabetkit.arrays import Array
+from alphabetkit.reading.headers import Header
+from alphabetkit.reading.lookup import Lookup
 
-N, CA, C, O, CB, OXT = range(6)  # noqa: E741
+N, CA, C, O, CB, OXT, OTHER = range(7)  # noqa: E741
 # The order of chains.ATOMS, then the oxygen that ends a chain. Force fields have their own names for the last two.
-ATOM_KINDS = {
+_KINDS = {
     **{"N": N, "CA": CA, "C": C, "O": O, "CB": CB, "OXT": OXT},
     **dict.fromkeys(("OT1", "OC1", "O1"), O),
     **dict.fromkeys(("OT2", "OC2"), OXT),
 }
+kinds_of = Lookup(lambda name: _KINDS.get(name.decode("latin-1").strip(" "), OTHER), np.int8)
 MAX_COORDINATE = 1e6
 
 
@@ -28,10 +33,12 @@ class Claim(Enum):
 
 
 class Atoms(NamedTuple):
-    """One row for each backbone atom, in file order. Text is in NumPy byte strings, and may be padded with spaces.
+    """In file order, a row for each backbone atom and for the first atom of each chain, protein or not.
+
+    Text is in NumPy byte strings, and may be padded with spaces.
 
     Attributes:
-        kind: A value of ``ATOM_KINDS``.
+        kind: From ``kinds_of``.
         xyz: ``(atoms, 3)`` float32, in Å.
         conformer: The alternative location, as an integer; 0 for none.
         residue: The residue's name.
@@ -54,39 +61,90 @@ class Atoms(NamedTuple):
     segment: Array
     bfactor: Array
 
-    def take(self, rows: Array) -> "Atoms":
+    def take(self, rows: Array | slice) -> "Atoms":
         return Atoms(*(column[rows] for column in self))
 
 
-class ParsedModel(NamedTuple):
-    """A model's place in its file (from 1), its atoms, and whether it has several chain ids, protein or not."""
+class Flaws(list[str]):
+    """What is wrong with each atom whose coordinates cannot be read, which matters only if it is in a chain.
 
-    number: int
+    Such an atom is put past ``MAX_COORDINATE``, by its place in this list.
+    """
+
+    def note(self, xyz: Array, texts: Array, expected: Callable[[int, int], str]) -> None:
+        """``xyz`` were read from ``texts``. ``expected`` starts the message for a row and an axis."""
+        if np.abs(xyz).max(initial=0) < MAX_COORDINATE:
+            return
+        bad = ~(np.abs(xyz) < MAX_COORDINATE)
+        for row in indexes_of(bad.any(axis=1)).tolist():
+            axis = int(bad[row].argmax())
+            found = np.asarray(texts[row, axis]).astype("S20").item().decode("latin-1").strip()
+            xyz[row] = MAX_COORDINATE + len(self)
+            self.append(f"{expected(row, axis)}, got {found!r}")
+
+    def refuse(self, xyz: Array) -> None:
+        if self and len(bad := xyz[xyz >= MAX_COORDINATE]):
+            raise BadFile(self[int(bad.min() - MAX_COORDINATE)])
+
+
+class Block(NamedTuple):
+    """A file, or one of mmCIF's blocks of data.
+
+    Attributes:
+        edges: The row at which each model starts, and the end of the last.
+        header: Gives the header that holds for a ``piece``.
+        details: Each atom's name, element, occupancy, charge and segment id as text, if every atom was asked for.
+    """
+
+    name: str
     atoms: Atoms
-    several_chains: bool
+    edges: list[int]
     claim: Claim
+    flaws: Flaws
+    header: Callable[[int], Header]
+    details: dict[str, Array]
+
+    def model(self, number: int) -> Atoms:
+        """By its place in the file, from 1."""
+        return (
+            self.atoms
+            if len(self.edges) == 2
+            else self.atoms.take(slice(*self.edges[number - 1 : number + 1]))
+        )
+
+
+def concatenated(parts: list[dict[str, Array]]) -> dict[str, Array]:
+    """Columns end to end. This empties the parts as it goes."""
+    return (
+        parts[0]
+        if len(parts) == 1
+        else {k: np.concatenate([p.pop(k) for p in parts]) for k in list(parts[0])}
+    )
 
 
 def changes(values: Array) -> Array:
     """Whether each value after the first differs from the one before it."""
-    if values.dtype.kind == "S" and values.itemsize <= 8:
-        values = values.astype("S8", copy=False).view(np.uint64)  # far quicker to compare
+    if values.dtype.kind == "S" and values.itemsize <= 8:  # far quicker to compare as integers
+        values = (
+            values.view(np.uint8) if values.itemsize == 1 else values.astype("S8", copy=False).view(np.uint64)
+        )
     return values[1:] != values[:-1]
 
 
-def numbers_in(texts: Array) -> Array:
-    """float64, and NaN for what is no number."""
-
-    def number(text: bytes) -> float:
-        try:
-            return float(text.partition(b"(")[0])  # 1.234(5) carries its uncertainty
-        except ValueError:
-            return np.nan
-
+def number_in(text: bytes) -> float:
+    """NaN for what is no number, or none that a coordinate could be."""
     try:
-        return np.fromiter(map(float, texts.tolist()), float, len(texts))
+        number = float(text.partition(b"(")[0])  # 1.234(5) carries its uncertainty
     except ValueError:
-        return np.fromiter(map(number, texts.tolist()), float, len(texts))
+        return np.nan
+    return number if abs(number) < MAX_COORDINATE else np.nan
+
+
+def numbers_in(texts: Array) -> Array:
+    """The same for many, as float32."""
+    with suppress(ValueError, FloatingPointError), np.errstate(over="raise"):
+        return np.fromiter(map(float, texts.tolist()), float, len(texts)).astype(np.float32)
+    return np.array(list(map(number_in, texts.astype("S32").tolist())), np.float32)
 
 
 def indexes_of(mask: Array) -> Array:

@@ -1,22 +1,24 @@
 """From one file to its named entries."""
 
-import re
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from alphabetkit.arrays import Array
-from alphabetkit.chains import ATOMS, MAX_CHAIN_LENGTH
+from alphabetkit.arrays import Array, offsets_of
+from alphabetkit.chains import ATOMS, MAX_CHAIN_LENGTH, Chains
 from alphabetkit.errors import AlphabetkitError
 from alphabetkit.reading import formats
-from alphabetkit.reading.atoms import CA, BadFile, ParsedModel
+from alphabetkit.reading.atoms import CA, OTHER, BadFile, Block, Flaws, changes, indexes_of
+from alphabetkit.reading.headers import Molecule
+from alphabetkit.reading.models import chosen_models
 from alphabetkit.reading.options import ReadOptions
 from alphabetkit.reading.plddt import plddt_of
-from alphabetkit.reading.polymers import protein_chains
+from alphabetkit.reading.polymers import LONGEST_CA_STEP, protein_chains
 from alphabetkit.reading.residues import SAME_PLACE, Residues, distances, residues_of
 from alphabetkit.reading.sources import Source
-from alphabetkit.reading.text import blaming, read_limited
+from alphabetkit.reading.text import blaming
 
 RESIDUE = np.dtype(
     [("xyz", np.float32, (len(ATOMS), 3)), ("code", np.int64), ("plddt", np.float32), ("letter", np.uint8)],
@@ -32,8 +34,9 @@ class FileEntries(NamedTuple):
         origin: As in ``Source``.
         outcome: The file's format, or one of the three constants above, or nothing for a bad file.
         error: A whole message, for a file that is bad or not chosen.
-        names, lengths: One for each entry.
+        names, lengths, files, molecules: One for each entry. The chains of one model share one of ``files``.
         residues: The entries end to end, as the bytes of ``RESIDUE``.
+        has_more_models: Whether further conformations were left out, as they are by default.
     """
 
     origin: str
@@ -42,6 +45,17 @@ class FileEntries(NamedTuple):
     names: tuple[str, ...] = ()
     lengths: tuple[int, ...] = ()
     residues: bytes = b""
+    files: tuple[str, ...] = ()
+    molecules: tuple[Molecule, ...] = ()
+    has_more_models: bool = False
+
+
+class _Entry(NamedTuple):
+    model: str
+    suffix: str
+    chain_id: str
+    molecule: Molecule
+    residues: Array
 
 
 def read_entries(source: Source, options: ReadOptions, *, isolated: bool) -> FileEntries:
@@ -51,17 +65,14 @@ def read_entries(source: Source, options: ReadOptions, *, isolated: bool) -> Fil
         return FileEntries(origin, error=source.error)
     try:
         with blaming(origin):
-            with source.opened() as stream:
-                head = stream.read(formats.HEAD_BYTES)
-                found = formats.format_of(head)
-                if found not in formats.PARSERS and not source.expected:
-                    return FileEntries(origin, NOT_A_STRUCTURE)
-                if found == formats.FOLDCOMP and not isolated:
-                    return FileEntries(origin, NEEDS_ISOLATION)
-                data = read_limited(stream, origin, head) if found in formats.PARSERS else head
+            found, data = source.contents()
+            if found not in formats.PARSERS and not source.expected:
+                return FileEntries(origin, NOT_A_STRUCTURE)
+            if found == formats.FOLDCOMP and not isolated:
+                return FileEntries(origin, NEEDS_ISOLATION)
             try:
-                return _entries(
-                    origin, str(found), list(formats.parse(data, found, options.wants_model)), options
+                return entries_of(
+                    origin, formats.file_stem(origin), str(found), formats.parse(data, found), options
                 )
             except BadFile as error:
                 return FileEntries(origin, error=f"{origin}: {error}")
@@ -70,40 +81,65 @@ def read_entries(source: Source, options: ReadOptions, *, isolated: bool) -> Fil
         return FileEntries(origin, error=message if message.startswith(origin) else f"{origin}: {message}")
 
 
-def _entries(origin: str, found: str, models: list[ParsedModel], options: ReadOptions) -> FileEntries:
-    if not models:
+def entries_of(origin: str, stem: str, found: str, blocks: list[Block], options: ReadOptions) -> FileEntries:
+    """The entries in parsed blocks, whose names start with ``stem``. Raises ``BadFile``."""
+    chosen = [chosen_models(block, options.models) for block in blocks]
+    if not any(chosen):
         return FileEntries(origin, NOT_CHOSEN, f"{origin}: it has none of the models asked for")
-    stem = formats.stem_of(origin.rpartition("/")[2])
-    names, parts, ids = [], [], []
-    for model in models:
-        prefix = stem if options.models == "first" else f"{stem}_MODEL_{model.number}"
-        chains = list(protein_chains(residues_of(model.atoms)))
-        ids += [chain_id for chain_id, _ in chains]
-        suffixes = _suffixes([chain_id for chain_id, _ in chains], model.several_chains)
-        plddts = plddt_of([chain for _, chain in chains], model.atoms, model.claim)
-        for (chain_id, chain), suffix, plddt in zip(chains, suffixes, plddts, strict=True):
-            if options.chains is None or chain_id in options.chains:
-                names.append(printable(prefix + suffix))
-                parts.append(_packed(chain, chain_id, plddt))
-    if not ids:
-        raise BadFile("no protein chain: no two amino acids with a Cα")
-    if not parts:
-        listed = ", ".join(repr(chain_id) for chain_id in dict.fromkeys(ids))
+    read: list[tuple[str, list[_Entry]]] = []
+    for block, numbers in zip(blocks, chosen, strict=True):
+        is_numbered = options.models != "first" or len(numbers) > 1
+        if entries := [e for k in numbers for e in _model_entries(block, k, f"_MODEL_{k}" * is_numbered)]:
+            read.append((block.name, entries))
+    if not read:
+        raise BadFile("no protein chain: no two bonded amino acids with a Cα")
+    kept = [
+        (printable(stem + suffix + entry.model), entry)
+        for (_, entries), suffix in zip(read, _suffixes([name for name, _ in read], False), strict=True)
+        for entry in entries
+        if options.chains is None or entry.chain_id in options.chains
+    ]
+    if not kept:
+        listed = ", ".join(dict.fromkeys(repr(entry.chain_id) for _, entries in read for entry in entries))
         return FileEntries(
             origin, NOT_CHOSEN, f"{origin}: it has none of the chains asked for, only {listed}"
         )
-    return FileEntries(
-        origin, found, "", tuple(names), tuple(map(len, parts)), b"".join(p.tobytes() for p in parts)
-    )
+    files, entries = tuple(file for file, _ in kept), [entry for _, entry in kept]
+    names = tuple(file + printable(entry.suffix) for file, entry in kept)
+    molecules = tuple(_informative(entry.molecule, stem) for entry in entries)
+    left = options.models == "first" and sum(map(len, chosen)) < sum(len(b.edges) - 1 for b in blocks)
+    residues = b"".join(entry.residues.tobytes() for entry in entries)
+    found = "PQR" if ".pqr" in origin[-8:].lower() else found  # so that it gives way to its twin
+    lengths = tuple(len(entry.residues) for entry in entries)
+    return FileEntries(origin, found, "", names, lengths, residues, files, molecules, left)
+
+
+def _informative(molecule: Molecule, stem: str) -> Molecule:
+    """Some programs give the file's name for a title."""
+    text = molecule.description
+    is_name = stem in text and formats.file_stem(text) == stem
+    return Molecule("" if is_name else printable(text), molecule.taxon)
+
+
+def _model_entries(block: Block, number: int, model: str) -> list[_Entry]:
+    atoms = block.model(number)
+    several_chains = bool(changes(atoms.chain).any())
+    if not (is_backbone := atoms.kind != OTHER).all():
+        atoms = atoms.take(indexes_of(is_backbone))
+    chains = [each for each in protein_chains(residues_of(atoms)) if _is_chain(*each, block.flaws)]
+    plddts = plddt_of([chain for _, chain in chains], atoms, block.claim)
+    suffixes = _suffixes([chain_id for chain_id, _ in chains], several_chains)
+    entries = []
+    for (chain_id, chain), suffix, plddt in zip(chains, suffixes, plddts, strict=True):
+        header = block.header(int(chain.piece[len(chain.piece) // 2]))
+        molecule = header.chains.get(chain_id, header.others)
+        entries.append(_Entry(model, suffix, chain_id, molecule, _packed(chain, plddt)))
+    return entries
 
 
 def printable(name: str) -> str:
     """A name that fits in one cell of one line: tabs, line ends and undecodable bytes become ``_``."""
-    return (
-        name
-        if name.isprintable()
-        else re.sub(r".", lambda m: m[0] if m[0].isprintable() else "_", name, flags=re.S)
-    )
+    return name if name.isprintable() else "".join(each if each.isprintable() else "_" for each in name)
 
 
 def _suffixes(ids: list[str], several_chains: bool) -> list[str]:
@@ -123,16 +159,51 @@ def _suffixes(ids: list[str], several_chains: bool) -> list[str]:
     return suffixes
 
 
-def _packed(chain: Residues, chain_id: str, plddt: Array | None) -> Array:
-    length = len(chain.code)
-    if length > MAX_CHAIN_LENGTH:
+def _is_chain(chain_id: str, chain: Residues, flaws: Flaws) -> bool:
+    """False for amino acids of which no two are bonded. A chain that cannot be used is refused."""
+    flaws.refuse(chain.xyz[:, : len(ATOMS)])
+    if (length := len(chain.code)) > MAX_CHAIN_LENGTH:
         raise BadFile(f"chain '{chain_id}' has {length:,} residues, past the limit of {MAX_CHAIN_LENGTH:,}")
-    if 2 * np.count_nonzero(distances(chain.xyz[1:, CA], chain.xyz[:-1, CA]) < SAME_PLACE) >= length:
+    steps = distances(chain.xyz[1:, CA], chain.xyz[:-1, CA])
+    if 2 * np.count_nonzero(steps < SAME_PLACE) >= length:
         raise BadFile(
             f"in chain '{chain_id}' most Cα are under {SAME_PLACE} Å from the next: "
             "are the coordinates placeholders, or in nanometres?"
         )
-    packed = np.zeros(length, RESIDUE)
+    return bool(steps.min() < LONGEST_CA_STEP)
+
+
+def _packed(chain: Residues, plddt: Array | None) -> Array:
+    packed = np.zeros(len(chain.code), RESIDUE)
     packed["xyz"], packed["code"], packed["letter"] = chain.xyz[:, : len(ATOMS)], chain.code, chain.letter
     packed["plddt"] = np.nan if plddt is None else plddt
     return packed
+
+
+def joined(files: Sequence[FileEntries]) -> Chains:
+    """The entries of good files, as they were read."""
+    offsets = offsets_of([length for file in files for length in file.lengths])
+    names = [name for file in files for name in file.names]
+    xyz = np.empty((len(ATOMS), offsets[-1], 3), np.float32)
+    codes, letters = np.empty(offsets[-1], np.int64), np.empty(offsets[-1], np.uint8)
+    plddt = np.empty(offsets[-1], np.float32)
+    start = 0
+    for first in range(0, len(files), 32):  # a few at a time, which stay in the cache
+        residues = np.frombuffer(b"".join(file.residues for file in files[first : first + 32]), RESIDUE)
+        rows = slice(start, start + len(residues))
+        xyz.view("V12")[:, rows] = residues["xyz"].view("V12").swapaxes(0, 1)
+        codes[rows], letters[rows], plddt[rows] = residues["code"], residues["letter"], residues["plddt"]
+        start = rows.stop
+    molecules = [molecule for file in files for molecule in file.molecules]
+    return Chains(
+        names,
+        offsets,
+        letters,
+        dict(zip(ATOMS, xyz, strict=True)),
+        codes >> 8,
+        codes & 255,
+        plddt,
+        descriptions=[molecule.description for molecule in molecules],
+        taxa=[molecule.taxon for molecule in molecules],
+        files=[name for file in files for name in file.files],
+    )

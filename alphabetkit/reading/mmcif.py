@@ -8,6 +8,7 @@ import io
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,28 +16,39 @@ import numpy as np
 from alphabetkit.arrays import Array
 from alphabetkit.errors import import_extra
 from alphabetkit.reading.atoms import (
-    ATOM_KINDS,
-    MAX_COORDINATE,
+    OTHER,
     Atoms,
     BadFile,
+    Block,
     Claim,
-    ParsedModel,
+    Flaws,
     changes,
+    concatenated,
+    indexes_of,
+    kinds_of,
     numbers_in,
 )
+from alphabetkit.reading.headers import CIF_TABLES, cif_headers
 from alphabetkit.reading.plain_loop import NotPlain, Table, plain_tables
 from alphabetkit.reading.plddt import claim_of_cif
 
 _ALL = slice(None)
-_ATOM_NAMES = np.sort(np.array(list(ATOM_KINDS), "S8").view("<u8"))
-_KINDS = np.array([ATOM_KINDS[name.decode()] for name in _ATOM_NAMES.view("S8")], np.int8)
 _TEXT_COLUMNS = (
     *("label_comp_id", "auth_comp_id", "label_seq_id", "auth_seq_id", "label_asym_id", "auth_asym_id"),
     *("label_alt_id", "pdbx_pdb_ins_code", "pdbx_pdb_model_num", "group_pdb", "b_iso_or_equiv"),
+    "label_entity_id",
 )
+_DETAILS = {"element": "type_symbol", "occupancy": "occupancy", "charge": "pdbx_formal_charge"}
+# A table from its first tag on: its other tags, texts between semicolons, and lines that start nothing else.
+_TABLE = rb"\n_(%b)\..*+(?:\n(?:_\1\.|;(?s:.*?)\n;|(?![_;]|loop_|data_)).*+)*+"
+_DESCRIBING, _ATOM_SITE = (
+    re.compile(_TABLE % "|".join(CIF_TABLES).encode()),
+    re.compile(_TABLE % b"atom_site"),
+)
+Texts = Callable[[str, str], list[str]]  # as in ``cif_headers``
 
 
-def parse_mmcif(data: bytes, wanted: Callable[[int], bool]) -> Iterator[ParsedModel]:
+def parse_mmcif(data: bytes, every_atom: bool = False) -> list[Block]:
     # The archive's files close every table with a line "#", so one that is cut between two rows shows.
     last_line = data[-400:].rstrip().rpartition(b"\n")[2]
     if (
@@ -46,62 +58,105 @@ def parse_mmcif(data: bytes, wanted: Callable[[int], bool]) -> Iterator[ParsedMo
     ):
         raise BadFile("cut off: it ends inside the table of atoms")
     with suppress(NotPlain):
-        return _models(plain_tables(data), wanted, claim_of_cif(data))
-    import gemmi
-
-    if not data.isascii():  # gemmi refuses it outside quotes, as in a block named after its file
-        data = data.translate(bytes(range(128)).ljust(256, b"_"))
-    if not re.search(rb"(?im)^\s*data_", data):
+        tables, notes = plain_tables(data)
+        return [_block("", tables, _texts_in(notes), claim_of_cif(notes), every_atom)]
+    if not re.match(rb"(?i)(\s*+#.*)*+\s*+data_", data):
         data = b"data_unnamed\n" + data
-    return _models(
-        [_parsed_table(lambda: gemmi.cif.read_string(data, check_level=0))], wanted, claim_of_cif(data)
-    )
+    try:
+        return _parsed_blocks(lambda: _document(data), claim_of_cif(data), every_atom)
+    except BadFile:  # which may be for a flaw outside the atoms
+        parts = re.split(rb"\n(?=data_)", data)
+        with suppress(BadFile):
+            if blocks := [block for part in parts for block in _from_tables(part, every_atom)]:
+                return blocks
+        raise
 
 
-def parse_mmjson(data: bytes, wanted: Callable[[int], bool]) -> Iterator[ParsedModel]:
+def _from_tables(text: bytes, every_atom: bool) -> list[Block]:
+    """One block of data, of which only the tables that are used are parsed."""
+    atoms = b"".join([text.partition(b"\n")[0], *(table for _, table in _tables(_ATOM_SITE, text))])
+    return _parsed_blocks(lambda: _document(atoms), claim_of_cif(text), every_atom, _texts_in(text))
+
+
+def _document(text: bytes) -> Any:
     import gemmi
 
-    return _models(
-        [_parsed_table(lambda: gemmi.cif.read_mmjson_string(data.decode()))], wanted, claim_of_cif(data)
-    )
+    if not text.isascii():  # gemmi refuses it outside quotes, as in a block named after its file
+        text = text.translate(bytes(range(128)).ljust(256, b"_"))
+    return gemmi.cif.read_string(text, check_level=0)
 
 
-def parse_binary_cif(data: bytes, wanted: Callable[[int], bool]) -> Iterator[ParsedModel]:
-    pdbx = import_extra("biotite.structure.io.pdbx", "formats")
-    file = pdbx.BinaryCIFFile.read(io.BytesIO(data))
-    table: Any = next((block["atom_site"] for block in file.values() if "atom_site" in block), {})
-    names = {name.lower(): name for name in table}
+def _tables(pattern: re.Pattern[bytes], text: bytes) -> Iterator[tuple[str, bytes]]:
+    for found in pattern.finditer(text):
+        is_loop = text[max(0, found.start() - 80) : found.start()].rstrip().endswith(b"loop_")
+        yield found[1].decode(), b"\nloop_" * is_loop + found[0] + b"\n"
 
-    def column(name: str, rows: Array | slice) -> Array | None:
-        if name not in names:
+
+def _texts_in(text: bytes) -> Texts:
+    """Each table is parsed alone, which is quick, and lets a flaw cost no other."""
+    blocks = {}
+    for name, table in _tables(_DESCRIBING, text):
+        with suppress(ValueError, RuntimeError):
+            blocks[name] = _document(b"data_" + name.encode() + table)[0]
+    return lambda table, tag: _texts(blocks[table], table, tag) if table in blocks else []
+
+
+def _texts(block: Any, table: str, tag: str) -> list[str]:
+    column = block.find_values(f"_{table}.{tag}")
+    return [column.str(row) for row in range(len(column))]
+
+
+def parse_mmjson(data: bytes, every_atom: bool = False) -> list[Block]:
+    import gemmi
+
+    return _parsed_blocks(lambda: gemmi.cif.read_mmjson_string(data.decode()), claim_of_cif(data), every_atom)
+
+
+def parse_binary_cif(data: bytes, every_atom: bool = False) -> list[Block]:
+    def column(table: Any, name: str, rows: Array | slice) -> Array | None:
+        values = next((table[key] for key in table if key.lower() == name), None)
+        if values is None:
             return None
-        values = table[names[name]]
         if name.startswith("cartn") and (values.mask is None or not values.mask.array.any()):
             return values.as_array(float)[rows]
-        return _cleaned(values.as_array(str).tolist())[rows]
+        return _cleaned(values.as_array(str)[rows].tolist())
 
+    def texts(block: Any, table: str, tag: str) -> list[str]:
+        values = block.get(table, {}).get(tag)
+        return [] if values is None else values.as_array(str, masked_value="").tolist()
+
+    file = import_extra("biotite.structure.io.pdbx", "formats").BinaryCIFFile.read(io.BytesIO(data))
     notes = [
-        f"{name}.{' '.join(column.as_array(str))}"
+        f"{name}.{' '.join(values.as_array(str))}"
         for block in file.values()
         for name in ("exptl", "ma_qa_metric")
-        for column in block.get(name, {}).values()
+        for values in block.get(name, {}).values()
     ]
-    return _models([column], wanted, claim_of_cif("\n".join(notes).encode()))
+    claim = claim_of_cif("\n".join(notes).encode())
+    return [
+        _block(name, [partial(column, block["atom_site"])], partial(texts, block), claim, every_atom)
+        for name, block in file.items()
+        if "atom_site" in block
+    ]
 
 
-def _parsed_table(read: Callable[[], Any]) -> Table:
+def _parsed_blocks(
+    read: Callable[[], Any], claim: Claim, every_atom: bool, texts: Texts | None = None
+) -> list[Block]:
+    def column(block: Any, name: str, rows: Array | slice) -> Array | None:
+        values = list(block.find_values(f"_atom_site.{name}"))
+        return _cleaned(values)[rows] if values else None
+
     try:
         document = read()
     except (ValueError, RuntimeError) as error:
         reason = re.sub(r"^\w+:(\d+)\S*", r"line \1:", str(error))
         raise BadFile(f"not valid mmCIF, or cut off ({reason})") from error
-    block = next((block for block in document if block.find_mmcif_category("_atom_site.")), None)
-
-    def column(name: str, rows: Array | slice) -> Array | None:
-        values = [] if block is None else list(block.find_values(f"_atom_site.{name}"))
-        return _cleaned(values)[rows] if values else None
-
-    return column
+    return [
+        _block(block.name, [partial(column, block)], texts or partial(_texts, block), claim, every_atom)
+        for block in document
+        if len(block.find_mmcif_category("_atom_site."))
+    ]
 
 
 def _cleaned(values: list[str]) -> Array:
@@ -111,40 +166,42 @@ def _cleaned(values: list[str]) -> Array:
     return np.array(cleaned, "S")[np.fromiter(map(codes.__getitem__, values), np.intp, len(values))]
 
 
-def _models(tables: Iterable[Table], wanted: Callable[[int], bool], claim: Claim) -> Iterator[ParsedModel]:
-    """``tables`` are stretches of one table, and are all read before this returns."""
-    parts, chain_ids, count = [], {"auth_asym_id": set[bytes](), "label_asym_id": set[bytes]()}, 0
+def _block(name: str, tables: Iterable[Table], texts: Texts, claim: Claim, every_atom: bool) -> Block:
+    """``tables`` are stretches of one table."""
+    parts, flaws, count = [], Flaws(), 0
     for table in tables:
         names = _required(table, "label_atom_id", "auth_atom_id")
-        parts.append(_backbone(table, names, count))
+        parts.append(_used_columns(table, names, count, flaws, every_atom))
         count += len(names)
-        for name, ids in chain_ids.items():
-            if (values := table(name, _ALL)) is not None:
-                ids.update(values[:1].tolist(), values[1:][changes(values)].tolist())
-    columns = (
-        parts[0]
-        if len(parts) == 1
-        else {name: np.concatenate([p.pop(name) for p in parts]) for name in list(parts[0])}
-    )
-    atoms = _atoms(columns, has_entities=table("label_entity_id", slice(0)) is not None)
-    several = len(chain_ids["auth_asym_id"] - {b".", b"?"} or chain_ids["label_asym_id"]) > 1
-    models = columns.get("pdbx_pdb_model_num", np.zeros(0, "S1"))
-    distinct = dict.fromkeys([*models[:1].tolist(), *models[1:][changes(models)].tolist()]) or [b""]
-    return (
-        ParsedModel(place, atoms if len(distinct) == 1 else atoms.take(models == model), several, claim)
-        for place, model in enumerate(distinct, 1)
-        if wanted(place)
-    )
+    columns = concatenated(parts)
+    models = columns.get("pdbx_pdb_model_num", np.zeros(len(columns["kind"]), "S1"))
+    if (order := _by_first_use(models)) is not None:
+        models, columns = models[order], {key: values[order] for key, values in columns.items()}
+    edges = [0, *(indexes_of(changes(models)) + 1).tolist(), len(models)]
+    atoms = _atoms(columns)
+    firsts = indexes_of(np.append(True, changes(atoms.piece)))
+    ids = columns["label_entity_id"][firsts].tolist() if "label_entity_id" in columns else [b""] * len(firsts)
+    entities = [entity.decode("latin-1") for entity in ids]
+    headers = cif_headers(texts, set(entities))
+    details = {
+        key: columns[column] for key, column in (_DETAILS | {"name": "name"}).items() if column in columns
+    }
+    return Block(name, atoms, edges, claim, flaws, lambda piece: headers[entities[piece]], details)
+
+
+def _by_first_use(models: Array) -> Array | None:
+    """The order of rows that brings each model's together, or None if they are."""
+    runs = [*models[:1].tolist(), *models[1:][changes(models)].tolist()]
+    if len(set(runs)) == len(runs):
+        return None
+    _, firsts, inverse = np.unique(models, return_index=True, return_inverse=True)
+    return firsts[inverse].argsort(kind="stable")
 
 
 def _required(table: Table, *names: str) -> Array:
     for name in names:
-        if (values := table(name.lower(), _ALL)) is not None and values[0] not in (b".", b"?"):
+        if (values := table(name, _ALL)) is not None and values[0] not in (b".", b"?"):
             return values
-    if all(table(name, _ALL) is None for name in ("label_atom_id", "auth_atom_id", "cartn_x", "id")):
-        raise BadFile(
-            "no table of atoms (_atom_site): is it cut off, or of structure factors or a small molecule?"
-        )
     raise _lacking(*names)
 
 
@@ -152,21 +209,30 @@ def _lacking(*names: str) -> BadFile:
     return BadFile(f"the table of atoms lacks the column _atom_site.{' or '.join(names)}")
 
 
-def _backbone(table: Table, names: Array, before: int) -> dict[str, Array]:
-    """The columns that are used, for the backbone atoms alone. So many atoms came ``before`` these."""
-    keys = names.astype("S8", copy=False).view("<u8")
-    found = _ATOM_NAMES.searchsorted(keys)
-    rows = (_ATOM_NAMES.take(found, mode="clip") == keys).nonzero()[0]
-    xyz = np.empty((len(rows), 3), np.float32)
-    for place, axis in enumerate("xyz"):
-        if (values := table(f"cartn_{axis}", rows)) is None:
+def _used_columns(
+    table: Table, names: Array, before: int, flaws: Flaws, every_atom: bool
+) -> dict[str, Array]:
+    """For the rows of ``Atoms`` alone. So many atoms came ``before`` these."""
+    kinds = kinds_of(names)
+    kept = (kinds != OTHER) | every_atom
+    kept[0] = True
+    for name in ("auth_asym_id", "label_asym_id"):
+        if (ids := table(name, _ALL)) is not None:
+            kept[1:] |= changes(ids)
+    rows = indexes_of(kept)
+    axes = [table(f"cartn_{axis}", rows) for axis in "xyz"]
+    for axis, values in zip("xyz", axes, strict=True):
+        if values is None:
             raise _lacking(f"Cartn_{axis}")
-        xyz[:, place] = _coordinates(values, rows + before)
-    texts = {name: values for name in _TEXT_COLUMNS if (values := table(name, rows)) is not None}
-    return {"kind": _KINDS[found[rows]], "xyz": xyz, **texts}
+    fields = np.array(axes).T
+    xyz = numbers_in(fields.ravel()).reshape(-1, 3)
+    flaws.note(xyz, fields, lambda row, axis: f"atom {before + rows[row] + 1}: expected a coordinate")
+    wanted = (*_TEXT_COLUMNS, *_DETAILS.values()) if every_atom else _TEXT_COLUMNS
+    texts = {name: values for name in wanted if (values := table(name, rows)) is not None}
+    return {"kind": kinds[rows], "xyz": xyz, **texts} | ({"name": names} if every_atom else {})
 
 
-def _atoms(columns: dict[str, Array], has_entities: bool) -> Atoms:
+def _atoms(columns: dict[str, Array]) -> Atoms:
     blank = np.zeros(len(columns["kind"]), "S1")
 
     def text(*names: str, required: bool = False) -> Array:
@@ -176,17 +242,17 @@ def _atoms(columns: dict[str, Array], has_entities: bool) -> Atoms:
             nulls = (keys == ord(".")) | (keys == ord("?")) | (keys == 0)
             if (count := np.count_nonzero(nulls)) < len(values):
                 return np.where(nulls, b"", values) if count else values
-        if required and len(blank):
+        if required:
             raise _lacking(*names)
         return blank
 
     residue = text("label_comp_id", "auth_comp_id", required=True)
     number, in_polymer = text("auth_seq_id", "label_seq_id", required=True), text("label_seq_id") != b""
     # label_seq_id marks the polymer, except from programs that know no entities and number ligands too.
-    is_marked = in_polymer.any() and (has_entities or not in_polymer.all())
-    insertions, subchain = text("pdbx_pdb_ins_code").astype("S1"), text("label_asym_id")
+    is_marked = in_polymer.any() and ("label_entity_id" in columns or not in_polymer.all())
+    insertions = text("pdbx_pdb_ins_code").astype("S1")
     piece = np.zeros(len(blank), np.int32)
-    np.cumsum(changes(subchain), out=piece[1:])
+    np.cumsum(changes(text("label_asym_id", "label_entity_id")), out=piece[1:])
     return Atoms(
         kind=columns["kind"],
         xyz=columns["xyz"],
@@ -199,11 +265,3 @@ def _atoms(columns: dict[str, Array], has_entities: bool) -> Atoms:
         segment=np.zeros(len(blank), np.uint8),
         bfactor=text("b_iso_or_equiv"),
     )
-
-
-def _coordinates(values: Array, rows: Array) -> Array:
-    numbers = numbers_in(values)
-    if len(bad := (~(np.abs(numbers) < MAX_COORDINATE)).nonzero()[0]):
-        found = values[bad[:1]].astype("S20")[0].decode("latin-1")
-        raise BadFile(f"atom {rows[bad[0]] + 1}: expected a coordinate, got {found!r}")
-    return numbers

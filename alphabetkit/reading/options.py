@@ -12,7 +12,8 @@ class ReadOptions:
 
     Attributes:
         chains: Author chain ids, as a sequence or as ``"A,B"``. By default every protein chain.
-        models: ``"first"``, ``"all"``, or places in the file from 1, as a sequence or as ``"1,3"``.
+        models: ``"first"``, ``"all"``, or places in the file from 1, as a sequence or as ``"1,3"``. ``"first"``
+            leaves out only further conformations, not other proteins or the copies in an assembly.
         strict: Stop at a bad file. By default it is named, skipped and counted.
     """
 
@@ -25,12 +26,6 @@ class ReadOptions:
             ids = self.chains.split(",") if isinstance(self.chains, str) else self.chains
             object.__setattr__(self, "chains", tuple(str(chain).strip() for chain in ids))
         object.__setattr__(self, "models", _models(self.models))
-
-    def wants_model(self, model: int) -> bool:
-        """Whether the model at this place in its file, from 1, is to be read."""
-        if isinstance(self.models, tuple):
-            return model in self.models
-        return self.models == "all" or model == 1
 
 
 def _models(models: str | int | Sequence[int]) -> str | tuple[int, ...]:

@@ -1,24 +1,28 @@
 """What became of the files that were read: bad ones, others, twins and clashes of names."""
 
 import logging
+import os
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
 from alphabetkit.chains import Chains
 from alphabetkit.errors import InputError
-from alphabetkit.reading.entries import NOT_A_STRUCTURE, NOT_CHOSEN, FileEntries
-from alphabetkit.reading.formats import twin_key
+from alphabetkit.reading.entries import NOT_A_STRUCTURE, NOT_CHOSEN, FileEntries, joined, printable
+from alphabetkit.reading.formats import file_stem, twin_key
 
 _log = logging.getLogger(__name__)
 # Of one structure's files in several formats, the earliest of these is read.
-_PREFERENCE = ("mmCIF", "BinaryCIF", "mmJSON", "PDB", "Foldcomp")
-_TWIN = "twin"
+_PREFERENCE = ("mmCIF", "BinaryCIF", "mmJSON", "PDB", "PQR", "Foldcomp")
+_TWIN, _MORE_MODELS = "twin", "more models"
 _PASSED_OVER = {
-    NOT_A_STRUCTURE: "that are not structures",
-    NOT_CHOSEN: "without the chains or models asked for",
-    _TWIN: "whose twin in another format was read",
+    NOT_A_STRUCTURE: "files that are not structures",
+    NOT_CHOSEN: "files without the chains or models asked for",
+    _TWIN: "files whose twin in another format was read",
+    _MORE_MODELS: "the further models, which --models all reads, of files",
 }
 
 
@@ -36,16 +40,23 @@ class Tally:
     errors: list[str] = field(default_factory=list)
     passed: dict[str, tuple[int, str, str]] = field(default_factory=dict)
 
-    def accepts(self, file: FileEntries, strict: bool) -> bool:
-        """Count a file, and say whether it gave chains."""
-        if file.outcome in _PASSED_OVER:
-            self._pass(file.outcome, 1, file.origin, file.error)
-        elif not file.outcome:
-            if strict:
+    def accepted(self, files: Iterable[FileEntries], strict: bool) -> list[FileEntries]:
+        """Count these files, and give those that have chains and no better twin among them."""
+        good = []
+        for file in files:
+            if file.names:
+                good.append(file)
+                if file.has_more_models:
+                    self._pass(_MORE_MODELS, 1, file.origin, "")
+            elif file.outcome:
+                self._pass(file.outcome, 1, file.origin, file.error)
+            elif strict:
                 raise InputError(file.error)
-            self.errors.append(file.error)
-        self.good += bool(file.names)
-        return bool(file.names)
+            else:
+                self.errors.append(file.error)
+        self.good += len(good)
+        dropped = self.redundant([(f.origin, f.outcome) for f in good], lambda place: joined([good[place]]))
+        return [file for place, file in enumerate(good) if place not in dropped]
 
     def add(self, other: "Tally") -> None:
         self.good += other.good
@@ -87,11 +98,37 @@ class Tally:
         if self.errors:
             _log.warning("skipped %d of %d files as unreadable", len(self.errors), self.good + failed)
         for outcome, (count, origin, _) in self.passed.items():
-            _log.info("passed over files %s: %d, such as %s", _PASSED_OVER[outcome], count, origin)
+            _log.info("passed over %s: %d, such as %s", _PASSED_OVER[outcome], count, origin)
 
     def _pass(self, reason: str, count: int, origin: str, message: str) -> None:
         before, origin, message = self.passed.get(reason, (0, origin, message))
         self.passed[reason] = (before + count, origin, message)
+
+
+def folder_prefixes(origins: Iterable[str], inputs: Iterable[str | os.PathLike[str]]) -> dict[str, str]:
+    """What the names from each file start with, for those that need it.
+
+    Files of one name in different folders of one of the ``inputs`` are told apart by their folders there.
+    """
+    namesakes = defaultdict(list)
+    for origin in origins:
+        namesakes[file_stem(origin)].append(origin)
+    groups = [group for group in namesakes.values() if len(group) > 1]
+    roots, prefixes = set(map(Path, inputs)) if groups else set(), {}
+    for group in groups:
+        folders: dict[Path, dict[str, str]] = defaultdict(dict)
+        for origin in group:
+            if root := min(roots.intersection(Path(origin).parents), default=None):
+                parts = Path(origin).parent.relative_to(root).parts
+                folders[root][origin] = printable("".join(f"{part}/" for part in parts))
+        for found in folders.values():
+            if len(set(found.values())) > 1:
+                prefixes |= found
+    if prefixes:
+        _log.info(
+            "%d files that share names are named by their folders, such as %s", len(prefixes), min(prefixes)
+        )
+    return prefixes
 
 
 def refuse_clashes(entries: Iterable[tuple[str, str]]) -> None:

@@ -4,185 +4,223 @@ gemmi's reader merges residues that share a number and reads an overflowed coord
 seen in its result.
 """
 
-from collections.abc import Callable, Iterator
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from functools import cache
 
 import numpy as np
 
 from alphabetkit.arrays import Array
 from alphabetkit.reading.atoms import (
-    ATOM_KINDS,
     CA,
-    MAX_COORDINATE,
+    OTHER,
     Atoms,
     BadFile,
-    Claim,
-    ParsedModel,
+    Block,
+    Flaws,
+    changes,
+    concatenated,
     indexes_of,
+    kinds_of,
+    numbers_in,
 )
+from alphabetkit.reading.headers import Header, pdb_header
+from alphabetkit.reading.lookup import Lookup
+from alphabetkit.reading.pdb_lines import ATOM_START, ShiftedAtom, refuse_cut_off, shifted_atom, uncovered
 from alphabetkit.reading.plddt import claim_of_pdb
 from alphabetkit.reading.residue_names import is_standard
+from alphabetkit.reading.text import stretches
 
-_WIDTH = 54  # an atom's record up to the end of z
-_SEGMENT, _BLANKS = 72, np.uint32(0x20202020)  # where the segment id starts, and none
-_FIRST_BYTES = np.array([256**count - 1 for count in range(5)], np.uint32)  # masks
-_RECORD = np.dtype(
-    {
-        "names": ["atom", "conformer", "residue", "long_residue", "chain", "long_chain", "position", "xyz"],
-        "formats": ["<u4", "u1", "S3", "S4", "S1", "S2", "S5", "V24"],
-        "offsets": [12, 16, 17, 17, 21, 20, 22, 30],
-    }
+_WIDTH, _SHORTEST = 80, 54  # an atom's line in full, and up to the end of z
+_FIELDS = {
+    **{"record": ("<u4", 0), "name": ("S4", 12), "conformer": ("u1", 16), "residue": ("S3", 17)},
+    **{"long_residue": ("S4", 17), "chain": ("S1", 21), "long_chain": ("S2", 20), "position": ("S5", 22)},
+    **{"xyz": ("S24", 30), "occupancy": ("S6", 54), "bfactor": ("S6", 60), "segment": ("<u4", 72)},
+    **{"element": ("S2", 76), "charge": ("S2", 78), "segment_id": ("S4", 72)},
+}
+_LINE = np.dtype(_FIELDS)  # type: ignore[call-overload]
+_BLANKS = 0x20202020
+_ATOM, _HETATM = (int.from_bytes(record, "little") for record in (b"ATOM", b"HETA"))
+_MARK = re.compile(
+    rb"(?P<model>MODEL[ \t]*[\d\n]|ENDMDL)|(?P<end>END\s)|(?P<ter>TER[\s\d])"
+    rb"|(?P<header>(?:TITLE |COMPND|SOURCE).{,500})"
 )
-_ATOM, _HETATM, _MODEL, _ENDMDL, _END, _TER = (
-    int.from_bytes(record, "little") for record in (b"ATOM", b"HETA", b"MODE", b"ENDM", b"END", b"TER")
-)
-
-
-def _sorted_table(values: dict[bytes, float], keys: str, dtype: type) -> tuple[Array, Array]:
-    packed = np.frombuffer(b"".join(values), keys)
-    return np.sort(packed), np.array(list(values.values()), dtype)[packed.argsort()]
-
-
-_ATOM_NAMES, _KINDS = _sorted_table(
-    {
-        (" " * indent + name).ljust(4).encode(): kind
-        for name, kind in ATOM_KINDS.items()
-        for indent in range(5 - len(name))
-    },
-    "<u4",
-    np.int8,
-)
-# Every way that %8.3f looks with its digits set to 0, and what to divide those digits by.
-_SHAPES, _DIVISORS = _sorted_table(
-    {
-        f"{sign}{'0' * digits}.000".rjust(8).encode(): -1000 if sign else 1000
-        for sign in ("", "-")
-        for digits in range(1, 5 - len(sign))
-    },
-    "<u8",
+_may_mark = Lookup(lambda start: start.startswith((b"MODE", b"END", b"TER", b"TITL", b"COMP", b"SOUR")), bool)
+_HEADER_LINES = 5000
+# By how a field of %8.3f looks with its digits set to 0, what to divide those digits by.
+_divisors_of = Lookup(
+    lambda shape: (
+        (-1000 if b"-" in shape else 1000) if re.fullmatch(rb"(?=.{8}) *-?0+\.000", shape) else np.nan
+    ),
     np.float32,
 )
 _PLACE_VALUES = np.array([1e6, 1e5, 1e4, 1e3, 0, 100, 10, 1], np.float32)
 
 
-def parse_pdb(data: bytes, wanted: Callable[[int], bool]) -> Iterator[ParsedModel]:
-    """The wanted models of a file."""
-    padded = b"".join((b"\n", data, b"\n", b" " * _WIDTH))
-    breaks = indexes_of(np.frombuffer(padded, np.uint8) == 10)
-    starts = breaks[:-1] + 1
-    # A view with one item at every byte, so that indexing by line starts copies each line's head.
-    words = np.ndarray(len(padded) - 3, "<u4", padded, strides=(1,))
-    records = words[starts]
-    hetero = records == _HETATM
-    lines = indexes_of(hetero | (records == _ATOM))
-    if not len(lines):
+def parse_pdb(data: bytes, every_atom: bool = False) -> list[Block]:
+    reader = _Reader(every_atom)
+    parts = [part for text in stretches(data) if (part := reader.read(text))]
+    if not parts:
         raise BadFile("no ATOM records")
-    _refuse_cut_off(data, padded[starts[lines[-1]] :])
-    firsts = starts[lines]
-    lengths = breaks[lines + 1] - firsts
-    short = indexes_of(lengths < _WIDTH)
-    if len(short):
-        raise BadFile(f"line {lines[short[0]] + 1} ends before its three coordinates; is the file cut off?")
-    heads = np.ndarray(len(padded) - _WIDTH + 1, f"V{_WIDTH}", padded, strides=(1,))[firsts].view(_RECORD)
-    segments = (words[firsts + _SEGMENT] ^ _BLANKS) & _FIRST_BYTES.take(lengths - _SEGMENT, mode="clip")
-    bfactors = np.ndarray(len(padded) - 5, "S6", padded, strides=(1,))[firsts + 60]
-    bfactors[lengths < 66] = b""
-    claim = claim_of_pdb(padded[: firsts[0]])
-    # END and TER may be followed by a space, a line end or, as TER99999, a digit.
-    stops = ((records & 0xFFFFFF) == _TER) | ((records & 0xFFFFFF) == _END)
-    pieces = indexes_of(stops).searchsorted(lines)
-    edges = _model_edges(records, lines, heads)
-    for number in range(1, len(edges)):
-        if wanted(number):
-            rows = slice(edges[number - 1], edges[number])
-            yield _model(
-                number, heads[rows], lines[rows], hetero, pieces[rows], segments[rows], bfactors[rows], claim
-            )
+    refuse_cut_off(data)
+    columns, marks, rows = concatenated(parts), reader.marks, reader.rows
+    for name, width in (("residue", 3), ("chain", 1)):
+        if columns[name].itemsize > width:  # then lines differ in their padding
+            columns[name] = np.strings.strip(columns[name])
+    pieces = sorted({0} | marks["ter"] | marks["end"] | marks["header"])
+    columns["piece"] = np.searchsorted(pieces[1:], np.arange(rows), "right")
+    atoms = Atoms(*map(columns.pop, Atoms._fields))
+    edges, frames = (sorted({0, rows} | marks[kind]) for kind in ("model", "end"))
+    # VMD parts the frames of a trajectory with END alone, but so does `cat` the chains of a complex.
+    if len(edges) == 2 < len(frames) and len(set(np.diff(frames))) == 1:
+        labels = (each.reshape(len(frames) - 1, -1) for each in (atoms.residue, atoms.chain, atoms.position))
+        if all((each == each[0]).all() for each in labels):
+            edges = frames
+    # A header holds until END or the next header, since files get joined.
+    files = sorted({0} | marks["end"] | marks["header"])
+    parsed = cache(lambda row: pdb_header(reader.headers.get(row, ())))
+
+    def header(piece: int) -> Header:
+        return parsed(files[bisect_right(files, pieces[piece]) - 1])
+
+    claim = claim_of_pdb(data[: max(0, data.find(b"\nATOM", 0, 2**22))])
+    return [Block("", atoms, edges, claim, reader.flaws, header, columns)]
 
 
-def _model(
-    number: int,
-    heads: Array,
-    lines: Array,
-    hetero: Array,
-    pieces: Array,
-    segments: Array,
-    bfactors: Array,
-    claim: Claim,
-) -> ParsedModel:
-    xyz = _coordinates(heads, lines)
-    found = _ATOM_NAMES.searchsorted(heads["atom"])
-    kinds = _KINDS.take(found, mode="clip")
-    backbone = _ATOM_NAMES.take(found, mode="clip") == heads["atom"]
-    residue, chain = heads["residue"], heads["chain"]
-    text = heads.view(np.uint8).reshape(-1, _WIDTH)
-    several = bool((text[:, 21] != text[0, 21]).any())
-    # Column 21 is the fourth letter of a force field's residue name, or the first of a two-letter chain id.
-    if (wide := text[:, 20] != 32).any():
-        names = np.unique(heads["long_residue"][wide & backbone & (kinds == CA)]).tolist()
-        if any(is_standard(name[:3]) and not is_standard(name) for name in names):
-            chain = heads["long_chain"]
-            several = bool((chain != chain[0]).any())
-        else:
-            residue = heads["long_residue"]
-    conformer = heads["conformer"] ^ np.uint8(32)
-    atoms = Atoms(
-        kinds, xyz, conformer, residue, chain, heads["position"], hetero[lines], pieces, segments, bfactors
-    )
-    return ParsedModel(number, atoms if backbone.all() else atoms.take(indexes_of(backbone)), several, claim)
+class _Reader:
+    """Takes a file a stretch at a time, so that only the atoms that are kept take memory.
+
+    Attributes:
+        marks: For each group of ``_MARK``, the rows that follow such a line.
+        headers: The lines that describe the molecules, by the row that follows them.
+    """
+
+    def __init__(self, every_atom: bool) -> None:
+        self.every_atom, self.flaws = every_atom, Flaws()
+        self.marks: dict[str | None, set[int]] = defaultdict(set)
+        self.headers: dict[int, list[bytes]] = defaultdict(list)
+        self.rows = self.lines = 0
+        self.last_chain = b""
+
+    def read(self, stretch: bytes) -> dict[str, Array]:
+        """The columns of ``Atoms``, but for ``piece``; none if there are no atoms."""
+        text, starts, lengths, records = _lines(stretch)
+        is_atom = (records == _ATOM) | (records == _HETATM)
+        others = _at_each_byte(text, "V24")[starts[~is_atom & (lengths >= _SHORTEST)]]
+        if lengths.max() > _WIDTH + 16 or ATOM_START.search(others.tobytes()):
+            text, starts, lengths, records = _lines(uncovered(stretch))
+            is_atom = (records == _ATOM) | (records == _HETATM)
+        lines, not_atoms = indexes_of(is_atom), indexes_of(~is_atom)
+        heads = _at_each_byte(text, f"V{_WIDTH}")[starts[lines]].view(_LINE)
+        codes, widths = heads.view(np.uint8).reshape(-1, _WIDTH), lengths[lines]
+        if (narrowest := widths.min(initial=_WIDTH)) < _WIDTH:
+            codes[:, narrowest:][np.arange(narrowest, _WIDTH) >= widths[:, None]] = 32
+
+        # Besides the backbone, the first atom of each chain and of each model is kept.
+        kinds = kinds_of(heads["name"])
+        kept = kinds != OTHER if not self.every_atom else np.ones(len(lines), bool)
+        kept[:1] = True
+        kept[1:] |= changes(heads["long_chain"].view("<u2"))
+        marked = not_atoms[_may_mark(records[not_atoms].view("S4"))]
+        marks = [
+            (mark, row)
+            for start, row in zip(starts[marked].tolist(), lines.searchsorted(marked).tolist(), strict=True)
+            if (mark := _MARK.match(text, start))
+        ]
+        kept[[row for _, row in marks if row < len(kept)]] = True
+
+        shifted = {}
+        in_columns = (
+            (codes[:, 34] == 46) & (codes[:, 42] == 46) & (codes[:, 50] == 46) & (widths >= _SHORTEST)
+        )
+        for row in indexes_of(~in_columns).tolist():
+            start = starts[lines[row]]
+            line = text[start : start + widths[row]]
+            if atom := shifted_atom(line, self.last_chain):
+                shifted[row], self.last_chain, kept[row] = atom, atom.chain, True
+            elif not re.search(rb"[\d*]", line[22:27]):
+                if re.match(rb"ATOM +\d", line):
+                    raise BadFile(f"line {self.lines + lines[row] + 1} is not a whole atom; is it cut off?")
+                kept[row] = False  # a remark that starts with the word
+            elif len(line) < _SHORTEST:
+                codes[row, 46:] = 32
+
+        rows = indexes_of(kept)
+        following = rows.searchsorted([row for _, row in marks]) + self.rows
+        for (mark, _), row in zip(marks, following.tolist(), strict=True):
+            self.marks[mark.lastgroup].add(row)
+            if mark.lastgroup == "header" and len(self.headers[row]) < _HEADER_LINES:
+                self.headers[row].append(mark[0])
+        if len(rows) < len(kept):
+            heads, kinds, lines = heads.view(f"V{_WIDTH}")[rows].view(_LINE), kinds[rows], lines[rows]
+        lines += self.lines + 1
+        self.rows, self.lines = self.rows + len(rows), self.lines + len(starts)
+        places = rows.searchsorted(list(shifted))
+        return self._columns(heads, kinds, lines, places, list(shifted.values())) if len(rows) else {}
+
+    def _columns(
+        self, heads: Array, kinds: Array, lines: Array, places: Array, shifted: list[ShiftedAtom]
+    ) -> dict[str, Array]:
+        """``shifted`` are the atoms at these ``places``, whose ``heads`` do not hold."""
+        codes = heads.view(np.uint8).reshape(-1, _WIDTH)
+        if shifted:
+            codes[places, 4:] = 32
+            heads["xyz"][places] = b"   0.000" * 3
+        names = ["conformer", "residue", "chain", "position", "bfactor"]
+        names += ["name", "element", "occupancy", "charge", "segment_id"] if self.every_atom else []
+        columns = {name: heads[name] for name in names}
+        # Column 21 is the fourth letter of a force field's residue name, or the first of a two-letter chain id.
+        if (wide := codes[:, 20] != 32).any():
+            found = np.unique(heads["long_residue"][wide & (kinds == CA)]).tolist()
+            name = "chain" if any(is_standard(n[:3]) and not is_standard(n) for n in found) else "residue"
+            columns[name] = heads[f"long_{name}"]
+        fields = heads["xyz"].copy().view("S8").reshape(-1, 3)
+        xyz = _coordinates(fields)
+        if shifted:
+            for name in names:
+                values = np.array([getattr(atom, name) for atom in shifted])
+                columns[name] = columns[name].astype(np.result_type(columns[name], values))
+                columns[name][places] = values
+            kinds[places] = kinds_of(np.array([atom.name for atom in shifted]))
+            fields = fields.astype("S20")
+            fields[places] = [atom.xyz for atom in shifted]
+            xyz[places] = numbers_in(fields[places].ravel()).reshape(-1, 3)
+        self.flaws.note(
+            xyz,
+            fields,
+            lambda row, axis: (
+                f"line {lines[row]}: expected a coordinate in columns {31 + 8 * axis}-{38 + 8 * axis}"
+            ),
+        )
+        return columns | {
+            "kind": kinds,
+            "xyz": xyz,
+            "conformer": columns["conformer"] * (columns["conformer"] != 32),
+            "hetero": heads["record"] == _HETATM,
+            "segment": heads["segment"] ^ np.uint32(_BLANKS),
+        }
 
 
-def _model_edges(records: Array, lines: Array, heads: Array) -> list[int]:
-    """Where each model's atoms start, and where the last one's end."""
-
-    def edges_at(marks: Array) -> list[int]:
-        return sorted({0, len(lines), *lines.searchsorted(indexes_of(marks)).tolist()})
-
-    edges = edges_at((records == _MODEL) | (records == _ENDMDL))
-    if len(edges) == 2:
-        # VMD parts the frames of a trajectory with END alone, but so does `cat` the chains of a complex.
-        frames = edges_at((records & 0xFFFFFF) == _END)
-        if len(frames) > 2 and len(set(np.diff(frames))) == 1:
-            labels = heads[["long_residue", "chain", "position"]].reshape(len(frames) - 1, -1)
-            if (labels == labels[0]).all():
-                return frames
-    return edges
+def _lines(stretch: bytes) -> tuple[bytes, Array, Array, Array]:
+    """The text with padding, and each line's start, length and first four bytes."""
+    text = b"".join((b"\n", stretch, b"" if stretch.endswith(b"\n") else b"\n", b" " * _WIDTH))
+    breaks = indexes_of(np.frombuffer(text, np.uint8) == 10)
+    starts = breaks[:-1] + 1
+    return text, starts, breaks[1:] - starts, _at_each_byte(text, "<u4")[starts]
 
 
-def _coordinates(heads: Array, lines: Array) -> Array:
-    text = heads["xyz"].copy().view(np.uint8)
+def _at_each_byte(text: bytes, dtype: str) -> Array:
+    """A view with one item at every byte, so that indexing by line starts copies each line's head."""
+    return np.ndarray(len(text) - _WIDTH, dtype, text, strides=(1,))
+
+
+def _coordinates(fields: Array) -> Array:
+    text = fields.view(np.uint8)
     digits = text - np.uint8(48)
-    digits *= digits < 10
-    shapes = (text - digits).view("<u8")
-    found = _SHAPES.searchsorted(shapes)
+    digits *= (digits < 10).view(np.uint8)
     values = digits.reshape(-1, 8).astype(np.float32) @ _PLACE_VALUES  # exact: integers below 2**24
-    values /= _DIVISORS.take(found, mode="clip")
-    for index in indexes_of(_SHAPES.take(found, mode="clip") != shapes).tolist():
-        field = text[8 * index : 8 * index + 8].tobytes().decode("latin-1")
-        try:
-            value = float(field)
-        except ValueError:
-            value = np.nan
-        if not abs(value) < MAX_COORDINATE:
-            first = 31 + 8 * (index % 3)
-            raise BadFile(
-                f"line {lines[index // 3] + 1}: expected a coordinate in columns {first}-{first + 7}, "
-                f"got {field.strip()!r}"
-            )
-        values[index] = value
+    values /= _divisors_of((text - digits).view("S8").ravel())
+    if len(unusual := indexes_of(np.isnan(values))):
+        values[unusual] = numbers_in(fields.ravel()[unusual])
     return values.reshape(-1, 3)
-
-
-def _refuse_cut_off(data: bytes, tail: bytes) -> None:
-    """``tail`` runs from the last atom's line to the end. A cut between lines shows only in a deposited file."""
-    if b"\nEND" in tail or b"\nTER" in tail:
-        return
-    if not data.endswith((b"\n", b"\r")):
-        before, _, last = (b"\n" + data[-200:]).rpartition(b"\n")
-        before = before.rpartition(b"\n")[2].rstrip()
-        is_atom = last.strip() and (b"ATOM  ".startswith(last[:6]) or b"HETATM".startswith(last[:6]))
-        if is_atom and len(last) < (
-            min(len(before), 77) if before.startswith((b"ATOM", b"HETA")) else _WIDTH
-        ):
-            raise BadFile("cut off: it ends in the middle of an atom's line")
-    if data.startswith(b"HEADER") and b"\nSEQRES" in data and b"\nCONECT" not in tail:
-        raise BadFile("cut off: it has a deposited entry's header, but no TER or END after its last atom")

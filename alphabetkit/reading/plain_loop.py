@@ -10,14 +10,17 @@ from functools import partial
 import numpy as np
 
 from alphabetkit.arrays import Array
+from alphabetkit.reading.text import stretches
 
 # Gives some rows of a column, by its lower-case name, as byte strings or numbers; None where the table lacks it.
 Table = Callable[[str, Array | slice], Array | None]
 
-_HEADER = re.compile(rb"\nloop_[ \r]*\n((?:_atom_site\.\w+[ \r]*\n)+)")
+_TAG = b"\n_atom_site."
+_HEADER = re.compile(rb"\nloop_ *\n((?:_atom_site\.\w+ *\n)+)")
 _LAST_ROW = re.compile(rb"\n(?![AH\d])")
-_SEQUEL = re.compile(rb"(\s*#[^\n]*)*+\s*(_|loop_|data_|\Z)")  # comments, and then something other than rows
-_CHUNK_BYTES = 2**20
+_SEQUEL = re.compile(
+    rb"(\s*+#[^\n]*)*+\s*+(_|loop_|data_|\Z)"
+)  # comments, and then something other than rows
 _LONGEST = 32  # in bytes
 _MASKS = (np.tri(_LONGEST + 1, _LONGEST, -1, np.uint8) * 255).view("<u8")  # row n keeps the first n bytes
 
@@ -26,20 +29,18 @@ class NotPlain(Exception):
     """The file needs a general parser, which also says what may be wrong with it."""
 
 
-def plain_tables(data: bytes) -> Iterator[Table]:
-    """The first table of atoms, in stretches of rows that fit the cache. Raises ``NotPlain`` at any point."""
-    header = _HEADER.search(data)
-    end = header and _LAST_ROW.search(data, header.end())
-    if not (header and end and _SEQUEL.match(data, end.start())):
+def plain_tables(data: bytes) -> tuple[Iterator[Table], bytes]:
+    """The only table of atoms, in stretches of rows, and the text around it. Raises ``NotPlain`` at any point."""
+    first = data.find(_TAG)
+    header = _HEADER.search(data, max(0, first - 100), first + 2**14)
+    end = header and header.start(1) == first + 1 and _LAST_ROW.search(data, header.end())
+    if not (header and end and _SEQUEL.match(data, end.start())) or data.find(_TAG, end.start()) >= 0:
         raise NotPlain
     tags = header[1].decode().lower().replace("_atom_site.", "").split()
     columns = {tag: place for place, tag in reversed(list(enumerate(tags)))}
-    start = header.end() - 1
-    while start < end.start():
-        stop = data.index(b"\n", min(start + _CHUNK_BYTES, end.start()))
-        text = data[start : stop + 1] + bytes(_LONGEST)
-        yield partial(_column, text, columns, *_split(text, len(tags)))
-        start = stop
+    texts = (b"".join((b"\n", rows, bytes(_LONGEST))) for rows in stretches(data, header.end(), end.end()))
+    tables = (partial(_column, text, columns, *_split(text, len(tags))) for text in texts)
+    return tables, data[:first] + data[end.end() :]
 
 
 def _split(text: bytes, columns: int) -> tuple[Array, Array]:

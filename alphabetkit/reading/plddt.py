@@ -9,7 +9,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from alphabetkit.arrays import Array
-from alphabetkit.reading.atoms import CA, Atoms, Claim, changes, numbers_in
+from alphabetkit.reading.atoms import CA, Atoms, Claim, changes, number_in
+from alphabetkit.reading.lookup import Lookup
 from alphabetkit.reading.residues import Residues
 
 # A predictor's unit cell, if it writes one, is a cube of 1 Å.
@@ -30,6 +31,7 @@ _NEIGHBOUR = 12  # Å between Cα
 _SAMPLED = 128  # about so many residues are counted as neighbours
 # The evidence needed with one value for each residue, which few experiments have, and with one for each atom.
 _NEEDED_BY_RESIDUE, _NEEDED_BY_ATOM = 3, 5
+_numbers_in = Lookup(number_in, np.float32)
 
 
 def claim_of_pdb(header: bytes) -> Claim:
@@ -44,7 +46,8 @@ def claim_of_cif(text: bytes) -> Claim:
     """From mmCIF or mmJSON, of which the atoms may be left out."""
     if _MEASURED_CIF.search(text):
         return Claim.MEASURED
-    return Claim.PREDICTED if b"ma_qa_metric" in text and b"pLDDT" in text else Claim.NONE
+    is_model = b"ma_qa_metric" in text and b"pLDDT" in text and b"\n_refine." not in text
+    return Claim.PREDICTED if is_model else Claim.NONE
 
 
 def plddt_of(chains: Sequence[Residues], atoms: Atoms, claim: Claim) -> list[Array | None]:
@@ -67,7 +70,7 @@ def _in_range(column: Array) -> Array | None:
     """The values on the scale of 100, if they vary and could be pLDDT."""
     if not changes(column).any():
         return None
-    values = numbers_in(column)
+    values = _numbers_in(column)
     low, high = values.min(), values.max()
     if high <= 1:
         values *= 100
@@ -77,12 +80,22 @@ def _in_range(column: Array) -> Array | None:
 
 def _evidence(values: Array, ca: Array) -> float:
     """Above 0 for pLDDT, which rises with burial and has a tail of low values. B-factors do the opposite."""
-    if values.max() < _LOWEST_PEAK or values.min() == 0 or len(set(values.tolist())) < _FEWEST_VALUES:
+    if (
+        values.max() < _LOWEST_PEAK
+        or values.min() == 0
+        or np.count_nonzero(changes(np.sort(values))) + 1 < _FEWEST_VALUES
+    ):
         return 0
-    ca = ca - ca.mean(axis=0)
-    squares, sample = np.einsum("ij,ij->i", ca, ca), slice(None, None, max(1, len(ca) // _SAMPLED))
-    burial = (squares[:, None] + squares[sample] - 2 * ca @ ca[sample].T < _NEIGHBOUR**2).sum(axis=1)
-    scores = (values - values.mean()) / values.std()
-    correlation = (scores @ burial) / (len(scores) * burial.std() or np.inf)
-    skew = np.mean(scores * scores * scores)
-    return float(correlation * np.sqrt(len(values)) - max(skew, -2))
+    ca, count = ca - ca[len(ca) // 2], len(ca)
+    squares, sample = np.einsum("ij,ij->i", ca, ca) / 2, slice(None, None, max(1, count // _SAMPLED))
+    closeness = ca[sample] @ ca.T
+    closeness -= squares[sample, None]
+    burial = (closeness > squares - _NEIGHBOUR**2 / 2).sum(axis=0, dtype=np.int16)
+    scores, burial = _standardised(values), _standardised(burial)
+    correlation, skew = scores @ burial / count, (scores * scores) @ scores / count
+    return float(correlation * count**0.5 - max(skew, -2))
+
+
+def _standardised(values: Array) -> Array:
+    values = values - values.sum() / len(values)
+    return values / ((values @ values / len(values)) ** 0.5 or 1)

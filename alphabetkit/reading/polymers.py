@@ -35,25 +35,28 @@ def protein_chains(residues: Residues) -> Iterator[tuple[str, Residues]]:
 
 def _bonds(residues: Residues) -> Array:
     """Whether each residue but the last is bonded to the next."""
-    xyz = residues.xyz
-    peptide = distances(xyz[:-1, C], xyz[1:, N])
-    return np.where(
-        np.isnan(peptide), distances(xyz[:-1, CA], xyz[1:, CA]) < LONGEST_CA_STEP, peptide < _PEPTIDE_BOND
-    )
+    return _are_bonded(residues.xyz[:-1], residues.xyz[1:])
+
+
+def _are_bonded(first: Array, second: Array) -> Array:
+    peptide = distances(first[:, C], second[:, N])
+    steps = distances(first[:, CA], second[:, CA])
+    return np.where(np.isnan(peptide), steps < LONGEST_CA_STEP, peptide < _PEPTIDE_BOND)
 
 
 def _without_ligands(chain: Residues) -> Residues:
     unlisted = chain.letter == UNLISTED
     if not (chain.hetero.any() or unlisted.any()) and chain.piece[0] == chain.piece[-1]:
         return chain
+    chain = _in_bonded_order(chain)
     bonds = _bonds(chain)
     bonded = np.append(bonds, False) | np.append(False, bonds)
     if not bonded.any():
         return chain.take(~chain.hetero & ~unlisted)
-    # After a TER the polymer goes on only in ATOM records, and never ends in a lone residue.
+    # After a TER that no bond crosses, the polymer goes on only in ATOM records, and never ends in a lone residue.
     inside = np.arange(len(bonded)) <= indexes_of(bonded)[-1]
-    pieces = [chain.piece[bonded][0], *np.unique(chain.piece[~chain.hetero & inside])]
-    polymer = np.isin(chain.piece, pieces)
+    piece = np.append(0, np.cumsum(changes(chain.piece) & ~bonds))
+    polymer = np.isin(piece, np.append(piece[bonded][0], piece[~chain.hetero & inside]))
     # A lone HETATM between breaks may be selenomethionine, say, but a standard one is a free amino acid.
     kept = polymer & (bonded | ~chain.hetero)
     for row in indexes_of(polymer & ~kept & ~unlisted).tolist():
@@ -63,6 +66,22 @@ def _without_ligands(chain: Residues) -> Residues:
     if complete.mean() > 0.5:
         kept &= ~unlisted | (complete & inside) | (~chain.hetero & bonded)
     return chain._replace(letter=np.where(unlisted, ord("X"), chain.letter)).take(kept)
+
+
+def _in_bonded_order(chain: Residues) -> Residues:
+    """HETATM residues that are listed away from the polymer go next to the residue that they are bonded to."""
+    bonds, hetero = _bonds(chain), chain.hetero
+    starts = indexes_of(np.append(True, ~bonds))
+    stops = np.append(starts[1:], len(hetero))
+    loose = np.logical_and.reduceat(hetero, starts)
+    heads, tails = starts[~loose], stops[~loose] - 1
+    places, piece = np.arange(len(hetero), dtype=float), chain.piece.copy()
+    for start, stop in zip(starts[loose].tolist(), stops[loose].tolist(), strict=True):
+        if len(before := tails[_are_bonded(chain.xyz[tails], chain.xyz[start : start + 1])]):
+            places[start:stop], piece[start:stop] = before[0] + 0.25, piece[before[0]]
+        elif len(after := heads[_are_bonded(chain.xyz[stop - 1 : stop], chain.xyz[heads])]):
+            places[start:stop], piece[start:stop] = after[0] - 0.25, piece[after[0]]
+    return chain._replace(piece=piece).take(places.argsort(kind="stable")) if loose.any() else chain
 
 
 def _molecules(chain: Residues, chain_id: str) -> Iterator[Residues]:

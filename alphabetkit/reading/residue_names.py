@@ -1,6 +1,8 @@
 """What a residue's name and number mean."""
 
-from functools import lru_cache
+import numpy as np
+
+from alphabetkit.reading.lookup import Lookup
 
 NOT_AMINO, UNLISTED = 0, ord("?")
 STANDARD = dict(
@@ -34,7 +36,6 @@ def is_standard(name: bytes) -> bool:
     return _text(name) in _LETTERS
 
 
-@lru_cache(4096)
 def letter_of(name: bytes) -> int:
     """The ASCII letter of a residue or of its parent; ``NOT_AMINO``; or ``UNLISTED``, for geometry to decide."""
     text = _text(name)
@@ -53,7 +54,6 @@ def letter_of(name: bytes) -> int:
     return ord(letter if letter in STANDARD.values() else "X")
 
 
-@lru_cache(2**15)
 def code_of(position: bytes) -> int:
     """256 times the residue's number, plus its ASCII insertion code. An unreadable number counts as 0."""
     if position[-1:].isdigit():  # a fifth digit spills into the insertion code's column
@@ -70,3 +70,6 @@ def code_of(position: bytes) -> int:
 
 def _text(name: bytes) -> str:
     return name.decode("latin-1").strip().upper()
+
+
+letters_of, codes_of = Lookup(letter_of, np.uint8), Lookup(code_of, np.int64)

@@ -6,7 +6,7 @@ import numpy as np
 
 from alphabetkit.arrays import Array
 from alphabetkit.reading.atoms import CA, OXT, Atoms, changes, indexes_of
-from alphabetkit.reading.residue_names import NOT_AMINO, code_of, letter_of
+from alphabetkit.reading.residue_names import NOT_AMINO, codes_of, letters_of
 
 # Like atoms of successive residues are never this close, in Å; those of two conformers nearly always are.
 SAME_PLACE = 2.4
@@ -66,7 +66,7 @@ def residues_of(atoms: Atoms) -> Residues:
 def _grouped(atoms: Atoms, starts: Array) -> Residues:
     first = indexes_of(starts)
     xyz = np.full((len(first), OXT + 1, 3), np.nan, np.float32)
-    owners = np.cumsum(starts) - 1
+    owners = starts.cumsum() - 1
     slots = owners * (OXT + 1) + atoms.kind
     # Backwards, so that the first of two atoms with one name is the one that stays.
     xyz.view("V12").put(slots[::-1], atoms.xyz.view("V12")[::-1])
@@ -75,8 +75,8 @@ def _grouped(atoms: Atoms, starts: Array) -> Residues:
     names = atoms.residue[first]
     return Residues(
         xyz,
-        np.fromiter(map(letter_of, names.tolist()), np.uint8, len(first)),
-        np.fromiter(map(code_of, atoms.position[first].tolist()), np.int64, len(first)),
+        letters_of(names),
+        codes_of(atoms.position[first]),
         names,
         atoms.chain[first],
         atoms.hetero[first],

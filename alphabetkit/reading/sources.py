@@ -1,13 +1,14 @@
 """One file that may hold a structure, on disk or in an archive."""
 
 import os
-from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 from alphabetkit.errors import InputError
 from alphabetkit.reading import formats
-from alphabetkit.reading.text import blaming, decompressing
+from alphabetkit.reading.text import blaming, decompressing, read_limited
+
+_FAR = 2**20  # how many bytes of any file in a folder are searched for atoms
 
 
 class Source(NamedTuple):
@@ -17,24 +18,28 @@ class Source(NamedTuple):
         origin: Its path, or its archive's path and its own.
         size: Its bytes before decompression.
         expected: Whether it must be a structure, being named by the user or having a structure's suffix.
-        data: Its bytes, or the path and the offset at which they stand; None if ``origin`` is its path.
+        data: Its bytes, or a path and the offset and size of each piece; None if ``origin`` is its path.
         error: Why it cannot be read, if that is known already.
     """
 
     origin: str
     size: int
     expected: bool
-    data: bytes | tuple[str, int] | None = None
+    data: bytes | tuple[str, list[tuple[int, int]]] | None = None
     error: str | None = None
 
-    def opened(self) -> AbstractContextManager[IO[bytes]]:
-        """Its contents, decompressed."""
-        if not isinstance(self.data, tuple):
-            return decompressing(self.origin if self.data is None else self.data)
-        path, offset = self.data
-        with open(path, "rb") as archive:  # noqa: PTH123 (Path costs more than the call)
-            archive.seek(offset)
-            return decompressing(archive.read(self.size))
+    def contents(self) -> tuple[str | None, bytes]:
+        """Its format, and its bytes, decompressed: all of a structure, and the first of anything else."""
+        data = self.data
+        if isinstance(data, tuple):
+            with open(data[0], "rb") as archive:  # noqa: PTH123 (Path costs more than the call)
+                data = b"".join(os.pread(archive.fileno(), size, offset) for offset, size in data[1])
+        with decompressing(self.origin if data is None else data) as stream:
+            data = stream.read(formats.HEAD_BYTES)
+            if (found := formats.format_of(data)) in (None, "empty"):  # any text may come before the atoms
+                data = read_limited(stream, self.origin, data) if self.expected else data + stream.read(_FAR)
+                found = formats.format_of(data)
+            return found, read_limited(stream, self.origin, data) if found in formats.PARSERS else data
 
 
 def format_at(path: str | os.PathLike[str]) -> str | None:

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import alphabetkit as ak
-from alphabetkit.reading import entries, plain_loop, text
+from alphabetkit.reading import entries, text
 from alphabetkit.reading.archives import find_sources, split
 from alphabetkit.reading.listing import find_files
 from structure_files import (
@@ -170,7 +170,7 @@ def test_a_plain_table_is_read_in_stretches_without_a_general_parser(tmp_path, m
     pair = HELIX + helix("ACDE", "B", shift=20)
     text, options = cif(pair, moved(pair, 1)).replace(" CA ", ' "CA" '), ak.ReadOptions(models="all")
     expected = ak.read_chains(save(tmp_path / "x.cif", text.replace("\nATOM", "\n ATOM")), options=options)
-    monkeypatch.setattr(plain_loop, "_CHUNK_BYTES", 500)
+    monkeypatch.setattr("alphabetkit.reading.text._STRETCH", 500)
     monkeypatch.setitem(sys.modules, "gemmi", None)
     assert_same(ak.read_chains(save(tmp_path / "x.cif", text), options=options), expected)
 

@@ -83,14 +83,45 @@ def test_of_twins_the_mmcif_is_read(tmp_path, order):
     assert chains.ca[0, 0] == pytest.approx(3.28)
 
 
-@pytest.mark.parametrize(
-    ("name", "data"), [("other/a.pdb", PDB), ("a.ent", PDB), ("a.cif", cif(helix("ACDEF")))]
-)
+@pytest.mark.parametrize(("name", "data"), [("a.ent", PDB), ("a.cif", cif(helix("ACDEF")))])
 def test_any_other_clash_names_both_sources(tmp_path, name, data):
     paths = [save(tmp_path / "a.pdb", PDB), save(tmp_path / name, data)]
     with pytest.raises(ak.InputError, match="two entries are named 'a'") as raised:
         ak.read_chains(tmp_path)
     assert all(str(path) in str(raised.value) for path in paths)
+
+
+def test_files_of_one_name_are_told_apart_by_their_folders_in_one_input(tmp_path):
+    files = {name: PDB.encode() for name in ("a.pdb", "one/a.pdb", "one/b.pdb", "two/deep/a.pdb")}
+    paths = [save(tmp_path / "job" / name, data) for name, data in files.items()]
+    for source in (tmp_path / "job", save(tmp_path / "job.tgz", tar(files, "w:gz"))):
+        assert list(sequences(source)) == ["a", "one/a", "b", "two/deep/a"]
+    with pytest.raises(ak.InputError, match=r"two entries are named 'a', from .*job/a\.pdb and .*one/a\.pdb"):
+        ak.read_chains(paths)
+
+
+def test_pqr_gives_way_to_the_file_that_it_was_made_from(tmp_path):
+    save(tmp_path / "a.pdb", PDB)
+    save(tmp_path / "a.pqr", pdb(moved(helix(), 1)))
+    assert ak.read_chains(tmp_path).ca[0, 0] == pytest.approx(2.28)
+
+
+@pytest.mark.parametrize("mode", ["w", "w:gz", "w:bz2"])
+def test_archives_joined_end_to_end(tmp_path, mode):
+    both = tar({"a.pdb": PDB.encode()}, mode) + tar({"b.pdb": PDB.encode()}, mode)
+    assert list(sequences(save(tmp_path / "x.tar", both))) == ["a", "b"]
+
+
+@pytest.mark.parametrize("held", [1, 2**25], ids=["large", "small"])
+@pytest.mark.parametrize("mode", ["w", "w:gz"])
+def test_a_skipped_archive_leaves_nothing_behind(tmp_path, monkeypatch, caplog, mode, held):
+    monkeypatch.setattr("alphabetkit.reading.archives._HELD_BYTES", held)
+    data = tar({f"{k}.pdb": pdb(helix(shift=k)).encode() for k in range(60)}, mode)
+    save(tmp_path / "in/cut.tar", data[: len(data) * 3 // 4])
+    save(tmp_path / "in/whole.tar", tar({"a.pdb": PDB.encode(), "b.pdb": PDB.encode()}, mode))
+    assert list(sequences(tmp_path / "in")) == ["a", "b"]
+    assert ak.createdb(tmp_path / "in", tmp_path / "db", alphabets=[]).chains.names == ["a", "b"]
+    assert caplog.text.count("cut.tar: damaged or cut off") == 2
 
 
 def test_a_file_named_twice_is_read_once(tmp_path):
