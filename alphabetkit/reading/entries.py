@@ -84,6 +84,8 @@ def read_entries(source: Source, options: ReadOptions, *, isolated: bool) -> Fil
 def entries_of(origin: str, stem: str, found: str, blocks: list[Block], options: ReadOptions) -> FileEntries:
     """The entries in parsed blocks, whose names start with ``stem``. Raises ``BadFile``."""
     chosen = [chosen_models(block, options.models) for block in blocks]
+    if not blocks:
+        raise BadFile("it has no atoms")
     if not any(chosen):
         return FileEntries(origin, NOT_CHOSEN, f"{origin}: it has none of the models asked for")
     read: list[tuple[str, list[_Entry]]] = []

@@ -59,7 +59,7 @@ def parse_mmcif(data: bytes, every_atom: bool = False) -> list[Block]:
         raise BadFile("cut off: it ends inside the table of atoms")
     with suppress(NotPlain):
         tables, notes = plain_tables(data)
-        return [_block("", tables, _texts_in(notes), claim_of_cif(notes), every_atom)]
+        return [block_of("", tables, _texts_in(notes), claim_of_cif(notes), every_atom)]
     if not re.match(rb"(?i)(\s*+#.*)*+\s*+data_", data):
         data = b"data_unnamed\n" + data
     try:
@@ -134,7 +134,7 @@ def parse_binary_cif(data: bytes, every_atom: bool = False) -> list[Block]:
     ]
     claim = claim_of_cif("\n".join(notes).encode())
     return [
-        _block(name, [partial(column, block["atom_site"])], partial(texts, block), claim, every_atom)
+        block_of(name, [partial(column, block["atom_site"])], partial(texts, block), claim, every_atom)
         for name, block in file.items()
         if "atom_site" in block
     ]
@@ -153,7 +153,7 @@ def _parsed_blocks(
         reason = re.sub(r"^\w+:(\d+)\S*", r"line \1:", str(error))
         raise BadFile(f"not valid mmCIF, or cut off ({reason})") from error
     return [
-        _block(block.name, [partial(column, block)], texts or partial(_texts, block), claim, every_atom)
+        block_of(block.name, [partial(column, block)], texts or partial(_texts, block), claim, every_atom)
         for block in document
         if len(block.find_mmcif_category("_atom_site."))
     ]
@@ -166,7 +166,9 @@ def _cleaned(values: list[str]) -> Array:
     return np.array(cleaned, "S")[np.fromiter(map(codes.__getitem__, values), np.intp, len(values))]
 
 
-def _block(name: str, tables: Iterable[Table], texts: Texts, claim: Claim, every_atom: bool) -> Block:
+def block_of(
+    name: str, tables: Iterable[Table], texts: Texts, claim: Claim, every_atom: bool = False
+) -> Block:
     """``tables`` are stretches of one table."""
     parts, flaws, count = [], Flaws(), 0
     for table in tables:

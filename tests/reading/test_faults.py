@@ -3,11 +3,10 @@
 import csv
 from itertools import groupby
 
-import gemmi
 import pytest
 
 import alphabetkit as ak
-from structure_files import cif, helix, pdb, save, sequences
+from structure_files import sequences
 
 
 def test_each_collected_fault_gives_its_chains(shared):
