@@ -1,0 +1,83 @@
+"""``search`` and ``align`` for whole complexes: their chains are searched, and the hits put together."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import replace
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from alphabetkit.arrays import batches
+from alphabetkit.complexes.grouping import Complexes, copies
+from alphabetkit.complexes.matching import ChainHits, by_query, complex_hits
+from alphabetkit.compute.cluster import Scheduler
+from alphabetkit.compute.threads import ordered_map
+from alphabetkit.engine.measures import check_measures
+from alphabetkit.errors import InputError
+from alphabetkit.progress import progress
+from alphabetkit.searching.defaults import MAX_HITS
+from alphabetkit.searching.plan import Job
+from alphabetkit.searching.running import run_job
+from alphabetkit.searching.selection import Selection
+
+if TYPE_CHECKING:
+    from alphabetkit.complexes.alignment import ComplexAlignment
+    from alphabetkit.searching.complex_hits import ComplexHits
+
+Result = TypeVar("Result")
+
+_WAVE_CHAINS = 256  # so many chains' hits are in memory at once
+
+
+def run_complexes(
+    job: Job,
+    finish: Callable[..., Result],
+    *arguments: Any,
+    threads: int | None = None,
+    scheduler: Scheduler = None,
+) -> Iterator[Result]:
+    """As ``run_job``, with the ``ComplexHits`` of each query's file. A cluster searches only the chains."""
+    check_measures(["motion"], "comparing complexes", job.method, job.queries, job.targets)
+    if job.hits_per_pair > 1:
+        raise InputError(
+            f"hits_per_pair: expected 1, since complexes are compared whole; got {job.hits_per_pair}"
+        )
+    queries = Complexes(job.queries)
+    targets = queries if job.targets is job.queries else Complexes(job.targets)
+    # Only one of a query's equal chains is searched, so a capsid costs little more than its protein.
+    groups = [copies(queries.chains([k])) for k in range(len(queries))]
+    chosen = np.concatenate(
+        [queries.entries([k])[[group[0] for group in own]] for k, own in enumerate(groups)]
+    )
+
+    def compared(task: tuple[int, list[ChainHits]]) -> Result:
+        k, found = task
+        return finish(complex_hits(job, queries.chains([k]), groups[k], found, targets), *arguments)
+
+    with closing(
+        run_job(_for_chains(job), by_query, chosen=chosen, threads=threads, scheduler=scheduler)
+    ) as parts:
+        found = chain.from_iterable(parts)
+        for wave in batches(np.array(list(map(len, groups))), _WAVE_CHAINS):
+            tasks = [(k, list(islice(found, len(groups[k])))) for k in range(wave.start, wave.stop)]
+            yield from ordered_map(compared, tasks, threads)
+
+
+def best_complexes(job: Job, threads: int | None) -> "tuple[ComplexHits, ComplexAlignment]":
+    """The hit with the best TM-score by its query, and its explanation."""
+    from alphabetkit.complexes.alignment import explained
+
+    groups = run_complexes(job, lambda hits: hits, threads=threads)
+    best = max(groups, key=lambda hits: hits.keys.max(initial=0))
+    if not len(best):
+        raise InputError(
+            f"nothing aligns: under {job.method.name} no chain of the query matches one of the target"
+        )
+    return best, explained(best)
+
+
+def _for_chains(job: Job) -> Job:
+    """Limits and filters are for the complexes. Only where no E-value ends a chain's hits must a number do so."""
+    most = None if job.goes_in_rounds else job.selection.max_hits
+    return replace(job, selection=Selection(most and max(most, MAX_HITS), job.selection.evalue))
