@@ -13,7 +13,7 @@ from alphabetkit.reading.archives import find_sources
 from alphabetkit.reading.backbone import with_backbone
 from alphabetkit.reading.entries import FileEntries, joined
 from alphabetkit.reading.listing import find_files
-from alphabetkit.reading.objects import IN_MEMORY, Structure, named_structures
+from alphabetkit.reading.objects import IN_MEMORY, InMemory, Structure, named_structures
 from alphabetkit.reading.options import ReadOptions
 from alphabetkit.reading.outcomes import Tally, folder_prefixes, refuse_clashes
 from alphabetkit.reading.precision import rounded
@@ -23,7 +23,7 @@ PathLike = str | os.PathLike[str]
 
 
 def read_chains(
-    sources: PathLike | Iterable[PathLike] | Any,
+    sources: PathLike | Iterable[PathLike] | InMemory,
     *,
     options: ReadOptions | None = None,
     threads: int | None = None,
