@@ -8,11 +8,13 @@ import secrets
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO, TypeAlias
 
 from alphabetkit.errors import InputError
+
+Output: TypeAlias = str | os.PathLike[str] | BinaryIO
 
 _OF_WRITING = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EBADF)
 _MOST_LINKS = 40
@@ -73,6 +75,27 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def writing_to(output: Output) -> Iterator[BinaryIO]:
+    """A stream as it is, or ``replacing`` a path, through gzip if its name ends in ``.gz``."""
+    if not isinstance(output, str | os.PathLike):
+        yield output
+        return
+    with ExitStack() as stack:
+        stream: Any = stack.enter_context(replacing(output))
+        if Path(output).suffix.lower() == ".gz":
+            from isal.igzip import IGzipFile
+
+            stream = stack.enter_context(IGzipFile("", "wb", fileobj=stream, mtime=0))
+        yield stream
+
+
+def suffix_of(output: object) -> str:
+    """What decides an output's form: its suffix in small letters, before any ``.gz``. A stream has none."""
+    is_path = isinstance(output, str | os.PathLike)
+    return Path(str(output).lower().removesuffix(".gz")).suffix if is_path else ""
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from typing import Annotated, Any
 import typer
 
 from alphabetkit.atomic import naming
+from alphabetkit.cli.foldseek import refuse_foldseeks_words
 from alphabetkit.errors import AlphabetkitError
 from alphabetkit.progress import show_progress
 
@@ -85,7 +86,9 @@ def main() -> None:
     asked = tuple(command for command in sys.argv[1:2] if command in COMMANDS)
     try:
         try:
-            build_app(asked or COMMANDS)()
+            app = build_app(asked or COMMANDS)
+            refuse_foldseeks_words(sys.argv[1:], app)
+            app()
         finally:
             sys.stdout.flush()
     except (BrokenPipeError, KeyboardInterrupt):  # the reader, such as head, or the user has had enough

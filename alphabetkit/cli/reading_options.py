@@ -7,6 +7,8 @@ import typer
 Inputs = Annotated[
     list[str], typer.Argument(help="Structure files, folders, archives or databases.", metavar="INPUT...")
 ]
+Query = Annotated[str, typer.Argument(help="A structure file, folder, archive or database.")]
+Targets = Annotated[list[str], typer.Argument(help="One or more of the same.", metavar="TARGET...")]
 ChainIds = Annotated[
     str | None,
     typer.Option(
@@ -14,4 +16,6 @@ ChainIds = Annotated[
     ),
 ]
 Models = Annotated[str, typer.Option("--models", help="Models to read: first, all, or numbers such as 1,3.")]
+TargetChainIds = Annotated[str | None, typer.Option("--target-chains", help="As --chains, for the targets.")]
+TargetModels = Annotated[str, typer.Option("--target-models", help="As --models, for the targets.")]
 Strict = Annotated[bool, typer.Option("--strict", help="Stop at a bad file instead of skipping it.")]

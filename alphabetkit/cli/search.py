@@ -1,22 +1,26 @@
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import alphabetkit as ak
-from alphabetkit.cli.options import MethodName, Scheduler, Threads
-from alphabetkit.cli.reading_options import ChainIds, Models, Strict
-from alphabetkit.searching.defaults import COLUMNS, EVALUE, MAX_HITS
+from alphabetkit.cli.options import HitsOutput, MethodName, Scheduler, Threads
+from alphabetkit.cli.reading_options import (
+    ChainIds,
+    Models,
+    Query,
+    Strict,
+    TargetChainIds,
+    TargetModels,
+    Targets,
+)
+from alphabetkit.searching.defaults import EVALUE, MAX_HITS
 
 
 def search(
-    query: Annotated[str, typer.Argument(help="A structure file, folder, archive or database.")],
-    target: Annotated[list[str], typer.Argument(help="One or more of the same.", metavar="TARGET...")],
-    output: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", help="Text, or Parquet if named so.", show_default="standard output"),
-    ] = None,
+    query: Query,
+    target: Targets,
+    output: HitsOutput = None,
     method: MethodName = "default",
     max_hits: Annotated[
         int, typer.Option(help="The most hits for each query, or each of its domains.", min=1)
@@ -31,22 +35,65 @@ def search(
     exhaustive: Annotated[
         bool, typer.Option("--exhaustive", help="Score every pair of a large database, with no screen first.")
     ] = False,
+    complexes: Annotated[
+        bool,
+        typer.Option(
+            "--complexes", help="Compare whole files: assign their chains, and superpose them together."
+        ),
+    ] = False,
+    refine: Annotated[
+        bool, typer.Option("--refine", help="Align each hit again for the best TM-score.")
+    ] = False,
+    min_coverage: Annotated[
+        float, typer.Option("--min-coverage", "-c", help="The least qcov and tcov.", min=0, max=1)
+    ] = 0,
+    min_identity: Annotated[
+        float, typer.Option("--min-identity", "--min-seq-id", help="The least fident.", min=0, max=1)
+    ] = 0,
+    min_lddt: Annotated[
+        float, typer.Option("--min-lddt", "--lddt-threshold", help="The least lddt.", min=0, max=1)
+    ] = 0,
+    min_tmscore: Annotated[
+        float, typer.Option(help="The least qtmscore; implies --refine.", min=0, max=1)
+    ] = 0,
+    taxon: Annotated[
+        str | None,
+        typer.Option(
+            "--taxon",
+            "--taxon-list",
+            help="NCBI's ids of clades to keep, or after ! to leave out.",
+            metavar="ID,...",
+        ),
+    ] = None,
+    sort: Annotated[
+        str | None,
+        typer.Option(
+            help="Order each query's hits by this, best first. A TM-score implies --refine.", metavar="COLUMN"
+        ),
+    ] = None,
     columns: Annotated[
-        str,
+        str | None,
         typer.Option(
             "--columns", "--format-output", help="Names, with commas.", show_default="Foldseek's twelve"
         ),
-    ] = ",".join(COLUMNS),
-    header: Annotated[bool, typer.Option("--header", help="Start the text with the columns' names.")] = False,
+    ] = None,
+    header: Annotated[
+        bool | None,
+        typer.Option(
+            "--header/--no-header", help="Start the text with the columns' names.", show_default="only CSV"
+        ),
+    ] = None,
     chains: ChainIds = None,
     models: Models = "first",
+    target_chains: TargetChainIds = None,
+    target_models: TargetModels = "first",
     strict: Strict = False,
     threads: Threads = None,
     scheduler: Scheduler = None,
 ) -> None:
     """Search structures against structures. Hits come grouped by query, best first.
 
-    --chains and --models choose among the queries; to choose among targets, use createdb.
+    The filters and --sort apply before --max-hits. --chains and --models choose among the queries.
     """
     ak.search(
         query,
@@ -56,11 +103,19 @@ def search(
         evalue=evalue,
         hits_per_pair=hits_per_pair,
         exhaustive=exhaustive,
+        complexes=complexes,
+        refine=refine,
+        min_coverage=min_coverage,
+        min_identity=min_identity,
+        min_lddt=min_lddt,
+        min_tmscore=min_tmscore,
+        taxon=taxon,
+        sort=sort,
         columns=columns,
         output=output or sys.stdout.buffer,
         header=header,
         options=ak.ReadOptions(chains, models, strict),
-        target_options=ak.ReadOptions(strict=strict),
+        target_options=ak.ReadOptions(target_chains, target_models, strict),
         threads=threads,
         scheduler=scheduler,
     )

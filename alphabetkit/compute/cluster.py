@@ -7,12 +7,13 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
-from functools import cache, cached_property
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 from uuid import uuid4
 
+from alphabetkit.arrays import lazy_property
 from alphabetkit.atomic import scratch_folder
 from alphabetkit.errors import AlphabetkitError, InputError, import_extra
 
@@ -39,7 +40,7 @@ class Cluster:
         with self._explaining():
             return max(1, sum(self._client.nthreads().values()))
 
-    @cached_property
+    @lazy_property
     def folder(self) -> Path:
         """For files that workers must read. It is in the working folder, since each machine has its own /tmp."""
         return self._cleanup.enter_context(scratch_folder(Path.cwd()))

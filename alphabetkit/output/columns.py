@@ -2,18 +2,22 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from alphabetkit.arrays import Array
+from alphabetkit.arrays import Array, offsets_of
 from alphabetkit.engine.measures import QUERY, TARGET
 from alphabetkit.errors import InputError, suggest
+from alphabetkit.searching.complex_hits import assigned_chains
 from alphabetkit.searching.hits import Hits
 
 Values: TypeAlias = Array | list[str]
 
 TEXT, INTEGER, DECIMAL, SCIENTIFIC = "%s", "%.0f", "%.3f", "%.3E"
+ROTATION, SHIFT = ",".join(["%.5f"] * 9), ",".join(["%.5f"] * 3)  # a row of numbers in one cell
+_SMALLEST_FIRST = {"evalue", "pvalue", "rmsd", "mismatch", "gapopen", "qstart", "qend", "tstart", "tend"}
 _UNKNOWN = ord("X")
 
 
@@ -48,13 +52,35 @@ def _layouts(hits: Hits) -> Iterator[Array]:
 
 
 def _gapped(hits: Hits, side: int) -> list[str]:
-    sequence, starts = hits.measures.chains[side].sequence, hits.measures.starts(side)
-    return [
-        np.where(columns[:, side] < 0, np.uint8(ord("-")), sequence[start + columns[:, side]])
-        .tobytes()
-        .decode()
-        for start, columns in zip(starts, _layouts(hits), strict=True)
-    ]
+    """All the paths in one pass. Each aligned pair brings the residues skipped before it, as in ``layout``."""
+    paths, firsts = hits.alignments, offsets_of(hits.measures["aligned"])
+    pairs = paths.pairs[paths.path_rows(np.arange(len(hits)))]
+    steps = np.diff(pairs, axis=0, prepend=pairs[:1])
+    steps[firsts[:-1]] = 1
+    edges, own = offsets_of(steps.sum(axis=1) - 1), offsets_of(steps[:, side])
+    after = np.arange(own[-1]) - own[:-1].repeat(steps[:, side])
+    columns = (edges[:-1] + (steps[:, QUERY] - 1) * (side == TARGET)).repeat(steps[:, side]) + after
+    columns[own[1:] - 1] = edges[1:] - 1
+    rows = hits.measures.starts(side).repeat(np.diff(firsts)) + pairs[:, side] - steps[:, side] + 1
+    letters = np.full(edges[-1], ord("-"), np.uint8)
+    letters[columns] = hits.measures.chains[side].sequence[rows.repeat(steps[:, side]) + after]
+    text = letters.tobytes().decode()
+    return [text[first:end] for first, end in pairwise(edges[firsts].tolist())]
+
+
+def _headers(hits: Hits, side: int) -> list[str]:
+    """The name and then the description, as in Foldseek."""
+    named = zip(_names(hits, side), descriptions(hits, side), strict=True)
+    return [f"{name} {description}" if description else name for name, description in named]
+
+
+def descriptions(hits: Hits, side: int) -> list[str]:
+    known = hits.measures.chains[side].descriptions
+    return [known[index] for index in hits.measures.indexes[side].tolist()]
+
+
+def _taxa(hits: Hits) -> Array:
+    return hits.measures.chains[TARGET].taxa[hits.measures.indexes[TARGET]]
 
 
 def _identities(hits: Hits) -> Array:
@@ -107,20 +133,19 @@ def _measure(name: str, style: str = DECIMAL) -> Column:
     return Column(style, lambda hits: hits.measures[name], (name,))
 
 
-def _motion(part: Any) -> Column:
-    def values(hits: Hits) -> list[str]:
-        return [
-            ",".join(f"{x:.5f}" for x in motion[:, part].ravel().tolist())
-            for motion in hits.measures["motion"]
-        ]
+def _motion(part: Any, style: str) -> Column:
+    def values(hits: Hits) -> Array:
+        return hits.measures["motion"][:, :, part].reshape(len(hits), style.count("%"))
 
-    return Column(TEXT, values, ("motion",))
+    return Column(style, values, ("motion",))
 
 
 def _sided(side: int) -> dict[str, Column]:
     name = ("query", "target")[side]
     return {
         name: Column(TEXT, lambda hits: _names(hits, side)),
+        f"{name[0]}header": Column(TEXT, lambda hits: _headers(hits, side)),
+        f"{name[0]}chains": Column(TEXT, lambda hits: assigned_chains(hits, side)),
         f"{name[0]}start": Column(INTEGER, lambda hits: _position(hits, side, False)),
         f"{name[0]}end": Column(INTEGER, lambda hits: _position(hits, side, True)),
         f"{name[0]}authstart": Column(TEXT, lambda hits: _author_numbers(hits, side, False)),
@@ -156,15 +181,36 @@ COLUMNS = {
     "lddt": _measure("lddt"),
     "alntmscore": _measure("alntmscore"),
     "rmsd": _measure("rmsd"),
-    "u": _motion(slice(3)),
-    "t": _motion(3),
+    "u": _motion(slice(3), ROTATION),
+    "t": _motion(3, SHIFT),
+    "taxid": Column(INTEGER, _taxa),
+    "taxname": Column(TEXT, lambda hits: list(map(hits.targets.taxonomy.name, _taxa(hits).tolist()))),
+    "taxlineage": Column(TEXT, lambda hits: list(map(hits.targets.taxonomy.lineage, _taxa(hits).tolist()))),
 }
 
 
-def column_names(columns: str | Sequence[str]) -> list[str]:
-    """Checked names, from a list or from one string with commas."""
+@dataclass(frozen=True)
+class Merit:
+    """A column of numbers as a function of hits, for a ``Selection``. Larger is better."""
+
+    name: str
+
+    def __post_init__(self) -> None:
+        numbers = [name for name, each in COLUMNS.items() if each.style not in (TEXT, ROTATION, SHIFT)]
+        if self.name not in numbers:
+            raise InputError(
+                f"sort: expected a column of numbers, got '{self.name}'. {suggest(self.name, numbers)}"
+            )
+
+    def __call__(self, hits: Hits) -> Array:
+        values = np.asarray(COLUMNS[self.name].values(hits), float)
+        return -values if self.name in _SMALLEST_FIRST else values
+
+
+def column_names(columns: str | Sequence[str], more: Sequence[str] = ()) -> list[str]:
+    """Checked names, from a list or from one string with commas. The caller has ``more`` columns of its own."""
     names = [name.strip().lower() for name in (columns.split(",") if isinstance(columns, str) else columns)]
     for name in names or [""]:
-        if name not in COLUMNS:
-            raise InputError(f"no column is named '{name}'. {suggest(name, COLUMNS)}")
+        if name not in COLUMNS and name not in more:
+            raise InputError(f"no column is named '{name}'. {suggest(name, [*COLUMNS, *more])}")
     return names

@@ -1,72 +1,105 @@
-"""Hits as tab-separated text, Arrow and Parquet."""
+"""Columns as tab-separated text, CSV, Arrow and Parquet."""
 
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, BinaryIO
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 import numpy as np
 
-from alphabetkit.output.columns import COLUMNS, DECIMAL, INTEGER, SCIENTIFIC, TEXT
+from alphabetkit.output.columns import COLUMNS, INTEGER, ROTATION, SCIENTIFIC, SHIFT, TEXT, Values
 from alphabetkit.searching.hits import Hits
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 _ROW_GROUP = 1 << 16
+_BREAK = re.compile(r"[\x00-\x1f\x85\u2028\u2029]")
+_FORMULA = re.compile(r" *[=+@-](?!\d+$)")  # as a spreadsheet would take it
+
+
+class Field(NamedTuple):
+    """A column with its values. ``style`` is one of those in ``columns``."""
+
+    name: str
+    style: str
+    values: Values
+
+
+def fields_of(hits: Hits, names: Sequence[str], given: Mapping[str, Field] | None = None) -> list[Field]:
+    """Those that are not ``given`` are measured."""
+    return [
+        given[name]
+        if given and name in given
+        else Field(name, COLUMNS[name].style, COLUMNS[name].values(hits))
+        for name in names
+    ]
 
 
 def as_text(hits: Hits, names: Sequence[str]) -> bytes:
-    styles = [COLUMNS[name].style for name in names]
-    if not hits.method.calibration:  # the scientific style would write NAN
-        styles = [DECIMAL if style == SCIENTIFIC else style for style in styles]
-    line, columns = "\t".join(styles) + "\n", (COLUMNS[name].values(hits) for name in names)
-    rows = zip(
-        *(values.tolist() if isinstance(values, np.ndarray) else values for values in columns), strict=True
-    )
-    return "".join([line % row for row in rows]).encode()
-
-
-def write_text(header: Sequence[str], pieces: Iterable[bytes], stream: BinaryIO) -> None:
-    """The header waits for the first piece, so that a search that is refused writes nothing."""
-    first = ("\t".join(header) + "\n").encode() if header else b""
-    for piece in pieces:
-        stream.write(first + piece)
-        first = b""
-
-
-def schema(names: Sequence[str]) -> "pa.Schema":
-    import pyarrow as pa
-
-    kinds = {TEXT: pa.string(), INTEGER: pa.int64()}
-    return pa.schema([(name, kinds.get(COLUMNS[name].style, pa.float64())) for name in names])
+    return delimited(fields_of(hits, names))
 
 
 def as_batch(hits: Hits, names: Sequence[str]) -> "pa.RecordBatch":
+    return batch_of(fields_of(hits, names))
+
+
+def delimited(fields: Sequence[Field], is_csv: bool = False) -> bytes:
+    """The rows, with no header. No text can break one, and in CSV none is taken for a formula."""
+    styles, columns = zip(*(_cells(field, is_csv) for field in fields), strict=True)
+    line = ("," if is_csv else "\t").join(styles) + "\n"
+    return "".join([line % row for row in zip(*columns, strict=True)]).encode()
+
+
+def _cells(field: Field, is_csv: bool) -> tuple[str, list[Any]]:
+    _, style, values = field
+    cells = values.tolist() if isinstance(values, np.ndarray) else values
+    if style in (ROTATION, SHIFT):
+        return f'"{TEXT}"' if is_csv else TEXT, [style % tuple(row) for row in cells]
+    if style == SCIENTIFIC and np.isnan(values).all():  # this style would write NAN
+        return TEXT, cells
+    if style == TEXT and not "".join(cells).isprintable():
+        cells = [_BREAK.sub(" ", cell) for cell in cells]
+    return style, list(map(_quoted, cells)) if is_csv and style == TEXT else cells
+
+
+def _quoted(cell: str) -> str:
+    cell = "'" * bool(_FORMULA.match(cell)) + cell
+    return '"' + cell.replace('"', '""') + '"' if re.search('[,;"]', cell) else cell
+
+
+def write_text(header: bytes, pieces: Iterable[bytes], stream: BinaryIO) -> None:
+    """The header waits for the first piece, so that a search that is refused writes nothing."""
+    for piece in pieces:
+        stream.write(header + piece)
+        header = b""
+
+
+def batch_of(fields: Sequence[Field]) -> "pa.RecordBatch":
     import pyarrow as pa
 
-    fields = schema(names)  # whole numbers have no NaN, so there an unknown one is null
-    columns = [
-        pa.array(COLUMNS[f.name].values(hits), f.type, from_pandas=f.type == pa.int64()) for f in fields
-    ]
-    return pa.record_batch(columns, schema=fields)
+    def array(style: str, values: Values) -> pa.Array:
+        if style in (ROTATION, SHIFT):
+            return pa.FixedSizeListArray.from_arrays(
+                pa.array(np.ravel(values), pa.float64()), style.count("%")
+            )
+        kind = {TEXT: pa.string(), INTEGER: pa.int64()}.get(style, pa.float64())
+        return pa.array(values, kind, from_pandas=style == INTEGER)  # whole numbers have null for NaN
+
+    return pa.record_batch([array(style, values) for _, style, values in fields], [f.name for f in fields])
 
 
-def as_table(names: Sequence[str], batches: Iterable["pa.RecordBatch"]) -> "pa.Table":
+def write_parquet(schema: "pa.Schema", batches: Iterable["pa.RecordBatch"], stream: BinaryIO) -> None:
+    """The file's bytes do not depend on how the rows were batched."""
     import pyarrow as pa
-
-    return pa.Table.from_batches(batches, schema(names))
-
-
-def write_parquet(names: Sequence[str], batches: Iterable["pa.RecordBatch"], stream: BinaryIO) -> None:
-    """The file's bytes do not depend on how the hits were batched."""
     import pyarrow.parquet as pq
 
     waiting, rows = [], 0
-    with pq.ParquetWriter(stream, schema(names)) as writer:
+    with pq.ParquetWriter(stream, schema) as writer:
         for batch in batches:
             waiting.append(batch)
             rows += len(batch)
             while rows >= _ROW_GROUP:
-                table = as_table(names, waiting)
+                table = pa.Table.from_batches(waiting, schema)
                 writer.write_table(table.slice(0, _ROW_GROUP).combine_chunks())
                 waiting, rows = table.slice(_ROW_GROUP).to_batches(), rows - _ROW_GROUP
-        writer.write_table(as_table(names, waiting).combine_chunks())
+        writer.write_table(pa.Table.from_batches(waiting, schema).combine_chunks())

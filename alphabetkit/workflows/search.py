@@ -1,49 +1,48 @@
 """``search``: from files or databases to a table of hits."""
 
-import math
-import os
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import ExitStack, closing, nullcontext
-from dataclasses import replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, TypedDict, TypeVar, Unpack, overload
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack, overload
 
-from alphabetkit.atomic import replacing
-from alphabetkit.building.temporary import opened
+from alphabetkit.atomic import Output
 from alphabetkit.compute.cluster import Scheduler, connected
-from alphabetkit.engine.measures import check_measures
-from alphabetkit.methods.loading import MethodSource, load_method
-from alphabetkit.output import writing
-from alphabetkit.output.columns import COLUMNS, column_names
+from alphabetkit.methods.loading import MethodSource
+from alphabetkit.output.forms import Form
 from alphabetkit.reading.options import ReadOptions
-from alphabetkit.searching.defaults import COLUMNS as DEFAULT_COLUMNS
-from alphabetkit.searching.defaults import EVALUE, MAX_HITS
+from alphabetkit.searching.defaults import COLUMNS, COMPLEX_COLUMNS, MAX_HITS
 from alphabetkit.searching.hits import Hits
-from alphabetkit.searching.plan import Job, require_calibration
 from alphabetkit.searching.running import run_job
-from alphabetkit.searching.selection import Selection
 from alphabetkit.storage.guard import check_output
-from alphabetkit.storage.opening import Input, Inputs, listed, refuse_unused_tracks
+from alphabetkit.storage.opening import Inputs, listed
+from alphabetkit.workflows.request import Request
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-Piece = TypeVar("Piece")
-Output = str | os.PathLike[str] | BinaryIO
 
-
-class _Options(TypedDict, total=False):
-    """So that the overloads, which tell a type checker when there is a table, need not each list them."""
+class _Asked(TypedDict, total=False):
+    """The fields of ``Request``, so that not every signature need list them."""
 
     method: MethodSource
     max_hits: int | None
     evalue: float | None
     hits_per_pair: int
     exhaustive: bool
-    columns: str | Sequence[str]
-    header: bool
+    complexes: bool
+    refine: bool
+    min_coverage: float
+    min_identity: float
+    min_lddt: float
+    min_tmscore: float
+    taxon: str | int | Iterable[str | int] | None
+    sort: str | None
     options: ReadOptions | None
     target_options: ReadOptions | None
+
+
+class _Options(_Asked, total=False):
+    columns: str | Sequence[str] | None
+    header: bool | None
     threads: int | None
     scheduler: Scheduler
 
@@ -63,9 +62,17 @@ def search(
     evalue: float | None = None,
     hits_per_pair: int = 1,
     exhaustive: bool = False,
-    columns: str | Sequence[str] = DEFAULT_COLUMNS,
+    complexes: bool = False,
+    refine: bool = False,
+    min_coverage: float = 0,
+    min_identity: float = 0,
+    min_lddt: float = 0,
+    min_tmscore: float = 0,
+    taxon: str | int | Iterable[str | int] | None = None,
+    sort: str | None = None,
+    columns: str | Sequence[str] | None = None,
     output: Output | None = None,
-    header: bool = False,
+    header: bool | None = None,
     options: ReadOptions | None = None,
     target_options: ReadOptions | None = None,
     threads: int | None = None,
@@ -80,100 +87,80 @@ def search(
         evalue: Hits with a larger E-value are left out; by default 10. It needs a calibrated method.
         hits_per_pair: How many hits one query may have in one target, such as each of its repeats.
         exhaustive: Score every pair, even in a database so large that the method would first screen them.
-        columns: Names, in a sequence or joined by commas.
-        output: Where to stream the hits: as Parquet if its name ends so, else as tab-separated text.
-        header: Whether the text starts with the columns' names.
+        complexes: Compare whole files: assign their chains, and superpose them together. The default E-value is then 1.
+        refine: Align each hit again for the best TM-score. Filtering or sorting by a TM-score implies it.
+        min_coverage, min_identity, min_lddt, min_tmscore: The least ``qcov`` and ``tcov``, ``fident``, ``lddt`` and
+            ``qtmscore``, each from 0 to 1. Like ``taxon`` and ``sort``, they apply before ``max_hits``.
+        taxon: NCBI's ids of the clades to keep, and after ``!`` of those to leave out, as in ``"2,!1224"``.
+        sort: A column of numbers that orders each query's hits, best first.
+        columns: Names, in a sequence or joined by commas. By default Foldseek's twelve, or those for complexes.
+        output: Where to stream the hits. A name that ends in .csv, .parquet, .html or .a3m gives that form, and any
+            other tab-separated text. A further .gz compresses it.
+        header: Whether the text starts with the columns' names. By default only CSV does.
         options, target_options: How to read the queries' and the targets' structure files.
         threads: By default, the cores that this process may use.
         scheduler: The address of a Dask scheduler, or a client, to search on its cluster. The hits are the same.
 
     Returns:
         The hits, unless they went to ``output``.
+
+    >>> import alphabetkit as ak
+    >>> chains = ak.load_dataset().chains
+    >>> ak.search(chains[0], chains, columns="fident,qcov", max_hits=1).to_pylist()
+    [{'fident': 1.0, 'qcov': 1.0}]
     """
-    names = column_names(columns)
-    path = Path(output) if isinstance(output, str | os.PathLike) else None
-    query, target = listed(query), listed(target)
-    check_output(path, [*query, *target, method])
-    sides = [(query, options), (target, target_options)]
-    as_text = output is not None and not (path and path.suffix.lower() == ".parquet")
-    convert: Any = writing.as_text if as_text else writing.as_batch
-    with closing(
-        _pieces(
-            sides, method, (max_hits, evalue, hits_per_pair), exhaustive, names, convert, threads, scheduler
-        )
-    ) as pieces:
-        if output is None:
-            return writing.as_table(names, pieces)
-        with replacing(output) if isinstance(output, str | os.PathLike) else nullcontext(output) as stream:
-            if as_text:
-                writing.write_text(names if header else [], pieces, stream)
-            else:
-                writing.write_parquet(names, pieces, stream)
-    return None
+    request = Request(
+        listed(query),
+        listed(target),
+        method=method,
+        max_hits=max_hits,
+        evalue=evalue,
+        hits_per_pair=hits_per_pair,
+        exhaustive=exhaustive,
+        complexes=complexes,
+        refine=refine,
+        min_coverage=min_coverage,
+        min_identity=min_identity,
+        min_lddt=min_lddt,
+        min_tmscore=min_tmscore,
+        taxon=taxon,
+        sort=sort,
+        options=options,
+        target_options=target_options,
+    )
+    form = Form.of(output, _columns(columns, request), header)
+    check_output(output, request.inputs)
+    with closing(_pieces(request, form, threads, scheduler)) as pieces:
+        return form.write(pieces, output)
 
 
 def search_batches(
     query: Inputs,
     target: Inputs,
     *,
-    method: MethodSource = "default",
-    max_hits: int | None = MAX_HITS,
-    evalue: float | None = None,
-    hits_per_pair: int = 1,
-    exhaustive: bool = False,
-    columns: str | Sequence[str] = DEFAULT_COLUMNS,
-    options: ReadOptions | None = None,
-    target_options: ReadOptions | None = None,
+    columns: str | Sequence[str] | None = None,
     threads: int | None = None,
     scheduler: Scheduler = None,
+    **asked: Unpack[_Asked],
 ) -> Iterator["pa.RecordBatch"]:
     """``search`` as a stream, which starts when it is first read. Each batch holds all the hits of a few queries."""
-    sides, names = [(listed(query), options), (listed(target), target_options)], column_names(columns)
-    return _pieces(
-        sides,
-        method,
-        (max_hits, evalue, hits_per_pair),
-        exhaustive,
-        names,
-        writing.as_batch,
-        threads,
-        scheduler,
-    )
+    request = Request(listed(query), listed(target), **asked)
+    return _pieces(request, Form.of(None, _columns(columns, request)), threads, scheduler)
+
+
+def _columns(columns: str | Sequence[str] | None, request: Request) -> str | Sequence[str]:
+    return (COMPLEX_COLUMNS if request.complexes else COLUMNS) if columns is None else columns
 
 
 def _pieces(
-    sides: list[tuple[list[Input], ReadOptions | None]],
-    source: MethodSource,
-    limits: tuple[int | None, float | None, int],
-    exhaustive: bool,
-    columns: list[str],
-    convert: Callable[[Hits, list[str]], Piece],
-    threads: int | None,
-    scheduler: Scheduler,
-) -> Generator[Piece, None, None]:
-    with ExitStack() as stack:
-        cluster = stack.enter_context(connected(scheduler))
-        # A set that is searched against itself is opened once, which lets each pair be scored once.
-        databases = [
-            stack.enter_context(
-                opened(inputs, method=source, options=options, threads=threads, cluster=cluster)
-            )
-            for inputs, options in (sides[:1] if _identity(*sides[0]) == _identity(*sides[1]) else sides)
-        ]
-        method = load_method(source, databases=databases)
-        refuse_unused_tracks([each for inputs, _ in sides for each in inputs], databases, method.alphabets)
-        for name in columns:
-            check_measures(COLUMNS[name].measures, f"the column '{name}'", method, *databases)
-        if exhaustive and method.prefilter:
-            method = replace(method, prefilter=method.prefilter.model_copy(update={"share": 1.0}))
-        max_hits, evalue, hits_per_pair = limits
-        selection = Selection(max_hits, EVALUE if evalue is None else evalue)
-        job = Job(method, databases[0], databases[-1], selection, hits_per_pair)
-        if evalue not in (None, math.inf):
-            require_calibration(method, "a limit on E-values")
-        yield from run_job(job, convert, columns, threads=threads, scheduler=cluster)
+    request: Request, form: Form, threads: int | None, scheduler: Scheduler
+) -> Generator[Any, None, None]:
+    run: Any = run_job
+    if request.complexes:
+        from alphabetkit.workflows.complexes import run_complexes as run  # it imports scipy
+    with connected(scheduler) as cluster, request.opened(form.names, threads, cluster) as job:
+        yield from run(job, _piece, form, threads=threads, scheduler=cluster)
 
 
-def _identity(inputs: list[Input], options: ReadOptions | None) -> list[object]:
-    places = [Path(each).resolve() if isinstance(each, str | os.PathLike) else id(each) for each in inputs]
-    return [*places, options or ReadOptions()]
+def _piece(hits: Hits, form: Form) -> Any:
+    return form.piece(hits)
