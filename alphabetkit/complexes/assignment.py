@@ -17,16 +17,14 @@ from alphabetkit.engine.measures import Measures
 from alphabetkit.engine.refinement import Trials, closest_paths, leaders
 from alphabetkit.storage.database import Database
 
-_ROUGH, _FINE = 16, 4  # one residue in so many is looked at, to choose among motions and to assign chains
+_ROUGH, _FINE = 16, 8  # one residue in so many is looked at, to choose among motions and to assign chains
 _NEAR = 8.0  # Å from a residue of the target to the query's nearest
 _LEAST_OVERLAP = 0.05  # of the shorter chain, for two chains to be assigned
-_STARTS, _RIVAL = (
-    3,
-    0.85,
-)  # the most motions that are tried for a target, and their least share of the best's overlap
+_STARTS = 2  # the most motions that are tried for one target
+_RIVAL = 0.9  # the least share of the best one's overlap that another must have
 _ROUNDS = 4
-_SETTLED = 0.004  # the gain in TM-score under which a round is the last
-_BATCH_RESIDUES = 1 << 21
+_SETTLED = 0.015  # the gain in TM-score under which a round is the last
+_BATCH_POINTS = 1 << 17
 
 
 class Assigner:
@@ -79,7 +77,7 @@ class Assigner:
         return Trials.of(owners[found], Measures(alignments, *self.wholes))
 
     def _assigned(self, owners: Array, motions: Array, step: int) -> tuple[Array, Array, Array, Array]:
-        """For each pair of assigned chains: its motion's row, the two chains, and about how many residues they overlap in.
+        """For each pair of assigned chains: its motion's row, the two chains, and their overlap in residues.
 
         They come by row, and then by the query's chain.
         """
@@ -90,7 +88,7 @@ class Assigner:
         places = self.targets.offsets[chains] + (np.arange(len(chains)) - samples[chains] + 0.5) * weights
         points, offsets = self.targets.ca[places.astype(np.int64)], samples[self.firsts]
         sizes, codes, overlaps = np.diff(offsets)[owners], [np.empty(0, np.int64)], [np.empty(0)]
-        for own in batches(sizes, _BATCH_RESIDUES // _ROUGH):
+        for own in batches(sizes, _BATCH_POINTS):
             chosen, rows = rows_of(offsets, owners[own]), np.r_[own].repeat(sizes[own])
             moved = np.einsum("kij,kj->ki", motions[rows, :, :3], points[chosen]) + motions[rows, :, 3]
             distances, nearest = self.tree.query(moved, distance_upper_bound=_NEAR)

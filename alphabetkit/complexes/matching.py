@@ -53,7 +53,7 @@ class _Match(NamedTuple):
 def complex_hits(
     job: Job, query: Chains, groups: list[list[int]], found: Sequence[ChainHits], targets: Complexes
 ) -> Hits:
-    """The job's selection of the query's hits. ``found`` has those of the first chain in each of ``groups`` of copies."""
+    """The job's selection of the query's hits. ``found`` has those of the first in each group of copies."""
     selection, kept = replace(job.selection), list[_Match]()
     hits: Hits = _as_hits(job, query, kept)
     whole = Regions(hits.queries, [0], [np.arange(query.residues)], [Kind.WHOLE])
@@ -105,7 +105,7 @@ def _matches(
 
 
 def _in_order(assigner: Assigner, target: int, path: Array) -> tuple[Array, Array, Array]:
-    """The query's chains on a path; the target's, with its others after them; and the path once they are in that order."""
+    """The query's chains on a path; the target's, followed by its others; and the path for that order."""
     ours, offsets = assigner.chain_of[path[:, QUERY]], assigner.targets.offsets
     pieces, own = runs(ours), range(*assigner.firsts[target : target + 2])
     firsts, rows = [piece.start for piece in pieces], path[:, TARGET] + offsets[own.start]

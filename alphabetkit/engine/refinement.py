@@ -23,7 +23,7 @@ from alphabetkit.engine.tables import MatrixScores
 _GAIN = 64  # steps of the grid for a pair of residues that coincide
 _GAP_OPEN = 0.15  # in such pairs; a longer gap costs no more
 # So that a query's hits can share vectors, d₀ is rounded to a power of one, and windows to multiples of the other.
-_SCALE_STEP, _WINDOW_STEP = 1.3, 64
+_SCALE_STEP, _WINDOW_STEP = 1.5, 64
 _FRAGMENT, _FRAGMENTS_ALONG = 32, 12
 _FROM_HIT, _FROM_FRAGMENTS = 4, 24  # how many starts a hit gets
 _LATER_ROUNDS = (6, 3, 1)  # how many of its alignments go on

@@ -15,7 +15,6 @@ from alphabetkit.compute.cluster import Scheduler
 from alphabetkit.compute.threads import ordered_map
 from alphabetkit.engine.measures import check_measures
 from alphabetkit.errors import InputError
-from alphabetkit.progress import progress
 from alphabetkit.searching.defaults import MAX_HITS
 from alphabetkit.searching.plan import Job
 from alphabetkit.searching.running import run_job
