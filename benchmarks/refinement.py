@@ -29,7 +29,9 @@ def main() -> None:
     data = ak.load_dataset(given.dataset)
     rows = data.alignments.to_pylist()
     reference = {(data.chains.index(row["query"]), data.chains.index(row["target"])): row for row in rows}
-    queries = np.intersect1d([query for query, _ in reference], np.concatenate([data.indexes(s) for s in given.splits]))
+    queries = np.intersect1d(
+        [query for query, _ in reference], np.concatenate([data.indexes(s) for s in given.splits])
+    )
     queries = set(np.random.default_rng(0).permutation(queries)[: given.queries].tolist())
     entries, pairs = np.unique(sorted(pair for pair in reference if pair[0] in queries), return_inverse=True)
     database, pairs = data.database.take(entries), pairs.reshape(-1, 2)
@@ -45,13 +47,19 @@ def main() -> None:
     theirs = (time.process_time() - start) / len(pairs[::10])
 
     names = "qtmscore", "ttmscore"
-    wanted = np.array([[reference[a, b][name] for name in names] for a, b in entries[np.column_stack(before.indexes)]])
+    wanted = np.array(
+        [[reference[a, b][name] for name in names] for a, b in entries[np.column_stack(before.indexes)]]
+    )
     for label, measures in (("as found", before), ("refined", after)):
         scores = np.column_stack([measures[name] for name in names])
         near = ((wanted - scores).max(axis=1) <= 0.02).sum() / len(pairs)
         missed = (scores[wanted[:, 0] >= 0.5, 0] < 0.5).mean()
-        print(f"{label}: both scores at most 0.02 under {near:.3f}; mean difference {(scores - wanted).mean():+.3f}; qtmscore falls under 0.5 for {missed:.3f}")
-    print(f"{len(pairs)} pairs: {ours * 1e3:.1f} ms each, TM-align {theirs * 1e3:.1f} ms, {theirs / ours:.0f} times")
+        print(
+            f"{label}: both scores at most 0.02 under {near:.3f}; mean difference {(scores - wanted).mean():+.3f}; qtmscore falls under 0.5 for {missed:.3f}"
+        )
+    print(
+        f"{len(pairs)} pairs: {ours * 1e3:.1f} ms each, TM-align {theirs * 1e3:.1f} ms, {theirs / ours:.0f} times"
+    )
 
 
 if __name__ == "__main__":

@@ -20,14 +20,21 @@ COLUMNS = "query,target,qchains,tchains,qtmscore,ttmscore,rmsd"
 def placed(chain, turn=None, shift=(0, 0, 0)):
     """Centred, shifted, and then turned about the origin."""
     matrix = (turn or Rotation.identity()).as_matrix()
-    return replace(chain, atoms={a: (xyz - chain.ca.mean(axis=0) + shift) @ matrix.T for a, xyz in chain.atoms.items()})
+    return replace(
+        chain, atoms={a: (xyz - chain.ca.mean(axis=0) + shift) @ matrix.T for a, xyz in chain.atoms.items()}
+    )
 
 
 def complex_of(file, parts, order=None, seed=0):
     """Its chains are named by their places in ``parts``, and listed in ``order``. The whole is moved at random."""
     turn = Rotation.random(rng=seed).as_matrix()
     return [
-        replace(parts[k], name=f"{file}_{k}", file=file, atoms={a: xyz @ turn + 7 * seed for a, xyz in parts[k].atoms.items()})
+        replace(
+            parts[k],
+            name=f"{file}_{k}",
+            file=file,
+            atoms={a: xyz @ turn + 7 * seed for a, xyz in parts[k].atoms.items()},
+        )
         for k in (range(len(parts)) if order is None else order)
     ]
 
@@ -109,7 +116,9 @@ def test_a_capsid_is_searched_as_one_chain(chains):
 
 
 def test_designs_of_one_length_are_not_copies(chains):
-    designs = [ak.Chain(name, "G" * 40, {"ca": chains[k].ca[:40]}) for name, k in (("a", 1), ("b", 4), ("c", 1))]
+    designs = [
+        ak.Chain(name, "G" * 40, {"ca": chains[k].ca[:40]}) for name, k in (("a", 1), ("b", 4), ("c", 1))
+    ]
     assert copies(ak.Chains.of(designs)) == [[0, 2], [1]]
 
 
@@ -126,7 +135,9 @@ def test_filters_and_limits_are_for_whole_complexes(query, targets):
 def test_nothing_depends_on_shards_batches_threads_or_order(query, targets, tmp_path, monkeypatch, cluster):
     def text(target, **named):
         stream = io.BytesIO()
-        ak.search(ak.Chains.of(query + targets), target, complexes=True, columns=COLUMNS, output=stream, **named)
+        ak.search(
+            ak.Chains.of(query + targets), target, complexes=True, columns=COLUMNS, output=stream, **named
+        )
         return sorted(stream.getvalue().splitlines())
 
     expected = text(ak.Chains.of(targets), threads=1)

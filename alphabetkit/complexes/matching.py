@@ -54,7 +54,7 @@ def complex_hits(
     job: Job, query: Chains, groups: list[list[int]], found: Sequence[ChainHits], targets: Complexes
 ) -> Hits:
     """The job's selection of the query's hits. ``found`` has those of the first in each group of copies."""
-    selection, kept = replace(job.selection), list[_Match]()
+    selection, kept = replace(job.selection, clades=None, refine=False), list[_Match]()
     hits: Hits = _as_hits(job, query, kept)
     whole = Regions(hits.queries, [0], [np.arange(query.residues)], [Kind.WHOLE])
     for matches in _matches(query, groups, found, targets):

@@ -5,6 +5,7 @@ turns, from many starts at first and then from the best few.
 """
 
 from dataclasses import replace
+from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -73,7 +74,7 @@ def refined(measures: Measures) -> Alignments:
     """The same hits in the same order, each aligned for the best TM-score by the shorter chain.
 
     A hit keeps its ``scores``, and its place: the new alignment overlaps the old in both chains. Several hits of one
-    pair divide the chains among them, so they should come here together.
+    pair keep out of each other, so they should come here together.
     """
     alignments, aligned = measures.alignments, np.flatnonzero(measures["aligned"])
     refinement = _Refinement(Measures(alignments.take(aligned), *measures.databases))
@@ -204,23 +205,21 @@ def _shorter(measures: Measures) -> Array:
 
 
 def _windows(alignments: Alignments, lengths: Array) -> tuple[Array, Array]:
-    """``(hits, 2)`` starts and ends: the shorter chain's length around each hit, and half the way to another."""
+    """``(hits, 2)`` starts and ends: the shorter chain's length around each hit, but no part of another of its pair."""
     (firsts, lasts), margins = alignments.bounds, lengths.min(axis=1, keepdims=True)
     starts = np.maximum((firsts - margins) // _WINDOW_STEP * _WINDOW_STEP, 0)
     ends = np.minimum(((lasts + margins) // _WINDOW_STEP + 1) * _WINDOW_STEP, lengths)
-    for side in (QUERY, TARGET):
-        order = np.lexsort((firsts[:, side], alignments.targets, alignments.queries))
-        for ahead in range(1, len(order)):
-            a, b = order[:-ahead], order[ahead:]
-            same = (alignments.queries[a] == alignments.queries[b]) & (
-                alignments.targets[a] == alignments.targets[b]
+    pairs = alignments.queries * (alignments.targets.max(initial=0) + 1) + alignments.targets
+    order = pairs.argsort()
+    for ahead in range(1, np.unique(pairs, return_counts=True)[1].max(initial=0)):
+        same = pairs[order[:-ahead]] == pairs[order[ahead:]]
+        for a, b in permutations((order[:-ahead][same], order[ahead:][same])):
+            # Only on the side where they are further apart: a repeat's hits share all of the other chain.
+            gaps = firsts[b] - lasts[a]
+            rows, sides = np.nonzero(
+                (gaps > 0) & (gaps >= np.maximum(gaps, firsts[a] - lasts[b]).max(axis=1)[:, None])
             )
-            if not same.any():
-                break
-            a, b = (rows[same & (lasts[a, side] < firsts[b, side])] for rows in (a, b))
-            middles = (lasts[a, side] + firsts[b, side] + 1) // 2
-            ends[a, side], starts[b, side] = (
-                np.minimum(ends[a, side], middles),
-                np.maximum(starts[b, side], middles),
-            )
+            a, b = a[rows], b[rows]
+            ends[a, sides] = np.minimum(ends[a, sides], firsts[b, sides])
+            starts[b, sides] = np.maximum(starts[b, sides], lasts[a, sides] + 1)
     return starts, ends

@@ -77,6 +77,7 @@ def best_complexes(job: Job, threads: int | None) -> "tuple[ComplexHits, Complex
 
 
 def _for_chains(job: Job) -> Job:
-    """Limits and filters are for the complexes. Only where no E-value ends a chain's hits must a number do so."""
+    """Floors and limits are for the complexes. Only where no E-value ends a chain's hits must a number do so."""
     most = None if job.goes_in_rounds else job.selection.max_hits
-    return replace(job, selection=Selection(most and max(most, MAX_HITS), job.selection.evalue))
+    selection = Selection(most and max(most, MAX_HITS), job.selection.evalue, clades=job.selection.clades)
+    return replace(job, selection=selection)

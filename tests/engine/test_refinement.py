@@ -7,9 +7,9 @@ from alphabetkit.arrays import offsets_of
 from alphabetkit.engine.alignments import Alignments
 from alphabetkit.engine.measures import Measures
 from alphabetkit.engine.refinement import refined
+from alphabetkit.methods.loading import load_method
 from alphabetkit.searching.pipeline import Search
 from alphabetkit.searching.plan import Job
-from alphabetkit.methods.loading import load_method
 
 
 def measures_of(database, *hits):
@@ -68,7 +68,7 @@ def test_a_hit_out_of_register_is_put_right(chains):
 def test_each_repeat_keeps_its_own_hit(chains):
     domain, size = chains[3], len(chains[3])
     database = ak.Database(ak.Chains.of([in_a_row("one", domain), in_a_row("three", domain, domain, domain)]))
-    found = refined(measures_of(database, *((0, 1, 10, k * size + 13, 20) for k in (2, 0, 1))))
+    found = refined(measures_of(database, *((0, 1, 20 * k, k * (size + 20) + 3, 15) for k in (2, 0, 1))))
     for row, k in enumerate((2, 0, 1)):
         assert found.path(row).tolist() == [[i, k * size + i] for i in range(size)]
 
@@ -82,7 +82,9 @@ def test_a_hit_does_not_move_to_a_better_domain_of_a_long_chain(chains):
 
 
 def test_empty_and_tiny_hits(chains):
-    database = ak.Database(ak.Chains.of([in_a_row("a", chains[0]), ak.Chain("b", "GG", {"ca": chains[0].ca[:2]})]))
+    database = ak.Database(
+        ak.Chains.of([in_a_row("a", chains[0]), ak.Chain("b", "GG", {"ca": chains[0].ca[:2]})])
+    )
     assert len(refined(Measures(Alignments.none(), database, database))) == 0
     found = refined(measures_of(database, (0, 0, 0, 0, 0), (0, 1, 0, 0, 1), (1, 1, 0, 0, 2)))
     assert np.diff(found.spans).ravel().tolist() == [0, 2, 2]
