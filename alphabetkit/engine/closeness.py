@@ -57,14 +57,14 @@ def fill_closeness(
     square = simd.splat(moved, closeness.scale**2)
     top = square * simd.splat(moved, closeness.gain)
     offset = simd.splat(moved, closeness.offset)
-    for first in range(0, STRIP * lanes, 2 * LANES):
-        low, high = load_points(moved, 0, first), load_points(moved, 0, first + LANES)
+    # Division is the slow step, so one serves two columns. They are of one target, so no other sways its rounding.
+    for pair in range(STRIP // 2 * lanes // LANES):
+        first = pair // (STRIP // 2) * LANES + pair % (STRIP // 2) * 2 * lanes
+        low, high = load_points(moved, 0, first), load_points(moved, 0, first + lanes)
         for row in range(height):
             x, y, z, place = query_ca[row, 0], query_ca[row, 1], query_ca[row, 2], row * STRIP * lanes + first
-            a, b = (
-                square + squared_distances(low, moved, x, y, z),
-                square + squared_distances(high, moved, x, y, z),
-            )
-            shared = top / (a * b)  # division is the slow step, so one serves two vectors
+            a, b = squared_distances(low, moved, x, y, z), squared_distances(high, moved, x, y, z)
+            a, b = a + square, b + square
+            shared = top / (a * b)
             simd.store_rounded(profile, place, shared * b - offset)
-            simd.store_rounded(profile, place + LANES, shared * a - offset)
+            simd.store_rounded(profile, place + lanes, shared * a - offset)

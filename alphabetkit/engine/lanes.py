@@ -1,7 +1,6 @@
 """Running the kernels: their working memory, and redoing in wider lanes whatever overflowed."""
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -30,7 +29,7 @@ def scan_scores(
 ) -> Array:
     """``(queries, targets)`` exact scores in steps. Lanes are fullest when the targets are sorted by length."""
     width = scores.widths[first_width]
-    lookup, lanes = scores.lookup(letters, targets.places, width), _lanes(width)
+    lookup, lanes = scores.lookup(letters, targets.places, width), simd.lane_count(width)
     found = np.empty((len(row_offsets) - 1, len(starts)), np.int64)
     best = scratch("best", len(found) * lanes, width)
     scan(
@@ -91,17 +90,13 @@ def trace_paths(
     return found, spans, pairs
 
 
-def _lanes(width: Any) -> int:
-    return simd.BYTES // np.dtype(width).itemsize
-
-
 def _profile_letters(lookup: Lookup) -> int:
     return int(lookup.channels[-1, 1] + lookup.channels[-1, 2])
 
 
 def _strip_memory(lookup: Lookup) -> tuple[Spare, Array, Array]:
     """The ``spare``, ``profile`` and ``edge`` that the kernels take."""
-    width, lanes = lookup.table.dtype, _lanes(lookup.table.dtype)
+    width, lanes = lookup.table.dtype, simd.lane_count(lookup.table.dtype)
     letters = max(_profile_letters(lookup), int(lookup.rows[-1, -1]) + 1)
     return (
         spare_memory(),
@@ -111,9 +106,9 @@ def _strip_memory(lookup: Lookup) -> tuple[Spare, Array, Array]:
 
 
 def _workspace(lookup: Lookup, columns: int) -> traceback.Workspace:
-    width, lanes, rows = lookup.table.dtype, _lanes(lookup.table.dtype), len(lookup.rows)
-    cell_bytes = traceback.BITS * lanes // 8
-    balanced = math.isqrt(columns * 2 * simd.BYTES // cell_bytes)  # as much in bits as in saved edges
+    width, lanes, rows = lookup.table.dtype, simd.lane_count(lookup.table.dtype), len(lookup.rows)
+    cell_bytes = lanes * width.itemsize // STRIP
+    balanced = math.isqrt(columns * 2 * STRIP)  # as much in bits as in saved edges
     segment = min(columns, max(TRACE_BYTES // (rows * cell_bytes), balanced))
     segment += -segment % STRIP
     return traceback.Workspace(
@@ -121,7 +116,7 @@ def _workspace(lookup: Lookup, columns: int) -> traceback.Workspace:
         np.empty((3, STRIP * lanes), np.float32),
         scratch("saved edges", (columns - 1) // segment * 2 * rows * lanes, width),
         scratch("ends", 3 * lanes, width),
-        scratch("bits", segment * rows * cell_bytes, np.uint8),
+        scratch("bits", segment // STRIP * rows * lanes, width),
         np.empty((lanes, 4), np.int64),
         segment,
     )

@@ -12,7 +12,7 @@ import numpy as np
 
 from alphabetkit.arrays import Array
 from alphabetkit.compute import simd
-from alphabetkit.compute.jit import compiled, inlined, primitive
+from alphabetkit.compute.jit import compiled, inlined
 from alphabetkit.compute.scratch import scratch
 from alphabetkit.engine.letters import ADDRESS, BYTES, END, STRIDE, letter_at
 from alphabetkit.engine.shuffles import TILE_BYTES, can_permute, load_letters, permuted, transpose_tile
@@ -139,31 +139,22 @@ def _fill_by_transposing(
                 sources[lane] = source
             for lane in range(len(starts), lanes):
                 sources[lane] = 0
-            for first in range(0, width, lanes * TILE_BYTES // simd.BYTES):
+            for first in range(0, width, TILE_BYTES // table.itemsize):
                 place = ((first_letter + first) * columns + k) * lanes
                 transpose_tile(table, sources, first, profile, place, columns * lanes)
 
 
-@primitive
-def _plus(typing: Any, x: Any, y: Any) -> Any:
-    """``x + y`` for scores. Saturating 32 bits takes five instructions, so there the padding leaves room."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.add(*args) if x.bits == 32 else simd.call_llvm(builder, "sadd.sat", x, args)
-
-    return x(x, y), emit
-
-
 @inlined
 def strip_scores(profile: Array, rows: Array, row: int) -> tuple[Any, Any, Any, Any]:
-    """One query row's scores in the strip's four columns, summed over the channels."""
+    """One query row's scores in the strip's four columns, summed over the channels. No such sum can overflow."""
     lanes = simd.lanes(profile)
     place = rows[np.uint64(row), 0] * STRIP * lanes
     s0, s1 = simd.load(profile, place), simd.load(profile, place + lanes)
     s2, s3 = simd.load(profile, place + 2 * lanes), simd.load(profile, place + 3 * lanes)
     for channel in range(1, rows.shape[1]):
         place = rows[np.uint64(row), channel] * STRIP * lanes
-        s0, s1 = _plus(s0, simd.load(profile, place)), _plus(s1, simd.load(profile, place + lanes))
-        s2 = _plus(s2, simd.load(profile, place + 2 * lanes))
-        s3 = _plus(s3, simd.load(profile, place + 3 * lanes))
+        s0 = simd.wrapping_sum(s0, simd.load(profile, place))
+        s1 = simd.wrapping_sum(s1, simd.load(profile, place + lanes))
+        s2 = simd.wrapping_sum(s2, simd.load(profile, place + 2 * lanes))
+        s3 = simd.wrapping_sum(s3, simd.load(profile, place + 3 * lanes))
     return s0, s1, s2, s3

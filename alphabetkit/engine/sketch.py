@@ -24,7 +24,7 @@ STEPS = 0.6  # to a half-bit; with more, shifts would be so cheap that unrelated
 _SPREADS = (1.5, 4.0)  # steps; matrices on another scale are brought to a standard deviation within these
 SHIFT_OPEN, SHIFT_EXTEND = 7, 1
 _LIMIT = 127 // WINDOW  # of one residue's score, so that a window's sum cannot overflow
-_LANES = simd.BYTES
+_LANES = simd.lane_count(np.int8)
 
 
 class Sketch:

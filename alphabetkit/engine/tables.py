@@ -7,7 +7,7 @@ import numpy as np
 
 from alphabetkit.arrays import Array, frozen, lazy_property, offsets_of
 from alphabetkit.compute.jit import compiled
-from alphabetkit.compute.simd.memory import BYTES, aligned_empty
+from alphabetkit.compute.simd import aligned_empty, lane_count
 from alphabetkit.engine.profile import Lookup
 from alphabetkit.engine.shuffles import TILE_BYTES
 from alphabetkit.errors import MethodError, PluginError
@@ -148,14 +148,14 @@ def _pack(matrices: Sequence[Array], used: Sequence[Array], width: Any) -> tuple
         [w * matrix.shape[1] for w, matrix in zip(widths, matrices, strict=True)]
     )
     table = np.zeros(starts[-1], width)
-    table[: starts[0]] = np.iinfo(width).min // (len(matrices) + 1 if width == np.int32 else 1)  # see _plus
+    table[: starts[0]] = -(np.iinfo(width).max // (2 * len(matrices)))  # their sum is far from overflowing
     for k, (matrix, letters) in enumerate(zip(matrices, used, strict=True)):
         rows = table[starts[k] : starts[k + 1]].reshape(-1, widths[k])
         if matrix.size > _PRUNED_SIZE**2:
             _transpose(matrix, letters.astype(np.int64), rows)
         else:
             rows[:, : len(letters)] = matrix[letters].T
-    lanes, firsts = BYTES // np.dtype(width).itemsize, offsets_of(widths)
+    lanes, firsts = lane_count(width), offsets_of(widths)
     fits = max(matrix.shape[1] for matrix in matrices) <= lanes
     by_query = aligned_empty(fits * int(firsts[-1]) * lanes, width).reshape(-1, lanes)
     by_query[:] = 0

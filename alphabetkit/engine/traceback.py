@@ -15,8 +15,9 @@ from alphabetkit.engine.closeness import Closeness, fill_closeness
 from alphabetkit.engine.profile import STRIP, Lookup, Spare, fill_profile, strip_scores
 from alphabetkit.engine.recurrence import cell, charged, clear, longest
 
-# A cell's bits. If it is MATCHED, DETAIL says that its score is 0; if not, that its gap runs along the target.
-MATCHED, DETAIL, OPENS_ACROSS, OPENS_DOWN = range(4)
+# A cell's bits; those of a row of a strip share a lane.
+# If it is MATCHED, DETAIL says that its score is 0; if not, that its gap runs along the target.
+MATCHED, DETAIL, OPENS_ACROSS, OPENS_DOWN = 1, 2, 4, 8
 BITS = 4
 ANYWHERE, ACROSS, DOWN, FINISHED = range(4)
 
@@ -36,17 +37,22 @@ class Workspace(NamedTuple):
 
 
 @inlined
+def _marked(marks: Any, mask: Any, flag: int) -> Any:
+    return simd.select(mask, simd.wrapping_sum(marks, simd.splat(marks, flag)), marks)
+
+
+@inlined
 def _marked_cell(
-    matched: Any, across: Any, down: Any, costs: tuple[Any, Any, Any], bits: Array, place: int, size: int
-) -> tuple[Any, Any, Any]:
+    matched: Any, across: Any, down: Any, costs: tuple[Any, Any, Any], marks: Any, column: int
+) -> tuple[Any, Any, Any, Any]:
     zero, gap_open, gap_extend = costs
     score, next_across, next_down = cell(matched, across, down, gap_open, gap_extend)
     is_match, opened = score == matched, charged(score, gap_open)
-    simd.store(bits, place + MATCHED * size, is_match)
-    simd.store(bits, place + DETAIL * size, score == simd.select(is_match, zero, across))
-    simd.store(bits, place + OPENS_ACROSS * size, next_across == opened)
-    simd.store(bits, place + OPENS_DOWN * size, next_down == opened)
-    return score, next_across, next_down
+    marks = _marked(marks, is_match, MATCHED << BITS * column)
+    marks = _marked(marks, score == simd.select(is_match, zero, across), DETAIL << BITS * column)
+    marks = _marked(marks, next_across == opened, OPENS_ACROSS << BITS * column)
+    marks = _marked(marks, next_down == opened, OPENS_DOWN << BITS * column)
+    return score, next_across, next_down, marks
 
 
 @compiled
@@ -54,20 +60,20 @@ def _sweep(lookup: Lookup, work: Workspace, strip: int, height: int) -> None:
     """Fill the first ``height`` rows of one strip's bits from its profile, and move the ends of the best alignments."""
     rows, profile, edge, ends, bits = lookup.rows, work.profile, work.edge, work.ends, work.bits
     lanes = simd.lanes(profile)
-    size = lanes // 8
     zero, one = simd.splat(profile, np.iinfo(profile.dtype).min), simd.splat(profile, 1)
     costs = zero, simd.splat(profile, lookup.gap_open), simd.splat(profile, lookup.gap_extend)
     best, best_row, this_row = simd.load(ends, 0), simd.load(ends, lanes), simd.splat(profile, 0)
     above = h0 = h1 = h2 = f0 = f1 = f2 = f3 = best0 = best1 = best2 = zero
-    place = strip % work.segment * len(rows) * BITS * size
+    place = strip % work.segment // STRIP * len(rows) * lanes
     for row in range(height):
         s0, s1, s2, s3 = strip_scores(profile, rows, row)
         m0, m1, m2, m3 = above + s0, h0 + s1, h1 + s2, h2 + s3
         above, e = simd.load(edge, 2 * row * lanes), simd.load(edge, (2 * row + 1) * lanes)
-        h0, e, f0 = _marked_cell(m0, e, f0, costs, bits, place, size)
-        h1, e, f1 = _marked_cell(m1, e, f1, costs, bits, place + BITS * size, size)
-        h2, e, f2 = _marked_cell(m2, e, f2, costs, bits, place + 2 * BITS * size, size)
-        h3, e, f3 = _marked_cell(m3, e, f3, costs, bits, place + 3 * BITS * size, size)
+        h0, e, f0, marks = _marked_cell(m0, e, f0, costs, simd.splat(profile, 0), 0)
+        h1, e, f1, marks = _marked_cell(m1, e, f1, costs, marks, 1)
+        h2, e, f2, marks = _marked_cell(m2, e, f2, costs, marks, 2)
+        h3, e, f3, marks = _marked_cell(m3, e, f3, costs, marks, 3)
+        simd.store(bits, place + row * lanes, marks)
         simd.store(edge, 2 * row * lanes, h3)
         simd.store(edge, (2 * row + 1) * lanes, e)
         top = simd.maximum(simd.maximum(h0, h1), simd.maximum(h2, h3))
@@ -76,7 +82,6 @@ def _sweep(lookup: Lookup, work: Workspace, strip: int, height: int) -> None:
         best0, best1 = simd.select(better, h0, best0), simd.select(better, h1, best1)
         best2 = simd.select(better, h2, best2)
         this_row += one
-        place += STRIP * BITS * size
     column = simd.select(best2 == best, simd.splat(profile, strip + 2), simd.splat(profile, strip + 3))
     column = simd.select(best1 == best, simd.splat(profile, strip + 1), column)
     column = simd.select(best0 == best, simd.splat(profile, strip), column)
@@ -88,22 +93,21 @@ def _sweep(lookup: Lookup, work: Workspace, strip: int, height: int) -> None:
 @compiled
 def _walk(work: Workspace, rows: int, first_column: int, lane: int, pairs: Array) -> None:
     """Follow one lane's path back through the segment in memory, writing its aligned pairs last to first."""
-    bits, walkers, size = work.bits, work.walkers, simd.lanes(work.profile) // 8
+    bits, walkers, lanes = work.bits, work.walkers, simd.lanes(work.profile)
     row, column, state, place = walkers[lane, 0], walkers[lane, 1], walkers[lane, 2], walkers[lane, 3]
-    byte, flag = lane >> 3, 1 << (lane & 7)
     while state != FINISHED and row >= 0 and column >= first_column:
         within = column - first_column
-        at = (((within >> 2) * rows + row) * STRIP + (within & 3)) * BITS * size + byte
-        if state == ACROSS and not bits[np.uint64(at + OPENS_ACROSS * size)] & flag:
+        marks = bits[np.uint64(((within >> 2) * rows + row) * lanes + lane)] >> BITS * (within & 3)
+        if state == ACROSS and not marks & OPENS_ACROSS:
             column -= 1
-        elif state == DOWN and not bits[np.uint64(at + OPENS_DOWN * size)] & flag:
+        elif state == DOWN and not marks & OPENS_DOWN:
             row -= 1
-        elif not bits[np.uint64(at + MATCHED * size)] & flag:
-            if bits[np.uint64(at + DETAIL * size)] & flag:
+        elif not marks & MATCHED:
+            if marks & DETAIL:
                 state, column = ACROSS, column - 1
             else:
                 state, row = DOWN, row - 1
-        elif bits[np.uint64(at + DETAIL * size)] & flag:
+        elif marks & DETAIL:
             state = FINISHED
         else:
             place -= 1

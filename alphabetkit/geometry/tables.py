@@ -14,7 +14,7 @@ class BinTable:
 
     def __init__(self, table: Array, bias: Array) -> None:
         self.bins, self.width = table.shape
-        step = _VECTORS * simd.BYTES // table.itemsize
+        step = _VECTORS * simd.lane_count(table.dtype)
         padded = np.pad(np.vstack([table, bias.astype(table.dtype)]), ((0, 0), (0, -self.width % step)))
         self._strips = simd.aligned_empty(padded.size, table.dtype).reshape(-1, self.bins + 1, step)
         self._strips[:] = padded.reshape(self.bins + 1, -1, step).transpose(1, 0, 2)

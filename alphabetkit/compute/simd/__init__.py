@@ -1,4 +1,4 @@
-"""A 512-bit vector type for numba. LLVM splits it where registers are narrower, so one kernel serves
+"""A vector type for numba. LLVM splits it where registers are narrower, so one kernel serves
 AVX-512, AVX2 and NEON.
 
 These functions exist only inside compiled code. An array gives the element type, and is indexed flat with no
@@ -33,4 +33,5 @@ from .operations import wrapping_sum as wrapping_sum
 from .vector import Vector as Vector
 from .vector import address as address
 from .vector import call_llvm as call_llvm
+from .vector import lane_count as lane_count
 from .vector import shuffle as shuffle

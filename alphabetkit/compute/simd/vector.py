@@ -3,8 +3,10 @@
 import operator
 import platform
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
+import numpy as np
 from llvmlite import binding, ir
 from numba import config, types
 from numba.core import cgutils
@@ -14,12 +16,12 @@ from alphabetkit.compute.simd.memory import BYTES
 
 
 class Vector(types.Type):
-    """``lanes`` elements of a numba type: by default as many as fill 512 bits."""
+    """``lanes`` elements of a numba type: by default as many as ``lane_count`` says."""
 
     def __init__(self, dtype: Any, lanes: int | None = None) -> None:
         self.dtype = dtype
         self.bits = 1 if dtype == types.boolean else dtype.bitwidth
-        self.lanes = lanes or 8 * BYTES // self.bits
+        self.lanes = lanes or lane_count(str(dtype))
         self.is_float = isinstance(dtype, types.Float)
         self.sign = "s" if getattr(dtype, "signed", False) else "u"
         super().__init__(f"Vector({dtype}, {self.lanes})")
@@ -40,6 +42,17 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, vector, vector.llvm)
 
 
+def lane_count(dtype: Any) -> int:
+    """How many elements of a NumPy type make a vector.
+
+    Alignment scores, which are int8 or int16, fill one register, since their kernels need all the registers there are.
+    Other vectors have 512 bits everywhere, so that sums of floats round alike on every processor.
+    """
+    is_score = np.dtype(dtype) in (np.int8, np.int16)
+    return (BYTES // 2 if is_score and not target_has("avx512bw") else BYTES) // np.dtype(dtype).itemsize
+
+
+@cache
 def target_has(feature: str) -> bool:
     """Whether the code is for a processor with this one of LLVM's features, such as ``avx2``."""
     settings: Any = config  # the NUMBA_ environment variables
