@@ -7,6 +7,7 @@ from pathlib import Path
 
 from alphabetkit.building import jobs
 from alphabetkit.building.checking import refuse_repeated_names, without_far_twins
+from alphabetkit.building.namesakes import named_by_folders
 from alphabetkit.building.output import put_in_place
 from alphabetkit.building.records import Record
 from alphabetkit.building.shards import Builder
@@ -40,7 +41,7 @@ def build(
             if record.sources:
                 new.append(shard)
     if paths := [path for part in parts if isinstance(part, list) for path in part]:
-        new = without_far_twins(new, tally)
+        new = named_by_folders(without_far_twins(new, tally), paths, tally.good)
         tally.report(paths)
     if len(tally.errors) > tally.good and not is_temporary:
         raise InputError(

@@ -18,6 +18,7 @@ from alphabetkit.reading.atoms import MAX_COORDINATE
 from alphabetkit.reading.backbone import with_backbone
 from alphabetkit.reading.letters import LetterSource, read_sequences
 from alphabetkit.reading.listing import files_in
+from alphabetkit.reading.objects import InMemory, Structure, named_structures
 from alphabetkit.reading.options import ReadOptions
 from alphabetkit.reading.precision import rounded
 from alphabetkit.reading.sources import format_at
@@ -28,8 +29,8 @@ from alphabetkit.storage.imported import Attaching, letters_shard
 from alphabetkit.storage.joined import joined
 from alphabetkit.storage.stored import LookedUp
 
-Input = str | os.PathLike[str] | Chain | Chains | Database
-Inputs = Input | Iterable[Input]
+Input = str | os.PathLike[str] | Chain | Chains | Database | Structure | InMemory
+Inputs = Input | Iterable[Input] | Mapping[str, InMemory]
 Part = Database | list[str]  # the paths of structures that are not read yet
 
 
@@ -44,6 +45,7 @@ def open_database(
 
     - Structure files, folders and archives; ``Chain`` and ``Chains``.
     - A file or folder that ``createdb`` wrote; a ``Database``, which is returned as it is.
+    - The structures of biotite, gemmi and Biopython; arrays of coordinates; a mapping of names to those.
     - A FASTA file of amino acids.
     - ``NAME=FILE``: the letters or vectors of the alphabet NAME, for the other inputs' entries if there are any.
       ``NAME.npz`` is short for ``NAME=NAME.npz``, and ``tracks={NAME: FILE}`` is the same.
@@ -76,11 +78,13 @@ def sorted_inputs(
     letters = list((tracks or {}).items())
     groups = [(kind, list(group)) for kind, group in groupby(listed(source), _kind)]
     chooses = options and (options.chains is not None or options.models != "first")
-    if chooses and all(kind != "structures" for kind, _ in groups):
+    if chooses and all(kind not in ("structures", "objects") for kind, _ in groups):
         raise InputError("chains and models can be chosen only from structure files, and no input is one")
     for kind, items in groups:
         if kind == "structures":
             parts.append(list(map(str, items)))
+        elif kind == "objects":
+            parts.append(Database(read_chains(items, options=options)))
         elif kind == "chain":
             parts.append(_in_memory(Chains.of([item for item in items if isinstance(item, Chain)])))
         elif kind == "letters":
@@ -142,7 +146,11 @@ def origin_of(paths: Sequence[str]) -> str:
 
 
 def listed(source: Inputs) -> list[Input]:
-    return [source] if isinstance(source, str | os.PathLike | Chain | Chains | Database) else list(source)
+    return (
+        [source]
+        if isinstance(source, str | os.PathLike | Chain | Chains | Database)
+        else named_structures(source)
+    )
 
 
 def only_structures(inputs: Iterable[Input]) -> bool:
@@ -172,6 +180,8 @@ def refuse_overwriting_inputs(output: str | os.PathLike[str] | None, inputs: Ite
 
 
 def _kind(item: Input) -> str:
+    if isinstance(item, Structure):
+        return "objects"
     if not isinstance(item, str | os.PathLike):
         return "chain" if isinstance(item, Chain) else "value"
     if named_letters(item):
