@@ -55,7 +55,8 @@ def main() -> None:
         near = ((wanted - scores).max(axis=1) <= 0.02).sum() / len(pairs)
         missed = (scores[wanted[:, 0] >= 0.5, 0] < 0.5).mean()
         print(
-            f"{label}: both scores at most 0.02 under {near:.3f}; mean difference {(scores - wanted).mean():+.3f}; qtmscore falls under 0.5 for {missed:.3f}"
+            f"{label}: both scores at most 0.02 under {near:.3f}; mean difference {(scores - wanted).mean():+.3f}; "
+            f"qtmscore falls under 0.5 for {missed:.3f}"
         )
     print(
         f"{len(pairs)} pairs: {ours * 1e3:.1f} ms each, TM-align {theirs * 1e3:.1f} ms, {theirs / ours:.0f} times"

@@ -13,6 +13,7 @@ from alphabetkit.building import jobs
 from alphabetkit.cli.app import build_app
 from alphabetkit.complexes import matching
 from alphabetkit.complexes.grouping import copies
+from alphabetkit.components import catalog
 
 COLUMNS = "query,target,qchains,tchains,qtmscore,ttmscore,rmsd"
 
@@ -43,6 +44,16 @@ def ring(chain, count):
     return [placed(chain, turn, (8 * count, 0, 0)) for turn in Rotation.create_group(f"C{count}")]
 
 
+@pytest.fixture
+def stretch(monkeypatch):
+    """An alphabet of a user's, and so a method with no E-values."""
+    monkeypatch.setattr(catalog, "_registered", dict(catalog._registered))
+
+    @ak.alphabet(symbols="HE-", needs=("ca",))
+    def stretch(chain):
+        return np.digitize(np.linalg.norm(np.roll(chain.ca, -3, axis=0) - chain.ca, axis=1), [6, 9.5])
+
+
 def search(query, target, **named):
     named = {"columns": COLUMNS} | named
     query, target = (ak.Chains.of(side) if isinstance(side, list) else side for side in (query, target))
@@ -68,8 +79,8 @@ def targets(parts):
     ]
 
 
-@pytest.mark.parametrize("method", ["default", "3di+3dn+aa", {"channels": [{"scorer": "dihedral"}]}], ids=str)
-def test_chains_are_assigned_by_where_they_lie(query, targets, method):
+@pytest.mark.parametrize("method", ["default", "3di+3dn+aa", "3di+stretch"])
+def test_chains_are_assigned_by_where_they_lie(query, targets, method, stretch):
     same, moved, alone = search(query, targets, method=method)
     lengths = np.array([len(chain) for chain in query])
     assert [hit["target"] for hit in (same, moved, alone)] == ["same", "moved", "alone"]
@@ -164,8 +175,10 @@ def test_what_cannot_be_done_is_refused(query):
 
 def test_an_antibody_on_the_command_line(shared, tmp_path):
     file, moved = str(shared / "files" / "1igy.pdb.gz"), tmp_path / "moved.pdb"
-    found = CliRunner().invoke(build_app(), ["search", file, file, "--complexes"])
+    found = CliRunner().invoke(build_app(("search", "align")), ["search", file, file, "--complexes"])
     assert found.stdout.split("\t")[:6] == ["1igy", "1igy", "1.000", "1.000", "A,B,C,D", "A,B,C,D"]
-    shown = CliRunner().invoke(build_app(), ["align", file, file, "--complexes", "--superposed", str(moved)])
+    shown = CliRunner().invoke(
+        build_app(("search", "align")), ["align", file, file, "--complexes", "--superposed", str(moved)]
+    )
     assert "1igy: 4 of 4 chains, TM-score 1.000" in shown.stdout
-    assert len(ak.read_structures(moved)) == 4
+    assert len(ak.open_database(moved)) == 4

@@ -22,15 +22,15 @@ from alphabetkit.engine.superposition import tm_scale
 from alphabetkit.engine.tables import MatrixScores
 
 _GAIN = 64  # steps of the grid for a pair of residues that coincide
-_GAP_OPEN = 0.15  # in such pairs; a longer gap costs no more
+_GAP_OPEN = 0.1  # in such pairs; a longer gap costs no more
 # So that a query's hits can share vectors, d₀ is rounded to a power of one, and windows to multiples of the other.
 _SCALE_STEP, _WINDOW_STEP = 1.5, 64
-_FRAGMENT, _FRAGMENTS_ALONG = 32, 12
-_FROM_HIT, _FROM_FRAGMENTS = 4, 24  # how many starts a hit gets
-_LATER_ROUNDS = (6, 3, 1)  # how many of its alignments go on
-_SURE = 0.65  # a TM-score past which no start from fragments does better
+_FRAGMENT, _FRAGMENTS_ALONG = 64, 16
+_FROM_HIT, _FROM_FRAGMENTS = 4, 27  # starts for a hit; with its own alignment they fill a vector
+_LATER_ROUNDS = (12, 6, 3, 1)  # how many of its alignments go on
+_SURE = 0.7  # a TM-score past which no start from fragments does better
 _STEPS = 6
-_BATCH_RESIDUES = 1 << 15
+_BATCH_RESIDUES, _SHORTEST = 1 << 15, 128  # a shorter hit counts as so long, since it has as many fragments
 
 
 class Trials(NamedTuple):
@@ -78,7 +78,8 @@ def refined(measures: Measures) -> Alignments:
     """
     alignments, aligned = measures.alignments, np.flatnonzero(measures["aligned"])
     refinement = _Refinement(Measures(alignments.take(aligned), *measures.databases))
-    parts = [refinement.of(np.r_[own]) for own in batches(refinement.shorter, _BATCH_RESIDUES)]
+    sizes = np.maximum(refinement.shorter, _SHORTEST)
+    parts = [refinement.of(np.r_[own]) for own in batches(sizes, _BATCH_RESIDUES)]
     rows = np.arange(len(alignments))
     rows[aligned] = len(alignments) + np.arange(len(aligned))
     return replace(Alignments.concatenate([alignments, *parts]).take(rows), scores=alignments.scores)
