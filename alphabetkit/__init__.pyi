@@ -62,5 +62,6 @@ from .workflows.align import align as align
 from .workflows.annotate import annotate as annotate
 from .workflows.cluster import cluster as cluster
 from .workflows.msa import msa as msa
+from .workflows.profile import profile as profile
 from .workflows.search import search as search
 from .workflows.search import search_batches as search_batches

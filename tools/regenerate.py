@@ -17,16 +17,16 @@ from alphabetkit.reading.backbone import SHIPPED_BACKBONE
 from alphabetkit.reading.backbone_fitting import fit_backbone
 from alphabetkit.searching.decoys import save_letters
 
-RANKER_SETTINGS = {"sensitive": {"across_queries": 0.03}}
-
 
 def refit_method(name: str, data: ak.Dataset) -> None:
     table = dict(registry()[name])
     calibration = table.pop("calibration")
+    if not calibration.startswith(f"{name}."):  # it shares another method's fits
+        return
     if is_model_path(table["ranker"]):
         unfitted = build_method(table | {"ranker": "network"}, name, FITTED_FOLDER)
         path = FITTED_FOLDER / table["ranker"]
-        ak.train("network", data, method=unfitted, output=path, **RANKER_SETTINGS.get(name, {}))
+        ak.train("network", data, method=unfitted, output=path)
     ak.calibrate(build_method(table, name, FITTED_FOLDER), data).calibration.model.save(
         FITTED_FOLDER / calibration
     )

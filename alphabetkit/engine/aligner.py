@@ -8,6 +8,7 @@ from alphabetkit.arrays import Array, batches, offsets_of, rows_of, runs
 from alphabetkit.engine.alignments import Alignments
 from alphabetkit.engine.lanes import trace_paths
 from alphabetkit.engine.letters import Encoded, Letters
+from alphabetkit.engine.profiles import Profiles
 from alphabetkit.engine.scoring import Scoring
 from alphabetkit.engine.tables import DenseScores, GridScores, MatrixScores
 from alphabetkit.errors import InputError, PluginError
@@ -18,10 +19,18 @@ _DENSE_BLOCK_TARGETS = 32
 
 
 class Aligner:
-    """Scores and aligns chains of ``queries`` with chains of ``targets``. Threads may share one."""
+    """Scores and aligns chains of ``queries`` with chains of ``targets``. Threads may share one.
+
+    Queries with ``profiles`` are aligned by those, and stand as their consensus wherever plain letters are read.
+    """
 
     def __init__(
-        self, scoring: Scoring, queries: Encoded, targets: Encoded, threads: int | None = None
+        self,
+        scoring: Scoring,
+        queries: Encoded,
+        targets: Encoded,
+        threads: int | None = None,
+        profiles: Profiles | None = None,
     ) -> None:
         self.scoring, self.method, self.queries, self.targets = scoring, scoring.method, queries, targets
         self.query_tracks, self.target_tracks = (
@@ -31,6 +40,18 @@ class Aligner:
         self.query_letters, self.target_letters = (
             Letters([tracks[k] for k in scoring.scorers])
             for tracks in (self.query_tracks, self.target_tracks)
+        )
+        self._profiles = profiles
+        if profiles:
+            self.query_letters = Letters(profiles.consensus)
+
+    def scores_of(self, query: int, table: MatrixScores) -> tuple[MatrixScores, Array]:
+        """What scores a query, and its letters there: the table, or for a profile one that is made from it."""
+        rows = self.queries.chains.span(query)
+        return (
+            table.for_profile(self._profiles.take(rows).scores)
+            if self._profiles
+            else (table, self.query_letters[rows])
         )
 
     def align(self, queries: Array, targets: Array, table: MatrixScores | None = None) -> Alignments:
@@ -43,8 +64,8 @@ class Aligner:
         for own in runs(queries):
             query, chosen = int(queries[own.start]), targets[own]
             if table:
-                letters = self.query_letters[self.queries.chains.span(query)]
-                parts.append(self._trace(table, letters, query, chosen, self.targets.chains.offsets[chosen]))
+                starts = self.targets.chains.offsets[chosen]
+                parts.append(self._trace(*self.scores_of(query, table), query, chosen, starts))
             else:
                 parts += self._align_dense(query, chosen, prepared)
         return Alignments.concatenate(parts or [Alignments.none()])

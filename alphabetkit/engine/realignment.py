@@ -34,14 +34,13 @@ def _trace(
     shape = settings.gain / REALIGN_GRID, settings.distance, round(settings.offset / REALIGN_GRID)
     parts, scores = [], np.empty(len(before))
     for own in runs(before.queries):
-        rows, targets = ours.span(before.queries[own.start]), before.targets[own]
+        query, targets = before.queries[own.start], before.targets[own]
         scores[own], spans, pairs = trace_paths(
-            aligner.scoring.realigning,
-            aligner.query_letters[rows],
+            *aligner.scores_of(query, aligner.scoring.realigning),
             aligner.target_letters,
             theirs.offsets[targets],
             theirs.lengths[targets],
-            Closeness(ours.ca[rows], theirs.ca, motions[own], *shape),
+            Closeness(ours.ca[ours.span(query)], theirs.ca, motions[own], *shape),
         )
         parts.append(Alignments(before.queries[own], targets, before.scores[own], spans, pairs))
     after = Alignments.concatenate(parts)

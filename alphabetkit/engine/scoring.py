@@ -82,5 +82,9 @@ class Scoring:
         assert settings
         weighted = [(settings.letter_weight * weight, matrix) for weight, matrix in self.weighted]
         return MatrixScores(
-            weighted, settings.gap_open, settings.gap_extend, REALIGN_GRID, other=max(settings.gain, settings.offset)
+            weighted,
+            settings.gap_open,
+            settings.gap_extend,
+            REALIGN_GRID,
+            other=max(settings.gain, settings.offset),
         )

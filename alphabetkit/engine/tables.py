@@ -55,7 +55,8 @@ class MatrixScores(GridScores):
         other: float = 0,
         columns: slice = slice(None),
     ) -> None:
-        self._columns = columns
+        self._weights, self._columns = [weight for weight, _ in weighted], columns
+        self._settings = gap_open, gap_extend, grid, other
         values, indexes = zip(*(_distinct(matrix) for _, matrix in weighted), strict=True)
         steps = [
             np.clip(np.rint(weight * own / grid), -_FAR_PAST_LIMIT, _FAR_PAST_LIMIT).astype(np.int64)
@@ -78,6 +79,12 @@ class MatrixScores(GridScores):
         ]
         self.is_pruned = max(map(len, self.matrices)) > _PRUNED_SIZE
         self._whole: dict[Any, tuple[Array, Array, Array]] = {}
+
+    def for_profile(self, scores: Sequence[Array]) -> tuple["MatrixScores", Array]:
+        """With a profile's scores in place of each matrix; and its letters, of which each residue has its own."""
+        weighted = list(zip(self._weights, scores[self._columns], strict=True))
+        letters = np.arange(len(scores[0]))[:, None].repeat(len(scores), axis=1)
+        return MatrixScores(weighted, *self._settings, self._columns), letters
 
     @property
     def symmetric(self) -> bool:

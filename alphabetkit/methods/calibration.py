@@ -10,11 +10,12 @@ from alphabetkit.models import Model
 
 @dataclass(frozen=True)
 class Calibration:
-    """Turns keys into bits, which are −log₂ P. They rise strictly with a query's keys.
+    """Turns keys into bits, which are −log₂ P.
 
-    A key is first set against its query's baseline, the keys that the query reaches by chance. ``model["bits"]``
-    is then the value at each of the rising ``model["knots"]``, and linear between them. Above the last it keeps
-    rising at ``model["slope"]``; below the first it decays towards 0.
+    A key is first set against its query's baseline, the keys that the query reaches by chance, and for a method with
+    a prefilter also against its target's. ``model["bits"]`` is then the value at each of the rising
+    ``model["knots"]``, and linear between them. Above the last it keeps rising at ``model["slope"]``; below the first
+    it decays towards 0.
     """
 
     model: Model
@@ -33,12 +34,12 @@ class Calibration:
         unit = self.model["unit"]
         return np.arcsinh(keys / unit) if unit > 0 else keys
 
-    def adjusted(self, keys: Array, baselines: Array) -> Array:
-        baselines = np.clip(baselines, *self.model["baseline_range"])
-        return self.scaled(keys) - self.model["baseline_weight"] * self.scaled(baselines)
+    def adjusted(self, keys: Array, baselines: Array, target_baselines: Array | float = 0) -> Array:
+        ours = self.scaled(np.clip(baselines, *self.model["baseline_range"]))
+        return self.scaled(keys) - self.model["baseline_weight"] * ours - target_baselines
 
-    def bits(self, keys: Array, baselines: Array) -> Array:
-        values, knots = self.adjusted(keys, baselines), self.model["knots"]
+    def bits(self, keys: Array, baselines: Array, target_baselines: Array | float = 0) -> Array:
+        values, knots = self.adjusted(keys, baselines, target_baselines), self.model["knots"]
         below = 1 + np.maximum(knots[0] - values, 0) / (knots[-1] - knots[0])
         above = self.model["slope"] * np.maximum(values - knots[-1], 0)
         return np.interp(values, knots, self.model["bits"]) / below + above
@@ -56,9 +57,12 @@ class Calibration:
         return np.maximum(evidence - np.log2(lengths * self.model["length"] * self.model["places"]), 0)
 
     def evalues(self, bits: Array, entries: int, residues: int) -> Array:
-        """P × the database's size. Each entry is a chance of a false hit, and a long one is several: as many as
-        it holds chains of the calibration set's mean length."""
-        return np.exp2(-bits) * max(entries, residues / self.model["length"])
+        return np.exp2(-bits) * self.size(entries, residues)
+
+    def size(self, entries: int, residues: int) -> float:
+        """Of a database. Each entry is a chance of a false hit, and a long one is several: as many as it holds chains
+        of the calibration set's mean length."""
+        return float(max(entries, residues / self.model["length"]))
 
     def probabilities(self, bits: Array) -> Array:
         """The share of such hits that were in the query's superfamily, in the calibration set."""

@@ -46,9 +46,13 @@ class ChannelTable(Table):
 
 
 class Prefilter(Table):
-    """Score pairs, and align only the best. The grid and gap costs default to the method's."""
+    """Score pairs, and align only the best. The grid and gap costs default to the method's.
+
+    With ``relatives``, so many of a query's sure hits are searched in turn, and their hits count towards its own.
+    """
 
     candidates: Count = 300
+    relatives: int | None = Field(default=None, ge=1, le=1000)
     share: float = Field(default=0.025, ge=0.005, le=1)
     grid: float | None = Field(default=None, ge=1e-4, le=100)
     gap_open: Cost | None = None

@@ -15,6 +15,7 @@ from alphabetkit.chains import Chains
 from alphabetkit.components.interfaces import Alphabet
 from alphabetkit.engine.aligner import Aligner
 from alphabetkit.engine.letters import Encoded
+from alphabetkit.engine.profiles import Profiles
 from alphabetkit.engine.scoring import Scoring
 from alphabetkit.models import Model
 from alphabetkit.searching.prefilter import Queries, Scanner
@@ -59,17 +60,19 @@ class Chance(NamedTuple):
     floors: Array
 
 
-def chance(scoring: Scoring, queries: Encoded, chosen: Array) -> Chance:
+def chance(scoring: Scoring, queries: Encoded, chosen: Array, profiles: Profiles | None = None) -> Chance:
     """The panel searched with the chosen ones of the queries."""
     method, panel = scoring.method, decoys()
     lists, floors = [np.arange(len(panel))] * len(chosen), np.zeros(len(chosen))
     if method.prefilter or (method.ranker.follows_score and method.sums_matrices):
         depth = _CANDIDATES if method.prefilter else _BASELINE_HITS.stop
-        found = Scanner(scoring, panel).shortlists(Queries.of(scoring, queries).take(chosen), depth)
+        found = Scanner(scoring, panel).shortlists(
+            Queries.of(scoring, queries, False, profiles).take(chosen), depth
+        )
         lists = found.targets()
         if method.prefilter:
             floors[:] = np.sort(found.heaps[:, :, 0])[:, -_FLOOR_PLACE]
-    aligner = Aligner(scoring, queries, panel, threads=1)
+    aligner = Aligner(scoring, queries, panel, 1, profiles)
     measures = measured(aligner, np.repeat(chosen, len(lists[0])), np.concatenate(lists))
     keys = np.where(measures["score"] > 0, rank_keys(method.ranker, measures), -np.inf).reshape(
         len(chosen), -1

@@ -8,6 +8,7 @@ import numpy as np
 from alphabetkit.arrays import Array, lazy_property, runs
 from alphabetkit.engine.aligner import Aligner
 from alphabetkit.engine.measures import QUERY, TARGET
+from alphabetkit.engine.profiles import profiled
 from alphabetkit.searching import decoys
 from alphabetkit.searching.hits import Hits, at_hand
 from alphabetkit.searching.merging import merged
@@ -30,11 +31,13 @@ class Search:
     """The stages of a job, for a few of its queries."""
 
     def __init__(self, job: Job, queries: Database) -> None:
-        self.job, self.queries, self.regions = job, queries, regions_of(job.scoring, queries)
+        self.job, self.queries, self.regions = job, queries, regions_of(job.scoring, queries, job.by_domains)
 
     @lazy_property
     def letters(self) -> Queries:
-        return Queries.of(self.job.scoring, self.regions, self.regions.kinds == Kind.SEQUENCE)
+        return Queries.of(
+            self.job.scoring, self.regions, self.regions.kinds == Kind.SEQUENCE, self.regions.profiles
+        )
 
     @lazy_property
     def chance(self) -> decoys.Chance:
@@ -43,7 +46,7 @@ class Search:
         baselines, floors = np.zeros(len(shapes)), np.where(shapes, 0.0, _SEQUENCE_FLOOR)
         if calibration and calibration.uses_baselines:
             baselines[shapes], floors[shapes] = decoys.chance(
-                self.job.scoring, self.regions, np.flatnonzero(shapes)
+                self.job.scoring, self.regions, np.flatnonzero(shapes), self.regions.profiles
             )
         return decoys.Chance(baselines, floors)
 
@@ -82,7 +85,7 @@ class Search:
     def compared(self, queries: Array, targets: Array) -> Hits:
         """The hits of some pairs, grouped by query. They depend on nothing but the pair and the method."""
         job, (shard, places) = self.job, at_hand(self.job.targets, targets)
-        aligner = Aligner(job.scoring, self.regions, shard, threads=1)
+        aligner = Aligner(job.scoring, self.regions, shard, 1, self.regions.profiles)
         regions, theirs = self._promising(aligner, queries, places)
         shapes = self.regions.kinds[regions] != Kind.SEQUENCE
         hits = self._by_shape(aligner, shard, regions[shapes], theirs[shapes], regions[shapes])
@@ -108,6 +111,11 @@ class Search:
             targets=job.targets,
             alignments=replace(hits.alignments, targets=indexes[hits.alignments.targets]),
         )
+
+    def profiles(self, hits: Hits) -> Database:
+        """The queries as profiles of these hits of theirs."""
+        members, places = at_hand(hits.targets, hits.alignments.targets)
+        return profiled(self.job.scoring, self.queries, members, replace(hits.alignments, targets=places))
 
     def selected(self, parts: Sequence[Hits]) -> Hits:
         return self.job.selection.best(Hits.concatenate(parts), self.regions)
@@ -166,7 +174,7 @@ class Search:
         searched.update(places)
         queries, ours, targets = cut_out(places, self.regions, shard)
         aligner, regions = (
-            Aligner(self.job.scoring, queries, targets, threads=1),
+            Aligner(self.job.scoring, queries, targets, 1, queries.profiles),
             np.array([place.region for place in places]),
         )
         hits = self._by_shape(aligner, shard, ours, np.arange(len(ours)), regions)

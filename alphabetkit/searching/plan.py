@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from alphabetkit.arrays import Array, batches, lazy_property
+from alphabetkit.engine.profiles import check_profiling
 from alphabetkit.engine.scoring import Scoring
 from alphabetkit.errors import InputError, MethodError
 from alphabetkit.methods.method import Method
@@ -17,6 +18,7 @@ from alphabetkit.storage.database import Database
 
 _USUAL_TARGETS = 8192  # with more, chance scores crowd the top of a shortlist, so the first round grows
 _MOST_GROWTH = 16
+_MOST_ITERATIONS = 20
 _SPARE_ROUNDS = 8  # about how many times the first round a shortlist holds
 _TARGETS_PER_PLACE = 100  # a shortlist is lengthened in advance only up to this share of the database
 
@@ -40,7 +42,13 @@ def require_calibration(method: Method, subject: str) -> None:
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """What decides a search's hits. ``candidates`` is for fitting, which asks for a shortlist of just that length."""
+    """What decides a search's hits.
+
+    Attributes:
+        candidates: For a shortlist of just that length, in place of the method's.
+        by_domains: Whether each domain of a query is also searched by itself.
+        iterations: Each search after the first is with profiles of the hits so far.
+    """
 
     method: Method
     queries: Database
@@ -48,10 +56,17 @@ class Job:
     selection: Selection = field(default_factory=Selection)
     hits_per_pair: int = 1
     candidates: int | None = None
+    by_domains: bool = True
+    iterations: int = 1
 
     def __post_init__(self) -> None:
         if self.hits_per_pair < 1:
             raise InputError(f"hits_per_pair: expected 1 or more, got {self.hits_per_pair}")
+        if not 1 <= self.iterations <= _MOST_ITERATIONS:
+            raise InputError(f"iterations: expected 1 to {_MOST_ITERATIONS}, got {self.iterations}")
+        if self.iterations > 1:
+            require_calibration(self.method, "a search with iterations")
+            check_profiling(self.scoring)
 
     def check_unchanged(self) -> None:
         self.queries.check_unchanged()
@@ -73,6 +88,10 @@ class Job:
     def goes_in_rounds(self) -> bool:
         """Only E-values can tell when a query's hits have run out."""
         return bool(self.method.prefilter and self.method.calibration)
+
+    @property
+    def asks_relatives(self) -> bool:
+        return bool(self.method.calibration and self.method.prefilter and self.method.prefilter.relatives)
 
     @property
     def first_round(self) -> int:

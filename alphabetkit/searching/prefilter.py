@@ -17,6 +17,7 @@ from alphabetkit.compute.threads import ordered_map
 from alphabetkit.engine.aligner import Aligner
 from alphabetkit.engine.lanes import scan_scores
 from alphabetkit.engine.letters import Encoded, Letters
+from alphabetkit.engine.profiles import Profiles
 from alphabetkit.engine.scoring import Scoring
 from alphabetkit.engine.seeds import MOST_QUERIES, Seeds
 from alphabetkit.engine.sketch import Sketch
@@ -68,9 +69,19 @@ class Queries:
     by_sequence: Array
 
     @classmethod
-    def of(cls, scoring: Scoring, queries: Encoded, by_sequence: Array | bool = False) -> "Queries":
-        offsets = queries.chains.offsets
-        return cls(scoring.letters(queries)[:], offsets, np.broadcast_to(by_sequence, len(offsets) - 1))
+    def of(
+        cls,
+        scoring: Scoring,
+        queries: Encoded,
+        by_sequence: Array | bool = False,
+        profiles: Profiles | None = None,
+    ) -> "Queries":
+        """A profile is scanned as its consensus, which lets it share the work with other queries."""
+        letters, offsets = (
+            Letters(profiles.consensus) if profiles else scoring.letters(queries),
+            queries.chains.offsets,
+        )
+        return cls(letters[:], offsets, np.broadcast_to(by_sequence, len(offsets) - 1))
 
     @classmethod
     def concatenate(cls, parts: Sequence["Queries"]) -> "Queries":

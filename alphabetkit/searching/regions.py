@@ -13,6 +13,7 @@ from alphabetkit.chains import Chains
 from alphabetkit.components.interfaces import Alphabet
 from alphabetkit.engine.alignments import Alignments
 from alphabetkit.engine.measures import QUERY, TARGET
+from alphabetkit.engine.profiles import Profiles, profiles_of
 from alphabetkit.engine.scoring import Scoring
 from alphabetkit.geometry.domains import foldings
 from alphabetkit.storage.database import Database
@@ -44,6 +45,7 @@ class Regions:
 
     Attributes:
         positions: For each region, those of its residues in its entry, rising.
+        profiles: Those of all their residues, if the entries are profiles.
     """
 
     def __init__(
@@ -52,6 +54,7 @@ class Regions:
         entries: Sequence[int],
         positions: Sequence[Array],
         kinds: Sequence[int] = (),
+        profiles: Profiles | None = None,
     ) -> None:
         self.database, self.positions, self.has_coordinates = database, positions, database.has_coordinates
         self.entries, self.kinds = np.array(entries, np.int64), np.array(kinds, np.int64)
@@ -60,6 +63,7 @@ class Regions:
         self.is_entire = self.lengths == database.lengths[self.entries]
         self._rows = np.concatenate(positions) + np.repeat(database.offsets[self.entries], self.lengths)
         self._tracks: dict[str, Array] = {}
+        self._of_entries, self.profiles = profiles, profiles and profiles.take(self._rows)
 
     @lazy_property
     def chains(self) -> Chains:
@@ -75,6 +79,12 @@ class Regions:
                 self.database.track(alphabet, threads=threads)[self._rows]
             )
         return self._tracks[alphabet.fingerprint]
+
+    def parts(self, regions: Array, firsts: Array, ends: Array) -> "Regions":
+        positions = [
+            self.positions[k][first:end] for k, first, end in zip(regions, firsts, ends, strict=True)
+        ]
+        return Regions(self.database, self.entries[regions].tolist(), positions, (), self._of_entries)
 
     def of_entry(self, entry: int, *kinds: Kind) -> Array:
         own = np.arange(*self.entries.searchsorted([entry, entry + 1]))
@@ -128,9 +138,8 @@ def cut_out(places: Sequence[Place], regions: Regions, targets: Database) -> tup
     distinct, ours = np.unique(
         [(place.region, *place.in_region) for place in places], axis=0, return_inverse=True
     )
-    positions = [regions.positions[region][first:end] for region, first, end in distinct]
     return (
-        Regions(regions.database, regions.entries[distinct[:, 0]].tolist(), positions),
+        regions.parts(*distinct.T),
         ours.ravel(),
         Regions(
             targets, [place.target for place in places], [np.arange(*place.in_target) for place in places]
@@ -138,17 +147,19 @@ def cut_out(places: Sequence[Place], regions: Regions, targets: Database) -> tup
     )
 
 
-def regions_of(scoring: Scoring, queries: Database) -> Regions:
+def regions_of(scoring: Scoring, queries: Database, by_domains: bool = True) -> Regions:
     """What each query is searched as. Only a calibration lets the hits of different regions be compared."""
     calibration, everything = scoring.method.calibration, [np.arange(length) for length in queries.lengths]
+    profiles = profiles_of(scoring, queries)
     if not (calibration and calibration.is_for_whole_proteins and queries.has_coordinates):
-        return Regions(queries, range(len(queries)), everything, [Kind.WHOLE] * len(queries))
+        return Regions(queries, range(len(queries)), everything, [Kind.WHOLE] * len(queries), profiles)
     found = []
     for entry, (chain, (folded, domains)) in enumerate(
         zip(everything, foldings(queries.chains), strict=True)
     ):
         found.append((entry, folded, Kind.WHOLE) if len(folded) else (entry, chain, Kind.UNFOLDED))
-        found += [(entry, domain, Kind.DOMAIN) for domain in domains if len(domains) > 1]
+        found += [(entry, domain, Kind.DOMAIN) for domain in domains if by_domains and len(domains) > 1]
         if scoring.by_sequence and (len(folded) < len(chain) or len(chain) <= _LONGEST_FRAGMENT):
             found.append((entry, chain, Kind.SEQUENCE))
-    return Regions(queries, *zip(*found, strict=True))
+    entries, positions, kinds = zip(*found, strict=True)
+    return Regions(queries, entries, positions, kinds, profiles)

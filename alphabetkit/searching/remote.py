@@ -1,7 +1,7 @@
 """A search as tasks for a cluster. Each names files and ranges, and its result does not depend on the others.
 
-A small database is searched whole, a group of queries to a task. A large one is first scanned a range of shards to
-a task, and the merged shortlists are then aligned a group of queries to a task.
+A small database is searched whole, a group of queries to a task, and so is any that must be searched several times.
+A large one is first scanned a range of shards to a task, and the merged shortlists are then aligned by groups.
 """
 
 import pkgutil
@@ -43,13 +43,13 @@ def run_on_cluster(
     listed = None if chosen is None else share_array(cluster, "queries", np.asarray(chosen, np.int64))
     sent: _Job = (
         share(cluster, job.method, job.queries, job.targets),
-        (job.selection, job.hits_per_pair, job.candidates),
+        (job.selection, job.hits_per_pair, job.candidates, job.by_domains, job.iterations),
         listed,
     )
     ending: _Finish = f"{finish.__module__}:{finish.__name__}", arguments
     indexes = range(len(job.queries)) if chosen is None else chosen
     waves = job.waves(indexes, cluster.threads)
-    if job.targets.is_one_shard or not job.has_shortlists:
+    if job.targets.is_one_shard or not job.has_shortlists or job.iterations > 1 or job.asks_relatives:
         groups, again = tee(chain.from_iterable(waves))
         for group, results in zip(
             groups, cluster.map(_search, ((sent, g, ending) for g in again)), strict=True
@@ -59,7 +59,7 @@ def run_on_cluster(
         return
     for wave in waves:
         whole = range(wave[0].start, wave[-1].stop)
-        regions = regions_of(job.scoring, job.queries.take(indexes[whole.start : whole.stop]))
+        regions = regions_of(job.scoring, job.queries.take(indexes[whole.start : whole.stop]), job.by_domains)
         firsts = regions.entries.searchsorted(range(len(whole) + 1))
         lists = _scanned(cluster, job, sent, whole, firsts, advance)
         path = share_array(cluster, "shortlists", lists.heaps)

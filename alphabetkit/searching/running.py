@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
+from operator import call
 from typing import Any, TypeVar
 
 import numpy as np
@@ -18,11 +20,16 @@ from alphabetkit.searching.pipeline import Search
 from alphabetkit.searching.plan import SHORTLISTED, Job
 from alphabetkit.searching.prefilter import Advance, Queries
 from alphabetkit.searching.ranking import prepare
+from alphabetkit.searching.relatives import Found, Relatives, found_by_each
 from alphabetkit.searching.selection import Selection
 from alphabetkit.searching.shortlists import Shortlists, best_first
 from alphabetkit.storage.database import Database
 
 Result = TypeVar("Result")
+Task = Callable[[], Hits]
+
+
+_MEMBERS = Selection(max_hits=1000, evalue=0.1)  # the hits that a profile is made of
 
 
 def run_job(
@@ -60,24 +67,59 @@ def run_here(
 ) -> Iterator[Result]:
     """``run_job`` in this process. ``advance`` is given 2 for each query in all."""
     job.check_unchanged()
-    threads = thread_count(threads)
-    mutual = _mutual_shortlists(job, len(chosen), threads, advance)
+    threads, rounds = thread_count(threads), _rounds(job)
+    mutual = _mutual_shortlists(rounds[0], len(chosen), threads, advance)
+    relatives = Relatives(job, partial(_found_by_targets, job, threads)) if job.asks_relatives else None
     for groups in job.waves(chosen, threads):
         start = groups[0].start
         indexes = np.asarray(chosen[start : groups[-1].stop], np.int64)
         prepare(job.method, job.targets, job.targets, threads)
         prepare(job.method, wave := job.queries.take(indexes), job.targets, threads)
-        searches = [Search(job, wave.take(np.array(group) - start)) for group in groups]
-        if job.has_shortlists:
-            tasks = _shortlisted(searches, indexes, mutual, threads, advance)
-        else:
-            tasks = _every_pair(searches, threads, advance)
+        searches = [Search(rounds[0], wave.take(np.array(group) - start)) for group in groups]
+        tasks = _tasks(searches, mutual.heaps[indexes] if mutual else None, threads, advance)
+        for later in rounds[1:]:
+            searches = list(
+                ordered_map(partial(_with_profiles, later), zip(searches, tasks, strict=True), threads)
+            )
+            tasks = _tasks(searches, None, threads, lambda _: None)
+        if relatives:
+            relatives.search_for(searches, found := list(ordered_map(call, tasks, threads)))
+            tasks = [partial(_consulted, job, relatives, *each) for each in zip(searches, found, strict=True)]
         for group, result in zip(
             groups, ordered_map(lambda task: finish(task()), tasks, threads), strict=True
         ):
             job.check_unchanged()
             advance(len(group))
             yield result
+
+
+def _rounds(job: Job) -> list[Job]:
+    """One for each iteration. What a later step builds on is not cut by the user's selection."""
+    for_profiles = [replace(job, selection=_MEMBERS) for _ in range(job.iterations - 1)]
+    return [*for_profiles, replace(job, selection=Selection()) if job.asks_relatives else job]
+
+
+def _tasks(searches: list[Search], mutual: Array | None, threads: int, advance: Advance) -> list[Task]:
+    """For each search, what remains to be done once its queries have been scanned."""
+    if searches[0].job.has_shortlists:
+        return _shortlisted(searches, mutual, threads, advance)
+    return _every_pair(searches, threads, advance)
+
+
+def _with_profiles(job: Job, earlier: tuple[Search, Task]) -> Search:
+    search, task = earlier
+    return Search(job, search.profiles(task()))
+
+
+def _found_by_targets(job: Job, threads: int, chosen: Array, evalue: float) -> Iterator[Found]:
+    assert job.method.prefilter
+    method = replace(job.method, prefilter=job.method.prefilter.model_copy(update={"relatives": None}))
+    theirs = Job(method, job.targets, job.targets, Selection(evalue=evalue))
+    return chain.from_iterable(run_here(theirs, found_by_each, chosen, threads))
+
+
+def _consulted(job: Job, relatives: Relatives, search: Search, hits: Hits) -> Hits:
+    return job.selection.best(job.selection.passing(relatives.consulted(search, hits)), search.regions)
 
 
 def _mutual_shortlists(job: Job, queries: int, threads: int, advance: Advance) -> Shortlists | None:
@@ -93,19 +135,18 @@ def _mutual_shortlists(job: Job, queries: int, threads: int, advance: Advance) -
     )
 
 
-def _shortlisted(
-    searches: list[Search], indexes: Array, mutual: Shortlists | None, threads: int, advance: Advance
-) -> list[Callable[[], Hits]]:
+def _shortlisted(searches: list[Search], mutual: Array | None, threads: int, advance: Advance) -> list[Task]:
+    """``mutual`` holds the heaps of the whole queries, if those are known."""
     job, letters = searches[0].job, Queries.concatenate([search.letters for search in searches])
     heaps, waiting = np.empty((len(letters), job.depth, 2), np.int64), np.ones(len(letters), bool)
-    if mutual:
-        firsts = offsets_of([len(search.queries) for search in searches])
+    firsts = offsets_of([len(search.queries) for search in searches])
+    if mutual is not None and not any(search.regions.profiles for search in searches):
         entries = np.concatenate(
             [first + s.regions.entries for first, s in zip(firsts, searches, strict=False)]
         )
         waiting = letters.by_sequence | ~np.concatenate([search.regions.is_entire for search in searches])
-        heaps[~waiting] = mutual.heaps[indexes[entries[~waiting]]]
-    share = 0 if mutual else len(indexes) / len(letters)
+        heaps[~waiting] = mutual[entries[~waiting]]
+    share = firsts[-1] / len(letters) if mutual is None else 0
     scanned = letters.take(np.flatnonzero(waiting))
     heaps[waiting] = job.scanner.shortlists(
         scanned, job.depth, threads, lambda done: advance(done * share)
@@ -118,7 +159,7 @@ def _shortlisted(
     return [partial(align, *each) for each in zip(searches, np.split(heaps, ends), strict=True)]
 
 
-def _every_pair(searches: list[Search], threads: int, advance: Advance) -> list[Callable[[], Hits]]:
+def _every_pair(searches: list[Search], threads: int, advance: Advance) -> list[Task]:
     """The targets are divided among the threads too, so that one query can use them all."""
     job, kept = searches[0].job, {search: list[Hits]() for search in searches}
     list(ordered_map(lambda search: search.chance, searches, threads))

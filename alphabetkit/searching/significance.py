@@ -5,10 +5,11 @@ import numpy as np
 from alphabetkit.arrays import Array
 from alphabetkit.engine.aligner import Aligner
 from alphabetkit.engine.alignments import Alignments
-from alphabetkit.engine.measures import Measures
+from alphabetkit.engine.measures import TARGET, Measures
 from alphabetkit.engine.sequence import sequence_evidence
 from alphabetkit.geometry.domains import LEAST_PLDDT
 from alphabetkit.methods.calibration import Calibration
+from alphabetkit.searching.target_baselines import target_baselines
 
 _USUAL_EVIDENCE = 6  # bits; the amino acids along a chance alignment of shapes often give that much
 
@@ -20,7 +21,7 @@ def shape_bits(
 
     Any two helices, or two extended stretches, match far better than the compact domains that keys are calibrated on.
     """
-    bits = calibration.bits(keys, baselines)
+    bits = calibration.bits(keys, baselines, _aligned_baselines(calibration, measures))
     if not (calibration.is_for_whole_proteins and all(side.has_coordinates for side in measures.databases)):
         return bits
     counts = is_folded & ~(measures["target_plddt"] < LEAST_PLDDT)
@@ -29,6 +30,13 @@ def shape_bits(
         evidence = sequence_evidence(measures.aligner, measures.alignments.take(held))
         most[held] += np.maximum(evidence - _USUAL_EVIDENCE, 0)
     return np.minimum(bits, most)
+
+
+def _aligned_baselines(calibration: Calibration, measures: Measures) -> Array:
+    """Of the targets' aligned stretches."""
+    firsts, aligner = measures.starts(TARGET) + measures["target_start"], measures.aligner
+    ends = firsts + np.maximum(measures["target_span"], 1)
+    return target_baselines(calibration.model, aligner.scoring, aligner.target_letters, firsts, ends)
 
 
 def sequence_bits(calibration: Calibration, aligner: Aligner, alignments: Alignments) -> Array:

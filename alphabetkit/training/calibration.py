@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from alphabetkit.arrays import Array, runs
-from alphabetkit.atomic import refuse_overwriting
+from alphabetkit.atomic import METHOD
 from alphabetkit.compute.threads import ordered_map
 from alphabetkit.datasets.alignments import SCHEMA
 from alphabetkit.datasets.labelled import Dataset
 from alphabetkit.datasets.loading import DatasetSource, load_dataset
+from alphabetkit.engine.measures import TARGET
 from alphabetkit.engine.scoring import Scoring
 from alphabetkit.errors import InputError
 from alphabetkit.fitting.sampling import sample_indexes
@@ -21,8 +22,14 @@ from alphabetkit.methods.method import FITTED_FOR, Method
 from alphabetkit.methods.saving import save_method
 from alphabetkit.models import Model
 from alphabetkit.searching.decoys import chance, decoys
+from alphabetkit.searching.hits import Hits
+from alphabetkit.searching.plan import Job
 from alphabetkit.searching.ranking import prepare
-from alphabetkit.searching.running import ranked_hits
+from alphabetkit.searching.running import run_job
+from alphabetkit.searching.selection import Selection
+from alphabetkit.searching.target_baselines import fit_target_baselines, target_baselines
+from alphabetkit.storage.database import Database
+from alphabetkit.storage.guard import check_output
 
 # Chains searched against each other: where every pair is aligned, and where a prefilter picks a few.
 _CHAINS, _DENSE_CHAINS, _STAGED_CHAINS, _STAGED_IN_FULL = 1200, 500, 3000, 250
@@ -36,6 +43,8 @@ _BEST_FALSE = 12
 _AKIN_QUERIES = 0.04
 # No labelled set of domains holds disorder, so these come from predicted models and serve every method.
 _CEILING, _PLACES = np.array([2, 0.5, 1]), np.float64(0.1)
+# A high baseline is partly a sign of relatives, so less than all of it is charged to chance.
+_QUERY_SHARE, _TARGET_SHARE = 0.78, 0.5
 _TOO_FEW = "too few different keys among pairs from different folds to calibrate on; use a larger dataset"
 
 
@@ -43,15 +52,24 @@ _TOO_FEW = "too few different keys among pairs from different folds to calibrate
 class _Sample:
     """The hits of some chains against each other, and how many of their pairs are from different folds."""
 
+    database: Database
     keys: Array
     levels: Array
     queries: Array
+    stretches: Array  # the first row of each hit's target in the database's tracks, and past its last
     baselines: Array  # for each chain
     false_pairs: int
 
-    def values_at(self, bits: Array, calibration: Calibration) -> Array:
+    def inputs(self, calibration: Calibration, scoring: Scoring) -> tuple[Array, Array, Array]:
+        """The hits' keys, with their queries' baselines and their targets'."""
+        theirs = target_baselines(
+            calibration.model, scoring, scoring.letters(self.database), *self.stretches.T
+        )
+        return self.keys, self.baselines[self.queries], theirs
+
+    def values_at(self, bits: Array, calibration: Calibration, scoring: Scoring) -> Array:
         """The adjusted key that a share 2^−bits of the false pairs reach, or −inf where this sample cannot tell."""
-        false, queries = calibration.adjusted(self.keys, self.baselines[self.queries]), self.queries
+        false, queries = calibration.adjusted(*self.inputs(calibration, scoring)), self.queries
         best = np.full(len(self.baselines), -np.inf)
         np.maximum.at(best, queries[self.levels == 0], false[self.levels == 0])
         is_usual = best <= np.quantile(best, 1 - _AKIN_QUERIES, method="higher")
@@ -76,7 +94,7 @@ def calibrate(
             of decoys gives the pairs, and the built-in set only the column ``prob``.
         output: A TOML file for the calibrated method. Its models are written beside it.
     """
-    refuse_overwriting(output, [method])
+    check_output(output, [method, dataset], METHOD)
     if output is not None and not str(output).lower().endswith(".toml"):
         raise InputError(f"{output}: expected the name of a method file, which ends in .toml")
     whole = load_dataset(dataset, threads=threads)
@@ -97,8 +115,11 @@ def calibrate(
         "ceiling": _CEILING,
         "places": _PLACES,
     }
-    arrays |= _fit_curve(Calibration(Model(arrays)), samples)
-    arrays["homology"] = _fit_homology(Calibration(Model(arrays)), with_relatives)
+    scoring = Scoring(plain)
+    if plain.prefilter and arrays["baseline_weight"] > 0:
+        arrays |= _fit_both_sides(Calibration(Model(arrays)), samples[0], scoring)
+    arrays |= _fit_curve(Calibration(Model(arrays)), samples, scoring)
+    arrays["homology"] = _fit_homology(Calibration(Model(arrays)), with_relatives, scoring)
     record = {"dataset": data.name, "false_pairs": samples[0].false_pairs, "seed": seed}
     model = Model(arrays, {FITTED_FOR: plain.ranking_settings()}, "calibration", "calibration", record)
     calibrated = replace(plain, calibration=Calibration(model))
@@ -124,22 +145,30 @@ def _samples(method: Method, data: Dataset, seed: int, threads: int | None) -> l
 
 
 def _search(method: Method, data: Dataset, max_hits: int | None, threads: int | None) -> _Sample:
-    database, columns = data.database, []
-    for query, targets, keys in ranked_hits(
-        method, database, database, max_hits=max_hits, candidates=max_hits or len(data), threads=threads
-    ):
-        others = targets != query
-        levels = data.groups.kinship(query, targets[others]).astype(np.int8)
-        columns.append((keys[others], levels, np.full(len(levels), query, np.int32)))
+    database, first, columns = data.database, 0, []
+    job = Job(method, database, database, Selection(max_hits), candidates=max_hits or len(data))
+    for count, queries, *own in run_job(job, _columns, threads=threads):
+        columns.append((first + queries, *own))
+        first += count
+    queries, targets, keys, spans = map(np.concatenate, zip(*columns, strict=True))
+    queries, targets, keys, spans = (each[queries != targets] for each in (queries, targets, keys, spans))
+    levels = [data.groups.kinship(int(queries[own.start]), targets[own]) for own in runs(queries)]
     baselines = np.zeros(len(data))
     if _can_encode_decoys(method, threads):
-        scoring, groups = Scoring(method), np.array_split(np.arange(len(data)), -(-len(data) // 16))
-        each = ordered_map(lambda own: chance(scoring, database, own).baselines, groups, threads)
+        groups = np.array_split(np.arange(len(data)), -(-len(data) // 16))
+        each = ordered_map(lambda own: chance(job.scoring, database, own).baselines, groups, threads)
         baselines = np.concatenate(list(each))
-    keys, levels, queries = map(np.concatenate, zip(*columns, strict=True))
+    false_pairs = len(data) ** 2 - int((np.bincount(data.folds) ** 2).sum())
+    stretches = spans + database.offsets[targets, None]
     return _Sample(
-        keys, levels, queries, baselines, len(data) ** 2 - int((np.bincount(data.folds) ** 2).sum())
+        database, keys, np.concatenate([queries[:0], *levels]), queries, stretches, baselines, false_pairs
     )
+
+
+def _columns(hits: Hits) -> tuple[int, Array, Array, Array, Array]:
+    firsts, lasts = hits.alignments.bounds
+    spans = np.column_stack([firsts[:, TARGET], lasts[:, TARGET] + 1])
+    return len(hits.queries), hits.alignments.queries, hits.alignments.targets, hits.keys, spans
 
 
 def _can_encode_decoys(method: Method, threads: int | None) -> bool:
@@ -169,9 +198,19 @@ def _fit_baseline(samples: list[_Sample]) -> dict[str, Array]:
     return arrays | {"baseline_weight": np.clip(slope, 0, 1.5)}
 
 
-def _fit_curve(calibration: Calibration, samples: list[_Sample]) -> dict[str, Array]:
+def _fit_both_sides(calibration: Calibration, sample: _Sample, scoring: Scoring) -> dict[str, Array]:
+    """The estimator of a target's baseline, and the weight that then remains for the query's."""
+    weight, database = calibration.model["baseline_weight"], sample.database
+    baselines = -calibration.adjusted(np.zeros(len(database)), sample.baselines)
+    arrays = fit_target_baselines(
+        scoring, scoring.letters(database), database.offsets, _TARGET_SHARE * baselines
+    )
+    return arrays | {"baseline_weight": _QUERY_SHARE * weight}
+
+
+def _fit_curve(calibration: Calibration, samples: list[_Sample], scoring: Scoring) -> dict[str, Array]:
     bits = np.concatenate([[0.02, 0.1, 0.25], np.arange(1, 40 * _KNOTS_PER_BIT) / _KNOTS_PER_BIT])
-    knots = np.max([sample.values_at(bits, calibration) for sample in samples], axis=0)
+    knots = np.max([sample.values_at(bits, calibration, scoring) for sample in samples], axis=0)
     # Where many pairs share a value, its P-value is the share that reach it: the first knot with that value.
     rising = knots > np.maximum.accumulate(np.append(-np.inf, knots[:-1]))
     knots, bits = knots[rising], bits[rising]
@@ -181,12 +220,12 @@ def _fit_curve(calibration: Calibration, samples: list[_Sample]) -> dict[str, Ar
     return {"knots": knots, "bits": bits, "slope": (bits[-1] - bits[first]) / (knots[-1] - knots[first])}
 
 
-def _fit_homology(calibration: Calibration, sample: _Sample) -> Array:
+def _fit_homology(calibration: Calibration, sample: _Sample, scoring: Scoring) -> Array:
     """A logistic curve in bits for being in the query's superfamily."""
     from scipy.optimize import minimize
 
     chosen = sample_indexes(len(sample.keys), 200_000)
-    bits = calibration.bits(sample.keys[chosen], sample.baselines[sample.queries[chosen]])
+    bits = calibration.bits(*sample.inputs(calibration, scoring))[chosen]
     signs = np.where(sample.levels[chosen] >= 2, -1, 1)
 
     def loss(line: Array) -> float:
