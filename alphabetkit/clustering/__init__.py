@@ -1,0 +1,1 @@
+"""Grouping entries by the hits between them."""
