@@ -24,6 +24,7 @@ COMMANDS = (
     "align",
     "cluster",
     "msa",
+    "profile",
     "createdb",
     "download",
     "info",

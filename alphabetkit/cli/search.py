@@ -32,6 +32,12 @@ def search(
         ),
     ] = None,
     hits_per_pair: Annotated[int, typer.Option(help="The most hits of one query in one target.", min=1)] = 1,
+    iterations: Annotated[
+        int,
+        typer.Option(
+            "--iterations", "--num-iterations", help="Search again with a profile of the hits so far.", min=1
+        ),
+    ] = 1,
     exhaustive: Annotated[
         bool, typer.Option("--exhaustive", help="Score every pair of a large database, with no screen first.")
     ] = False,
@@ -102,6 +108,7 @@ def search(
         max_hits=max_hits,
         evalue=evalue,
         hits_per_pair=hits_per_pair,
+        iterations=iterations,
         exhaustive=exhaustive,
         complexes=complexes,
         refine=refine,

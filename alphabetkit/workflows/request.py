@@ -44,7 +44,7 @@ class Request:
     max_hits: int | None = MAX_HITS
     evalue: float | None = None
     hits_per_pair: int = 1
-    iterations: int | None = None
+    iterations: int = 1
     exhaustive: bool = False
     complexes: bool = False
     refine: bool = False
@@ -89,7 +89,9 @@ class Request:
                 _check_clades(selection.clades, targets)
             if self.evalue not in (None, math.inf):
                 require_calibration(method, "a limit on E-values")
-            yield Job(method, databases[0], targets, selection, self.hits_per_pair)
+            yield Job(
+                method, databases[0], targets, selection, self.hits_per_pair, iterations=self.iterations
+            )
 
     def _selection(self) -> tuple[Selection, list[str]]:
         """With the columns that it reads."""
@@ -112,8 +114,6 @@ class Request:
 
     def _method(self, databases: list[Database]) -> Method:
         method = load_method(self.method, databases=databases)
-        if self.iterations is not None:
-            method = replace(method, iterations=self.iterations)
         if self.exhaustive and method.prefilter:
             method = replace(method, prefilter=method.prefilter.model_copy(update={"share": 1.0}))
         return method

@@ -27,6 +27,7 @@ class _Asked(TypedDict, total=False):
     max_hits: int | None
     evalue: float | None
     hits_per_pair: int
+    iterations: int
     exhaustive: bool
     complexes: bool
     refine: bool
@@ -61,6 +62,7 @@ def search(
     max_hits: int | None = MAX_HITS,
     evalue: float | None = None,
     hits_per_pair: int = 1,
+    iterations: int = 1,
     exhaustive: bool = False,
     complexes: bool = False,
     refine: bool = False,
@@ -86,6 +88,7 @@ def search(
         max_hits: For each query, or for each domain of one that has several; None for no limit.
         evalue: Hits with a larger E-value are left out; by default 10. It needs a calibrated method.
         hits_per_pair: How many hits one query may have in one target, such as each of its repeats.
+        iterations: Each search after the first is with a profile of the query's hits so far.
         exhaustive: Score every pair, even in a database so large that the method would first screen them.
         complexes: Compare whole files: assign their chains, and superpose them together. The default E-value is then 1.
         refine: Align each hit again for the best TM-score. Filtering or sorting by a TM-score implies it.
@@ -116,6 +119,7 @@ def search(
         max_hits=max_hits,
         evalue=evalue,
         hits_per_pair=hits_per_pair,
+        iterations=iterations,
         exhaustive=exhaustive,
         complexes=complexes,
         refine=refine,
