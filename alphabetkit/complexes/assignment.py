@@ -53,8 +53,9 @@ class Assigner:
         rows, ours, theirs, overlaps = self._assigned(owners, motions, _ROUGH)
         totals = np.bincount(rows, overlaps, len(hits)) + 1
         # Hits that lead to the same assignment get the same mark, and only the best of them goes on.
-        marks = np.bincount(rows, np.sqrt(theirs * len(self.query) + ours + 0.5), len(hits)) - owners * np.pi
-        rows = leaders(np.unique(marks, return_inverse=True)[1], totals, 1)
+        pairs = (theirs - self.firsts[owners[rows]]) * len(self.query) + ours
+        marks = np.column_stack([owners, np.bincount(rows, np.sqrt(pairs + np.pi), len(hits))])
+        rows = leaders(np.unique(marks, axis=0, return_inverse=True)[1].ravel(), totals, 1)
         rows = rows[leaders(owners[rows], totals[rows], _STARTS)]
         rows = rows[totals[rows] >= _RIVAL * totals[rows[owners[rows].searchsorted(owners[rows])]]]
         return owners[rows], motions[rows]
@@ -87,7 +88,9 @@ class Assigner:
         weights = (lengths / np.diff(samples))[chains]
         places = self.targets.offsets[chains] + (np.arange(len(chains)) - samples[chains] + 0.5) * weights
         points, offsets = self.targets.ca[places.astype(np.int64)], samples[self.firsts]
-        sizes, codes, overlaps = np.diff(offsets)[owners], [np.empty(0, np.int64)], [np.empty(0)]
+        sizes = np.diff(offsets)[owners]
+        codes: list[Array] = [np.empty(0, np.int64)]
+        overlaps: list[Array] = [np.empty(0)]
         for own in batches(sizes, _BATCH_POINTS):
             chosen, rows = rows_of(offsets, owners[own]), np.r_[own].repeat(sizes[own])
             moved = np.einsum("kij,kj->ki", motions[rows, :, :3], points[chosen]) + motions[rows, :, 3]

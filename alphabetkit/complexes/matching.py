@@ -67,10 +67,7 @@ def _matches(
     query: Chains, groups: list[list[int]], found: Sequence[ChainHits], targets: Complexes
 ) -> Iterator[list[_Match]]:
     hits = Alignments.concatenate([own.alignments for own in found])
-    bits, evalues = (
-        np.concatenate([own.bits for own in found]),
-        np.concatenate([own.evalues for own in found]),
-    )
+    bits, evalues = np.concatenate([(own.bits, own.evalues) for own in found], axis=1)
     owners, firsts = targets.owners[hits.targets], offsets_of([len(own.bits) for own in found])
     # A seed is a hit, as one of the copies would have had it. They go by target, then by copy, then best first.
     seeds = [
@@ -84,10 +81,8 @@ def _matches(
     best = rows[[own[0] for own in by_target]]
     for batch in batches(targets.lengths[owners[best]], _BATCH_RESIDUES):
         chosen, complexes = np.concatenate(by_target[batch]), owners[best[batch]]
-        entries, assigner = (
-            targets.entries(complexes),
-            Assigner(query, targets.chains(complexes), targets.sizes[complexes]),
-        )
+        assigner = Assigner(query, targets.chains(complexes), targets.sizes[complexes])
+        entries = targets.entries(complexes)
         sorter = entries.argsort()
         places = sorter[entries.searchsorted(hits.targets[rows[chosen]], sorter=sorter)]
         trials = assigner.best(replace(hits.take(rows[chosen]), queries=chains[chosen], targets=places))

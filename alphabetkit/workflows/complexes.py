@@ -1,10 +1,10 @@
 """``search`` and ``align`` for whole complexes: their chains are searched, and the hits put together."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from dataclasses import replace
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
 
@@ -54,9 +54,8 @@ def run_complexes(
         k, found = task
         return finish(complex_hits(job, queries.chains([k]), groups[k], found, targets), *arguments)
 
-    with closing(
-        run_job(_for_chains(job), by_query, chosen=chosen, threads=threads, scheduler=scheduler)
-    ) as parts:
+    parts = run_job(_for_chains(job), by_query, chosen=chosen, threads=threads, scheduler=scheduler)
+    with closing(cast("Generator[list[ChainHits], None, None]", parts)):
         found = chain.from_iterable(parts)
         for wave in batches(np.array(list(map(len, groups))), _WAVE_CHAINS):
             tasks = [(k, list(islice(found, len(groups[k])))) for k in range(wave.start, wave.stop)]
@@ -80,4 +79,8 @@ def _for_chains(job: Job) -> Job:
     """Floors and limits are for the complexes. Only where no E-value ends a chain's hits must a number do so."""
     most = None if job.goes_in_rounds else job.selection.max_hits
     selection = Selection(most and max(most, MAX_HITS), job.selection.evalue, clades=job.selection.clades)
-    return replace(job, selection=selection)
+    # A likeness of one domain, or one that only relatives show, says little of a complex and costs much to find.
+    prefilter = job.method.prefilter and job.method.prefilter.model_copy(update={"relatives": None})
+    return replace(
+        job, method=replace(job.method, prefilter=prefilter), selection=selection, by_domains=False
+    )
