@@ -18,6 +18,7 @@ from alphabetkit.storage.database import Database
 
 _USUAL_TARGETS = 8192  # with more, chance scores crowd the top of a shortlist, so the first round grows
 _MOST_GROWTH = 16
+_FEW_TARGETS = 2048  # with fewer, half a round reaches as far down the chance scores
 _MOST_ITERATIONS = 20
 _SPARE_ROUNDS = 8  # about how many times the first round a shortlist holds
 _TARGETS_PER_PLACE = 100  # a shortlist is lengthened in advance only up to this share of the database
@@ -78,7 +79,7 @@ class Job:
 
     @lazy_property
     def scanner(self) -> Scanner:
-        return Scanner(self.scoring, self.targets)
+        return Scanner(self.scoring, self.targets, self.selection.among(self.targets))
 
     @property
     def most_hits(self) -> int:
@@ -102,6 +103,8 @@ class Job:
         if not method.prefilter:
             return count
         growth = min(math.cbrt(max(count / _USUAL_TARGETS, 1)), _MOST_GROWTH)
+        if self.goes_in_rounds and method.prefilter.candidates < count < _FEW_TARGETS:
+            growth = 0.5
         fewest = 0 if method.calibration else max(MAX_HITS, self.most_hits * self._best_scores_suffice)
         return min(count, self.candidates or max(round(method.prefilter.candidates * growth), fewest))
 

@@ -108,10 +108,12 @@ class Queries:
 
 
 class Scanner:
-    """Makes shortlists of the ``targets``."""
+    """Makes shortlists of the ``targets``, or of those that a mask has ``allowed``."""
 
-    def __init__(self, scoring: Scoring, targets: Database) -> None:
+    def __init__(self, scoring: Scoring, targets: Database, allowed: Array | None = None) -> None:
         self._scoring, self._targets = scoring, targets
+        self.allowed = allowed if allowed is not None and allowed.any() else None
+        self._count = len(targets) if self.allowed is None else int(self.allowed.sum())
         self._first_width = 0
 
     def screens(self, depth: int) -> bool:
@@ -127,7 +129,7 @@ class Scanner:
         shards: Sequence[int] | None = None,
     ) -> Shortlists:
         """A row for each query, from all the shards or from some. ``advance`` is told of queries' worth done."""
-        count, found = len(self._targets), Shortlists(len(queries), min(depth, len(self._targets)))
+        count, found = self._count, Shortlists(len(queries), min(depth, len(self._targets)))
         shares = self._shares(queries.lengths, depth)
         scored = queries.tiles(np.flatnonzero(shares > _WORTH_SCREENING), _SCORED_ROWS)
         screened = self._screened_tiles(queries, np.flatnonzero(shares <= _WORTH_SCREENING))
@@ -179,22 +181,28 @@ class Scanner:
         """For queries of these lengths, the share of the targets that is to survive the screen."""
         settings = self._scoring.method.prefilter
         shares = (settings.share if settings else 1) * np.maximum(_FULL_LENGTH / lengths, 1) ** 2
-        return np.maximum(shares, max(FEWEST_SURVIVORS, 2 * depth) / len(self._targets))
+        return np.maximum(shares, max(FEWEST_SURVIVORS, 2 * depth) / self._count)
 
     def _pieces(self, shards: Sequence[int] | None, size: int, threads: int) -> Iterator[_Targets]:
         starts = self._targets.starts
         for k in range(self._targets.shard_count) if shards is None else shards:
+            if self.allowed is not None and not self.allowed[starts[k] : starts[k + 1]].any():
+                continue
             shard = self._targets.shard(k)
             letters, count = self._scoring.letters(shard, threads), -(-len(shard) // size)
             for piece in range(count):
                 bounds = slice(len(shard) * piece // count, len(shard) * (piece + 1) // count)
-                yield _Targets.of(shard, letters, bounds, starts[k])
+                found = _Targets.of(shard, letters, bounds, starts[k])
+                found = found if self.allowed is None else found.take(self.allowed[indexes_of(found.tickets)])
+                if len(found.tickets):
+                    yield found
 
     @lazy_property
     def _sample(self) -> _Targets:
         """Drawn by a fixed rule, so that a query's hits depend on no other query and on no division of the work."""
         golden = np.arange(_SAMPLE) * (np.sqrt(5) - 1) / 2 % 1
-        sample = self._targets.take(np.unique((golden * len(self._targets)).astype(np.int64)))
+        places = np.unique((golden * self._count).astype(np.int64))
+        sample = self._targets.take(places if self.allowed is None else np.flatnonzero(self.allowed)[places])
         return _Targets.of(sample, self._scoring.letters(sample), slice(None), 0)
 
     def _screened_tiles(self, queries: Queries, rows: Array) -> Iterator[tuple[Array, bool]]:

@@ -127,6 +127,8 @@ def _mutual_shortlists(job: Job, queries: int, threads: int, advance: Advance) -
     count = len(job.targets)
     if not (job.has_shortlists and job.queries is job.targets and job.targets.is_one_shard):
         return None
+    if job.scanner.allowed is not None:
+        return None
     if queries <= count / 2 or count * job.depth > SHORTLISTED or job.scanner.screens(job.depth):
         return None
     prepare(job.method, job.queries, job.targets, threads)
