@@ -1,24 +1,30 @@
 """What can be judged only once all shards are written: twins that lay far apart, and clashes of names."""
 
+import logging
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from itertools import accumulate, groupby
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from alphabetkit.arrays import Array, offsets_of, rows_of
 from alphabetkit.building.records import Record
 from alphabetkit.chains import Chains
+from alphabetkit.errors import InputError
 from alphabetkit.reading.formats import twin_key
-from alphabetkit.reading.outcomes import Tally, refuse_clashes
+from alphabetkit.reading.outcomes import Tally
 from alphabetkit.storage.database import Database, read_database
 from alphabetkit.storage.files import Packed
 from alphabetkit.storage.joined import pieces_of
 from alphabetkit.storage.names import suspects
 
+Duplicates = Literal["refuse", "skip", "replace"]
 _PIECE_RESIDUES = 2**16
+_log = logging.getLogger(__name__)
 
 
 def without_far_twins(shards: Sequence[Path], tally: Tally) -> list[Path]:
@@ -46,19 +52,23 @@ def without_far_twins(shards: Sequence[Path], tally: Tally) -> list[Path]:
         shard, record, starts = opened(number)
         kept = np.delete(np.arange(len(record.sources)), [place for _, place in group])
         paths[number] = shards[number].with_stem(f"{shards[number].stem}-kept")
-        paths[number].unlink(missing_ok=True)
+        _write(shard.take(rows_of(starts, kept)), paths[number])
         if len(kept):
-            pieces = pieces_of(shard.take(rows_of(starts, kept)), _PIECE_RESIDUES)
-            Packed.concatenate([Packed.of(piece.chains, piece.stored) for piece in pieces]).write(
-                paths[number]
-            )
             Record(sources=[record.sources[place] for place in kept]).save(paths[number])
     return [path for path in paths if path.exists()]
 
 
-def refuse_repeated_names(old: Sequence[Path], new: Sequence[Path], entries: int, output: object) -> None:
-    """``old`` are the shards of the database at ``output`` that stay."""
+def with_distinct_names(
+    old: Sequence[Path], new: Sequence[Path], entries: int, output: object, duplicates: Duplicates | None
+) -> list[Path]:
+    """All these shards, or copies with one entry of each name. ``old`` are those of the database at ``output``.
+
+    Args:
+        duplicates: What becomes of an entry with the name of an earlier one. With None it stays.
+    """
     paths = [*old, *new]
+    if duplicates is None:
+        return paths
 
     def origin(number: int, entry: int) -> str:
         if number < len(old):
@@ -66,9 +76,38 @@ def refuse_repeated_names(old: Sequence[Path], new: Sequence[Path], entries: int
         sources = Record.of(paths[number]).sources
         return sources[bisect_right(list(accumulate(count for *_, count in sources)), entry)][0]
 
-    seen: dict[str, tuple[int, int]] = {}
+    kept: dict[str, tuple[int, int]] = {}
+    dropped: dict[int, list[int]] = {}
     for number, entry, name in suspects(
         lambda: (read_database(path).chains.names for path in paths), entries
     ):
-        if (first := seen.setdefault(name, (number, entry))) != (number, entry):
-            refuse_clashes([(name, origin(*first)), (name, origin(number, entry))])
+        if (first := kept.setdefault(name, place := (number, entry))) == place:
+            continue
+        if duplicates == "refuse":
+            raise InputError(
+                f"two entries are named '{name}', from {origin(*first)} and from {origin(*place)}; rename one, or "
+                "give --duplicates skip or --duplicates replace"
+            )
+        kept[name], (owner, loser) = (first, place) if duplicates == "skip" else (place, first)
+        dropped.setdefault(owner, []).append(loser)
+    if dropped:
+        done = "skipped" if duplicates == "skip" else "replaced"
+        _log.info("%s %d entries whose names were repeated", done, sum(map(len, dropped.values())))
+    return without_entries(paths, dropped, new[0].parent)
+
+
+def without_entries(shards: Sequence[Path], dropped: Mapping[int, ArrayLike], folder: Path) -> list[Path]:
+    """These shards, or copies in ``folder`` that lack some entries, which are listed under their shards' places."""
+    paths = list(shards)
+    for number, entries in dropped.items():
+        shard, paths[number] = read_database(shards[number]), folder / f"without-{number}"
+        _write(shard.take(np.setdiff1d(np.arange(len(shard)), entries)), paths[number])
+    return [path for number, path in enumerate(paths) if number not in dropped or path.exists()]
+
+
+def _write(entries: Database, path: Path) -> None:
+    """If there are none, there is no file."""
+    path.unlink(missing_ok=True)
+    if len(entries):
+        pieces = pieces_of(entries, _PIECE_RESIDUES)
+        Packed.concatenate([Packed.of(piece.chains, piece.stored) for piece in pieces]).write(path)

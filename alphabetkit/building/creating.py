@@ -5,8 +5,10 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
+from typing import get_args
 
 from alphabetkit.building import jobs
+from alphabetkit.building.checking import Duplicates
 from alphabetkit.building.output import is_vacant, refuse_replacing, working_folder
 from alphabetkit.building.recipe import AlphabetReference, Wanted, choose_tracks, has_tracks
 from alphabetkit.building.run import build
@@ -18,7 +20,6 @@ from alphabetkit.methods.loading import MethodSource, load_method
 from alphabetkit.reading.letters import LetterSource
 from alphabetkit.reading.options import ReadOptions
 from alphabetkit.storage.database import Database, read_database
-from alphabetkit.storage.folders import Source
 from alphabetkit.storage.imported import Attaching
 from alphabetkit.storage.opening import (
     Inputs,
@@ -29,6 +30,8 @@ from alphabetkit.storage.opening import (
     sorted_inputs,
     unused_track,
 )
+from alphabetkit.storage.shard import Source
+from alphabetkit.storage.taxdump import read_taxdump
 
 _log = logging.getLogger(__name__)
 
@@ -41,6 +44,8 @@ def createdb(
     method: MethodSource | None = None,
     tracks: Mapping[str, LetterSource] | None = None,
     append: bool = False,
+    duplicates: Duplicates = "refuse",
+    taxonomy: str | os.PathLike[str] | None = None,
     options: ReadOptions | None = None,
     threads: int | None = None,
     scheduler: Scheduler = None,
@@ -55,14 +60,19 @@ def createdb(
             gets those of the method ``default``.
         tracks: Letters or vectors computed elsewhere, by the alphabet's name, as ``import_track`` takes them.
         append: Add to the database at ``output`` instead of replacing it.
+        duplicates: What an entry with the name of an earlier one gets: ``refuse``, ``skip`` or ``replace``.
+        taxonomy: NCBI's ``taxdump.tar.gz``, or its folder, from which the entries' taxa get names and lineages.
         scheduler: The address or the client of a Dask cluster that shares the inputs' and the output's file system.
     """
     inputs = listed(inputs)
+    if duplicates not in get_args(Duplicates):
+        raise InputError(f"duplicates: expected one of {', '.join(get_args(Duplicates))}, got '{duplicates}'")
     if isinstance(alphabets, str) or not isinstance(alphabets, Iterable | None):
         alphabets = [alphabets]
     references = list(alphabets or ())
     named = [f"{name}={source}" for name, source in (tracks or {}).items() if not isinstance(source, Mapping)]
-    _refuse_output(Path(output), [*inputs, *named, *references, method])
+    _refuse_output(Path(output), [*inputs, *named, *references, method, taxonomy])
+    tree = read_taxdump(taxonomy) if taxonomy else None
     target = Path(output).resolve()
     with connected(scheduler) as cluster, working_folder(target) as work:
         existing = read_database(output) if append and not is_vacant(target) else None
@@ -73,9 +83,9 @@ def createdb(
         builder = Builder(work, wanted, options or ReadOptions(), jobs.SHARD_RESIDUES, letters, threads)
         # With no entries to add, the tracks are written anew, which also mends a damaged one.
         if inputs and existing and parts[0] is existing and has_tracks(existing, wanted):
-            build(builder, parts[1:], target, cluster, staying=existing)
+            build(builder, parts[1:], target, cluster, existing, duplicates=duplicates, taxonomy=tree)
         else:
-            build(builder, parts, target, cluster)
+            build(builder, parts, target, cluster, duplicates=duplicates, taxonomy=tree)
         database = read_database(output)
     names = ", ".join(track.name for track in database.stored) or "none"
     _log.info("%s: %d entries, %d residues; tracks: %s", output, len(database), database.residues, names)

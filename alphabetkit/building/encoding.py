@@ -1,16 +1,13 @@
 """An alphabet's letters for some structures, as FASTA or as arrays."""
 
-import gzip
-import os
 import zipfile
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
 from typing import Any, BinaryIO, overload
 
 import numpy as np
 
 from alphabetkit.arrays import Array
-from alphabetkit.atomic import replacing
+from alphabetkit.atomic import ARRAYS, Output, writing_to
 from alphabetkit.building.recipe import AlphabetReference
 from alphabetkit.building.temporary import opened
 from alphabetkit.components.catalog import get_alphabet
@@ -19,17 +16,16 @@ from alphabetkit.errors import InputError
 from alphabetkit.progress import progress
 from alphabetkit.reading.options import ReadOptions
 from alphabetkit.storage.database import Database
+from alphabetkit.storage.guard import check_output
 from alphabetkit.storage.joined import pieces_of
 from alphabetkit.storage.opening import (
     Inputs,
     listed,
     only_structures,
-    refuse_overwriting_inputs,
     refuse_unused_tracks,
 )
 from alphabetkit.storage.stored import symbols_of
 
-Output = str | os.PathLike[str] | BinaryIO
 Entries = Iterable[tuple[str, str | Array]]
 _PIECE_RESIDUES = 2**17
 
@@ -68,13 +64,12 @@ def encode(
             ``import_track`` reads both back.
     """
     inputs = listed(inputs)
-    path = output if isinstance(output, str | os.PathLike) else None
-    refuse_overwriting_inputs(path, [*inputs, alphabet])
+    as_arrays = str(output).lower().endswith(".npz")
+    check_output(output, [*inputs, alphabet], ARRAYS if as_arrays else None)
     known = [get_alphabet(alphabet)] if only_structures(inputs) else []
     with opened(inputs, alphabets=known, options=options, threads=threads) as database:
         chosen = known[0] if known else get_alphabet(alphabet, imported=database.imported_alphabets())
         refuse_unused_tracks(inputs, [database], [chosen])
-        as_arrays = str(path).lower().endswith(".npz")
         entries = _entries(
             database, chosen, None if as_arrays or chosen.parts > 1 else symbols_of(chosen), threads
         )
@@ -84,13 +79,9 @@ def encode(
             raise InputError(
                 f"the alphabet '{chosen.name}' gives vectors, which FASTA cannot hold; write to a .npz file"
             )
-        target: Any = replacing(path) if path else nullcontext(output)
-        with target as stream:
+        with writing_to(output) as stream:
             if as_arrays:
                 _write_npz(entries, stream)
-            elif str(path).lower().endswith(".gz"):
-                with gzip.GzipFile("", "wb", compresslevel=1, fileobj=stream, mtime=0) as compressed:
-                    compressed.writelines(_fasta(entries))
             else:
                 stream.writelines(_fasta(entries))
     return None

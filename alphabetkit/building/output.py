@@ -10,6 +10,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
+import numpy as np
+
 from alphabetkit.atomic import replacing
 from alphabetkit.building.shards import weight_of
 from alphabetkit.errors import InputError
@@ -25,6 +27,8 @@ from alphabetkit.storage.folders import (
     is_database_folder,
     write_manifest,
 )
+from alphabetkit.storage.foldseek.names import is_foldseek
+from alphabetkit.storage.taxonomy import Taxonomy
 
 _log = logging.getLogger(__name__)
 _PREVIOUS = "previous"  # a database of one file, for the moment in which a folder takes its place
@@ -35,6 +39,8 @@ def refuse_replacing(output: Path) -> None:
     """Stop unless ``output`` is free, empty or a database."""
     if formats.has_structure_suffix(str(output)):  # as `createdb -o *.pdb` gives
         raise InputError(f"{output}: that is a structure file's name; choose another for the database")
+    if is_foldseek(output) and not _is_database_file(output):
+        raise InputError(f"{output}: that is a Foldseek database's name; choose another")
     if is_vacant(output) or is_database_folder(output) or _is_database_file(output):
         return
     if any(output.glob("*.shard")):
@@ -67,7 +73,7 @@ def _is_database_file(path: Path) -> bool:
 def working_folder(output: Path) -> Iterator[Path]:
     """The folder beside ``output``, for one build at a time. After a failure it stays, if there is work to resume."""
     folder = Path(f"{output}{UNFINISHED}")
-    with _locked(folder):
+    with locked(folder):
         if (folder / _PREVIOUS).exists() and not output.exists():
             (folder / _PREVIOUS).rename(output)
         try:
@@ -77,19 +83,19 @@ def working_folder(output: Path) -> Iterator[Path]:
             if worth_keeping:
                 _log.info("%s holds the work so far; the same command resumes it", folder)
             else:
-                _clear(folder)
+                clear(folder)
             raise
-        _clear(folder)
+        clear(folder)
 
 
 @contextmanager
-def _locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> Iterator[None]:
     while True:  # the build before this one may remove the folder and its lock at any time
         folder.mkdir(parents=True, exist_ok=True)
         with suppress(FileNotFoundError):
             found = [path.name for path in folder.iterdir() if not path.name.startswith(".nfs")]
             if found and LOCK not in found:
-                raise InputError(f"{folder}: createdb works in a folder of that name; rename this one")
+                raise InputError(f"{folder}: alphabetkit works in a folder of that name; rename this one")
             lock = (folder / LOCK).open("a")
             if _acquire(lock, folder / LOCK):
                 break
@@ -107,7 +113,7 @@ def _acquire(lock: IO[str], path: Path) -> bool:
     try:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
-        _log.info("waiting for the other createdb that works in %s", path.parent)
+        _log.info("waiting for the other createdb or download that works in %s", path.parent)
         fcntl.flock(lock, fcntl.LOCK_EX)
     except OSError:
         _log.warning("%s: this file system has no locks, so run one createdb for it at a time", path.parent)
@@ -116,7 +122,7 @@ def _acquire(lock: IO[str], path: Path) -> bool:
     return False
 
 
-def _clear(folder: Path) -> None:
+def clear(folder: Path) -> None:
     """The lock goes last, since the next build may start as soon as it has."""
     for path in sorted(folder.iterdir(), key=lambda path: path.name == LOCK):
         if path.is_dir():
@@ -126,26 +132,49 @@ def _clear(folder: Path) -> None:
                 path.unlink()
 
 
-def put_in_place(shards: Sequence[Path], output: Path, work: Path, shard_residues: int) -> None:
+def put_in_place(
+    shards: Sequence[Path], output: Path, work: Path, shard_residues: int, taxonomy: Taxonomy
+) -> None:
     """Make these shards the database at ``output``: one file if they fit one, unless it is a folder already."""
     listed = [Listed.of(read_shard(path)) for path in shards]
     weight = weight_of(sum(each.residues for each in listed), sum(path.stat().st_size for path in shards))
+    is_folder = output.is_dir() or (len(shards) > 1 and weight > shard_residues)
+    if (taxonomy := _needed(taxonomy, shards)) and is_folder:
+        Packed.read(shards[-1]).write(work / "last", taxonomy)
+        shards, listed[-1] = [*shards[:-1], work / "last"], Listed.of(read_shard(work / "last"))
     if output.is_dir():
         _fill(output, shards, listed)
-    elif len(shards) > 1 and weight > shard_residues:
+    elif is_folder:
         _fill(work / "folder", shards, listed)
         if output.exists():
             output.rename(work / _PREVIOUS)
         (work / "folder").rename(output)
     else:
         single = work / "single"
-        if len(shards) > 1:
-            Packed.concatenate(list(map(Packed.read, shards))).write(single)
+        if len(shards) > 1 or taxonomy:
+            Packed.concatenate(list(map(Packed.read, shards))).write(single, taxonomy)
         else:
             _link(shards[0], single)
         if output.exists():
             shutil.copymode(output, single)
         single.replace(output)
+
+
+def _needed(taxonomy: Taxonomy, shards: Sequence[Path]) -> Taxonomy:
+    """The part of it that these entries are in."""
+    if not taxonomy:
+        return taxonomy
+    taxa = np.array(
+        sorted({taxon for path in shards for taxon in read_shard(path).chains.taxa.tolist()} - {0})
+    )
+    if not len(taxa):
+        _log.warning("no entry has a taxon, so no taxonomy is stored")
+    elif unknown := taxa[~taxonomy.knows(taxa)].tolist():
+        _log.warning(
+            "the taxonomy lacks %d of the entries' taxa, such as %d; createdb --taxonomy adds to it",
+            *(len(unknown), unknown[0]),
+        )
+    return taxonomy.only(taxa)
 
 
 def _fill(folder: Path, shards: Sequence[Path], listed: Sequence[Listed]) -> None:

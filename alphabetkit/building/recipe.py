@@ -12,9 +12,9 @@ from alphabetkit.components.interfaces import Alphabet
 from alphabetkit.errors import InputError
 from alphabetkit.models import Model
 from alphabetkit.storage.database import Database
-from alphabetkit.storage.folders import Source
 from alphabetkit.storage.imported import given_track
 from alphabetkit.storage.lookup import imported_alphabets
+from alphabetkit.storage.shard import Source
 from alphabetkit.storage.stored import StoredTrack, installed_fingerprint
 
 AlphabetReference = str | os.PathLike[str] | Model | Alphabet

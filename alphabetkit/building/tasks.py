@@ -17,7 +17,10 @@ from alphabetkit.storage.stored import installed_fingerprint
 def task_of(builder: Builder, job: Job) -> tuple[Any, ...]:
     """The arguments of ``run_task``."""
     spans = [tuple(span._replace(path=str(Path(span.path).absolute()))) for span in job.spans]
-    tracks = [(track.name, track.fingerprint, _reference(track, builder.folder)) for track in builder.tracks]
+    tracks = [
+        (track.name, track.fingerprint, _reference(track, builder.folder), track.imported)
+        for track in builder.tracks
+    ]
     settings = str(builder.folder), tracks, astuple(builder.options), builder.shard_residues
     return settings, builder.name(job), spans, list(map(place_of, job.shards))
 
@@ -44,8 +47,8 @@ def _reference(track: Wanted, folder: Path) -> str:
     return str(path)
 
 
-def _wanted(name: str, fingerprint: str, reference: str) -> Wanted:
+def _wanted(name: str, fingerprint: str, reference: str, imported: bool) -> Wanted:
     alphabet = catalog.get_alphabet(reference) if reference else None
     if alphabet:
         require_same(alphabet.fingerprint, fingerprint, f"version or fit of the alphabet '{name}'")
-    return Wanted(name, fingerprint, alphabet)
+    return Wanted(name, fingerprint, alphabet, imported)

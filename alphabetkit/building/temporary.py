@@ -1,5 +1,7 @@
 """Opening inputs of any size in bounded memory."""
 
+import logging
+import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import accumulate
@@ -13,10 +15,11 @@ from alphabetkit.methods.loading import MethodSource, load_method
 from alphabetkit.reading.listing import find_files
 from alphabetkit.reading.options import ReadOptions
 from alphabetkit.storage.database import Database, read_database
-from alphabetkit.storage.opening import Inputs, origin_of, read_inputs, read_structures
+from alphabetkit.storage.opening import Inputs, Part, origin_of, read_inputs, read_structures
 from alphabetkit.storage.stored import LookedUp
 
 _BYTES_IN_MEMORY = 2**25  # even as Foldcomp, these hold under a shard's residues
+_log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -29,7 +32,7 @@ def opened(
     threads: int | None = None,
     cluster: Cluster | None = None,
 ) -> Iterator[Database]:
-    """As ``open_database``, but many structure files are first built into a temporary database.
+    """As ``open_database``, but many structure files, or a Foldseek database, go through a temporary database.
 
     Args:
         method, alphabets: What that database stores.
@@ -39,17 +42,32 @@ def opened(
     def read(paths: list[str]) -> Database:
         if all(size <= _BYTES_IN_MEMORY for size in accumulate(file.size for file in find_files(paths))):
             return read_structures(paths, options, threads)
+        return built(paths, origin_of(paths))
+
+    def prepare(database: Database) -> Database:
+        if not any(source.is_foreign for source in database.sources):
+            return database
+        if not database.is_one_shard:
+            _log.info(
+                "%s is converted for this command alone; to do it once: alphabetkit createdb %s -o NEW",
+                *(database.origin, shlex.quote(database.origin)),
+            )
+        return built(database, database.origin)
+
+    def built(part: Part, origin: str) -> Database:
         from alphabetkit.building import jobs, recipe, run, shards  # a small search does without them
 
         temporary = TemporaryDirectory(prefix="alphabetkit-", dir=cluster.folder if cluster else None)
         folder = Path(cleanup.enter_context(temporary)).resolve()
-        tracks = recipe.choose_tracks(_encoders(method, alphabets), [[]])
+        tracks = recipe.choose_tracks(
+            _encoders(method, alphabets), [[] if isinstance(part, list) else part.parts]
+        )
         builder = shards.Builder(folder, tracks, options or ReadOptions(), jobs.SHARD_RESIDUES, (), threads)
-        run.build(builder, [paths], folder / "db", cluster, is_temporary=True)
-        return read_database(folder / "db", origin_of(paths))
+        run.build(builder, [part], folder / "db", cluster, is_temporary=True)
+        return read_database(folder / "db", origin)
 
     with ExitStack() as cleanup:
-        yield read_inputs(inputs, None, options, read)
+        yield read_inputs(inputs, None, options, read, prepare)
 
 
 def _encoders(method: MethodSource | None, alphabets: Sequence[Alphabet]) -> list[Alphabet]:

@@ -1,3 +1,4 @@
+from enum import Enum
 from pathlib import Path
 from typing import Annotated
 
@@ -8,12 +9,19 @@ from alphabetkit.cli.options import Scheduler, Threads
 from alphabetkit.cli.reading_options import ChainIds, Models, Strict
 
 
+class Duplicates(Enum):
+    refuse = "refuse"
+    skip = "skip"
+    replace = "replace"
+
+
 def createdb(
     output: Annotated[Path, typer.Option("--output", "-o", help="The database to write.")],
     inputs: Annotated[
         list[str] | None,
         typer.Argument(
-            help="Structure files, folders, archives, databases, or FASTA of amino acids.", metavar="INPUT..."
+            help="Structure files, folders, archives, our databases or Foldseek's, or FASTA of amino acids.",
+            metavar="INPUT...",
         ),
     ] = None,
     alphabet: Annotated[
@@ -32,6 +40,15 @@ def createdb(
     append: Annotated[
         bool, typer.Option("--append", help="Add entries or alphabets to the output database.")
     ] = False,
+    duplicates: Annotated[
+        Duplicates, typer.Option(help="What to do with an entry whose name the database has already.")
+    ] = Duplicates.refuse,
+    taxonomy: Annotated[
+        Path | None,
+        typer.Option(
+            help="NCBI's taxdump.tar.gz, or its folder, for the names and lineages of the entries' taxa."
+        ),
+    ] = None,
     chains: ChainIds = None,
     models: Models = "first",
     strict: Strict = False,
@@ -53,6 +70,8 @@ def createdb(
         method=method,
         tracks=tracks,
         append=append,
+        duplicates=duplicates.value,
+        taxonomy=taxonomy,
         options=ak.ReadOptions(chains, models, strict),
         threads=threads,
         scheduler=scheduler,

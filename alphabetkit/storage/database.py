@@ -12,11 +12,13 @@ from numpy.typing import ArrayLike
 from alphabetkit.arrays import Array, chosen_indexes, gathered_rows, lazy_property, offsets_of
 from alphabetkit.chains import Chains, gathered
 from alphabetkit.components.interfaces import Alphabet
+from alphabetkit.errors import InputError
 from alphabetkit.storage.files import read_shard
-from alphabetkit.storage.folders import OPEN_SHARDS, Source, read_folder
+from alphabetkit.storage.folders import OPEN_SHARDS, read_folder
 from alphabetkit.storage.lookup import imported_alphabets
-from alphabetkit.storage.shard import Selection, Shard, tracks_of
+from alphabetkit.storage.shard import Selection, Shard, Source, tracks_of
 from alphabetkit.storage.stored import StoredTrack
+from alphabetkit.storage.taxonomy import Taxonomy
 
 
 class Database:
@@ -80,6 +82,20 @@ class Database:
     def lengths(self) -> Array:
         """``(entries,)`` int64, in residues."""
         return self.chains.lengths
+
+    @lazy_property
+    def taxonomy(self) -> Taxonomy:
+        """The ``name`` and ``lineage`` of its entries' taxa, and which lie ``within`` a clade. False if it has none."""
+        return Taxonomy.joined(source.taxonomy() for source in self.sources)
+
+    def require_taxonomy(self, subject: str) -> Taxonomy:
+        """Its ``taxonomy``, or an error that says how to get the one that ``subject`` needs."""
+        if not self.taxonomy:
+            raise InputError(
+                f"{subject} needs a taxonomy, and {self.origin} has none; store one by giving NCBI's "
+                "taxdump.tar.gz to 'alphabetkit createdb --taxonomy'"
+            )
+        return self.taxonomy
 
     @property
     def parts(self) -> list[Source]:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,11 +19,13 @@ from alphabetkit.storage import packing
 from alphabetkit.storage.container import Column, MappedColumns, reporting_damage, require, write_columns
 from alphabetkit.storage.shard import Shard, TrackMemory
 from alphabetkit.storage.stored import StoredTrack
+from alphabetkit.storage.taxonomy import Taxonomy
 
 # What is rarely read is compressed in blocks of about so many residues, each in the cell of its first entry.
 _BLOCK = 8192
 # A cell of these is empty for an entry that has no value, and a file lacks those in which all are.
 _OPTIONAL = ("plddt", *ENTRY_ANNOTATIONS)
+_TAXONOMY = "taxonomy"  # in the cell of the first entry
 
 
 class Packed(NamedTuple):
@@ -41,7 +43,9 @@ class Packed(NamedTuple):
     @classmethod
     def read(cls, path: Path) -> "Packed":
         file = MappedColumns(path)
-        columns = {name: Column.of(file.rows(name), file.lengths(name)) for name in file.shapes}
+        columns = {
+            name: Column.of(file.rows(name), file.lengths(name)) for name in file.shapes if name != _TAXONOMY
+        }
         empty = Column.of_bytes([b""] * len(columns["name"].lengths))
         return cls(columns | {name: empty for name in _OPTIONAL if name not in columns}, file.notes["tracks"])
 
@@ -59,10 +63,13 @@ class Packed(NamedTuple):
         """In bytes."""
         return sum(column.values.nbytes for column in self.columns.values())
 
-    def write(self, path: str | os.PathLike[str]) -> None:
+    def write(self, path: str | os.PathLike[str], taxonomy: Taxonomy | None = None) -> None:
         columns = {
             name: each for name, each in self.columns.items() if name not in _OPTIONAL or len(each.values)
         }
+        if taxonomy:
+            others = [b""] * (len(columns["name"].lengths) - 1)
+            columns[_TAXONOMY] = Column.of_bytes([taxonomy.to_bytes(), *others])
         with replacing(path) as stream:
             write_columns(columns, {"tracks": self.tracks}, stream)
 
@@ -118,6 +125,8 @@ def read_shard(path: str | os.PathLike[str], origin: str = "", memory: TrackMemo
             require(same, "columns of unequal length")  # kernels rely on it
     shard = Shard(_chains(file, None), tracks, origin or str(path), partial(_chains, file), file, memory)
     shard.path, shard.digest = Path(file.resolved), file.digest
+    if _TAXONOMY in file.shapes:
+        shard.taxonomy = cache(lambda: Taxonomy.from_bytes(file.rows(_TAXONOMY).tobytes()))
     return shard
 
 

@@ -4,9 +4,9 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -18,8 +18,9 @@ from alphabetkit.models import digest
 from alphabetkit.storage import container
 from alphabetkit.storage.container import refuse_newer, reporting_damage, require
 from alphabetkit.storage.files import read_shard
-from alphabetkit.storage.shard import Shard, TrackMemory
+from alphabetkit.storage.shard import Shard, Source, TrackMemory
 from alphabetkit.storage.stored import StoredTrack
+from alphabetkit.storage.taxonomy import Taxonomy
 
 MANIFEST = "alphabetkit.json"
 SHARD_NAME = re.compile(r"\d{5,}-[0-9a-f]{16}\.shard")
@@ -27,6 +28,11 @@ UNFINISHED = ".unfinished"  # ends the name of a build's folder, which is beside
 LOCK = "alphabetkit.lock"  # marks that folder
 OPEN_SHARDS = 256
 _ROOM_FOR_ENCODED = 2**28
+
+
+def memory_for_many() -> TrackMemory:
+    """For a database of several shards, which has limited room for the tracks that it encodes."""
+    return TrackMemory(_ROOM_FOR_ENCODED)
 
 
 class Listed(NamedTuple):
@@ -57,7 +63,7 @@ def write_manifest(folder: Path, shards: Sequence[Listed], like: Shard) -> None:
         stream.write(json.dumps(manifest).encode() + b"\n")
 
 
-class Folder:
+class Folder(Source):
     """What a manifest says of its shards, under the names that a ``Shard`` has. The last used stay mapped."""
 
     def __init__(self, path: Path, manifest: dict[str, Any], origin: str, open_shards: int) -> None:
@@ -66,16 +72,12 @@ class Folder:
         self._listed = [Listed(*shard) for shard in manifest["shards"]]
         self.sizes = [shard.entries for shard in self._listed]
         self.residues = sum(shard.residues for shard in self._listed)
-        self.has_coordinates: bool = manifest["coordinates"]
+        self.has_coordinates = manifest["coordinates"]
         tracks = enumerate(manifest["tracks"])
         self.stored = [StoredTrack.described(track, partial(self._whole, k)) for k, track in tracks]
-        self._memory = TrackMemory(_ROOM_FOR_ENCODED)
+        self._memory, self.taxonomy = memory_for_many(), cache(self._taxonomy)
         self._open = lru_cache(open_shards)(self._read)
         self._in_use: WeakValueDictionary[int, Shard] = WeakValueDictionary()
-
-    @property
-    def parts(self) -> Sequence["Folder"]:
-        return [self]
 
     def shard(self, index: int) -> Shard:
         return self._open(index).shard(0)
@@ -87,7 +89,16 @@ class Folder:
                 shard.check_unchanged()
 
     def _read(self, index: int) -> Shard:
-        path = self.path / self._listed[index].file_name(index)
+        shard = self._file(index)
+        shard.taxonomy, self._in_use[id(shard)] = self.taxonomy, shard
+        return shard
+
+    def _taxonomy(self) -> Taxonomy:
+        """The last shard holds that of all."""
+        return self._file(len(self._listed) - 1).taxonomy()
+
+    def _file(self, index: int) -> Shard:
+        path = self._made_from[0] / self._listed[index].file_name(index)
         if not path.exists():
             raise InputError(
                 f"{self.origin}: its shard {path.name} is missing; was the database copied in part, or replaced "
@@ -96,7 +107,7 @@ class Folder:
         shard = read_shard(path, self.origin, self._memory)
         with reporting_damage(path):
             require(Listed.of(shard) == self._listed[index], "it is another shard")
-        shard.path, self._in_use[id(shard)] = path, shard
+        shard.path = path
         return shard
 
     def _whole(self, place: int) -> Array:
@@ -104,9 +115,6 @@ class Folder:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Folder, self._made_from
-
-
-Source: TypeAlias = Shard | Folder  # of a database's shards
 
 
 def shards_in(sources: Iterable[Source]) -> Iterator[Shard]:

@@ -11,8 +11,8 @@ from alphabetkit.components.interfaces import Scorer
 from alphabetkit.errors import InputError
 from alphabetkit.models import Model
 from alphabetkit.reading.formats import stem_of
-from alphabetkit.storage.folders import Source
 from alphabetkit.storage.names import NamePlaces, names_by_shard
+from alphabetkit.storage.shard import Source
 from alphabetkit.storage.stored import LookedUp
 from alphabetkit.storage.unfitted import CosineScorer, identity_matrix_scorer
 from alphabetkit.training_set import TrainingSet

@@ -7,7 +7,8 @@ from tempfile import SpooledTemporaryFile
 import numpy as np
 
 from alphabetkit.arrays import Array
-from alphabetkit.storage.folders import Source, shards_in
+from alphabetkit.storage.folders import shards_in
+from alphabetkit.storage.shard import Source
 
 _HASHES_IN_MEMORY = 2**23
 
@@ -28,6 +29,20 @@ class NamePlaces:
 def names_by_shard(sources: Iterable[Source]) -> Iterator[list[str]]:
     """Each shard's names in turn, which the shard does not keep."""
     return (shard.chains_at(np.arange(len(shard.chains))).names for shard in shards_in(sources))
+
+
+def places_of(wanted: Iterable[str], sources: Iterable[Source]) -> dict[str, int]:
+    """The index of the first entry with each of these names, for those that have one."""
+    lacking, found, start = set(wanted), {}, 0
+    for names in names_by_shard(sources):
+        for place, name in enumerate(names, start):
+            if name in lacking:
+                found[name] = place
+                lacking.remove(name)
+        if not lacking:
+            break
+        start += len(names)
+    return found
 
 
 def suspects(batches: Callable[[], Iterable[Sequence[str]]], count: int) -> Iterator[tuple[int, int, str]]:

@@ -25,8 +25,10 @@ from alphabetkit.reading.sources import format_at
 from alphabetkit.reading.structures import read_chains
 from alphabetkit.storage.database import Database, read_database
 from alphabetkit.storage.folders import is_database_folder, refuse_unfinished
+from alphabetkit.storage.foldseek.names import files_of, is_foldseek
 from alphabetkit.storage.imported import Attaching, letters_shard
 from alphabetkit.storage.joined import joined
+from alphabetkit.storage.pieces import named_piece, piece_of
 from alphabetkit.storage.stored import LookedUp
 
 Input = str | os.PathLike[str] | Chain | Chains | Database | Structure | InMemory
@@ -45,6 +47,8 @@ def open_database(
 
     - Structure files, folders and archives; ``Chain`` and ``Chains``.
     - A file or folder that ``createdb`` wrote; a ``Database``, which is returned as it is.
+    - A Foldseek database.
+    - A piece of a file or a database: ``PATH:ENTRY``, ``PATH:10-120`` or ``PATH:ENTRY:10-120``.
     - The structures of biotite, gemmi and Biopython; arrays of coordinates; a mapping of names to those.
     - A FASTA file of amino acids.
     - ``NAME=FILE``: the letters or vectors of the alphabet NAME, for the other inputs' entries if there are any.
@@ -64,10 +68,13 @@ def read_inputs(
     tracks: Mapping[str, LetterSource] | None,
     options: ReadOptions | None,
     read: Callable[[list[str]], Database],
+    prepare: Callable[[Database], Database] = lambda database: database,
 ) -> Database:
-    """``open_database``, with this way to ``read`` structures."""
+    """``open_database``, with this way to ``read`` structures, and to ``prepare`` the other inputs."""
     parts, letters = sorted_inputs(source, tracks, options)
-    return joined([with_letters(read(part), letters) if isinstance(part, list) else part for part in parts])
+    return joined(
+        [with_letters(read(part), letters) if isinstance(part, list) else prepare(part) for part in parts]
+    )
 
 
 def sorted_inputs(
@@ -78,13 +85,15 @@ def sorted_inputs(
     letters = list((tracks or {}).items())
     groups = [(kind, list(group)) for kind, group in groupby(listed(source), _kind)]
     chooses = options and (options.chains is not None or options.models != "first")
-    if chooses and all(kind not in ("structures", "objects") for kind, _ in groups):
+    if chooses and all(kind not in ("structures", "objects", "piece") for kind, _ in groups):
         raise InputError("chains and models can be chosen only from structure files, and no input is one")
     for kind, items in groups:
         if kind == "structures":
             parts.append(list(map(str, items)))
         elif kind == "objects":
             parts.append(Database(read_chains(items, options=options)))
+        elif kind == "piece":
+            parts += [_piece(*named, options) for item in items if (named := named_piece(item))]
         elif kind == "chain":
             parts.append(_in_memory(Chains.of([item for item in items if isinstance(item, Chain)])))
         elif kind == "letters":
@@ -168,7 +177,12 @@ def refuse_overwriting_inputs(output: str | os.PathLike[str] | None, inputs: Ite
     )
     for item in inputs:
         if isinstance(item, Database):
-            refuse_overwriting(output, [part.origin for part in item.parts])
+            origins = [part.origin for part in item.parts]
+            refuse_overwriting(output, [*origins, *(file for each in origins for file in files_of(each))])
+        elif named := named_piece(item):
+            refuse_overwriting_inputs(output, named[:1])
+        elif isinstance(item, str | os.PathLike) and is_foldseek(item):
+            refuse_overwriting(output, files_of(os.fspath(item)))
         elif named := named_letters(item):
             refuse_overwriting(output, files_in(named[1]) if Path(named[1]).is_dir() else [named[1]])
         elif isinstance(item, str | os.PathLike) and is_database_folder(item):
@@ -186,10 +200,14 @@ def _kind(item: Input) -> str:
         return "chain" if isinstance(item, Chain) else "value"
     if named_letters(item):
         return "letters"
+    if named_piece(item):
+        return "piece"
     if formats.has_structure_suffix(str(item)):
         return "structures"
     refuse_unfinished(item)
     found = formats.ARROW if is_database_folder(item) else format_at(item)
+    if found != formats.ARROW and is_foldseek(item):
+        return "foldseek"
     return found if found in (formats.ARROW, formats.FASTA) else "structures"
 
 
@@ -203,6 +221,11 @@ def named_letters(item: object) -> tuple[str, str] | None:
     return (Path(item).stem, str(item)) if str(item).lower().endswith(".npz") else None
 
 
+def _piece(path: str, chosen: str, options: ReadOptions | None) -> Database:
+    is_file = _kind(path) == "structures"
+    return piece_of(open_database(path, options=options if is_file else None), chosen, is_file)
+
+
 def _one(item: Input, kind: str) -> Database:
     if isinstance(item, Database):
         return item
@@ -212,6 +235,10 @@ def _one(item: Input, kind: str) -> Database:
         raise InputError(f"expected a path, Chain, Chains or Database, got {type(item).__name__}")
     if kind == formats.ARROW:
         return read_database(item)
+    if kind == "foldseek":
+        from alphabetkit.storage.foldseek.database import FoldseekDatabase
+
+        return Database([FoldseekDatabase(item)])
     sequences = read_sequences(item)
     return Database(Chains(sequences.names, sequences.offsets, sequences.values, {}), (), str(item))
 

@@ -17,6 +17,7 @@ from alphabetkit.components.tracks import encode_track
 from alphabetkit.errors import InputError
 from alphabetkit.storage.container import MappedColumns
 from alphabetkit.storage.stored import LookedUp, StoredTrack, installed_fingerprint
+from alphabetkit.storage.taxonomy import Taxonomy
 
 _log = logging.getLogger(__name__)
 _SPOT_CHECK_LENGTH = 150
@@ -45,18 +46,46 @@ class Some(NamedTuple):
     chains: Chains
 
 
-class Shard:
+class Source:
+    """Where some of a database's shards come from.
+
+    Attributes:
+        sizes: The number of entries in each.
+        stored: The tracks that came with the chains, from a file or by import.
+        origin: Where they came from, for messages.
+        taxonomy: Gives the tree of their taxa, which is not read until then.
+        path, digest: Its resolved path if it is exactly what ``createdb`` stored, and a hash of what is on disk.
+        is_foreign: Whether it is another program's, which is slow to read more than once.
+    """
+
+    sizes: list[int]
+    residues: int
+    has_coordinates: bool
+    stored: list[StoredTrack]
+    origin: str
+    taxonomy: Callable[[], Taxonomy]
+    path: Path | None = None
+    digest: str | None = None
+    is_foreign = False
+
+    @property
+    def parts(self) -> Sequence["Source"]:
+        """Its entries, in groups that have the same tracks."""
+        return [self]
+
+    def shard(self, index: int) -> "Shard":
+        raise NotImplementedError
+
+    def check_unchanged(self) -> None:
+        raise NotImplementedError
+
+
+class Shard(Source):
     """Chains and their tracks. Where entries can be chosen, None stands for all.
 
     Attributes:
-        stored: The tracks that came with the chains, from a file or by import.
-        origin: Where they came from, for messages.
         chains_at: Gives the chains at some indexes, and reads no others.
-        path, digest: Its resolved path and a hash of its content, if it is exactly a stored file.
     """
-
-    path: Path | None = None
-    digest: str | None = None
 
     def __init__(
         self,
@@ -66,17 +95,13 @@ class Shard:
         chains_at: Callable[[Array], Chains] | None = None,
         file: MappedColumns | None = None,
         memory: TrackMemory | None = None,
+        taxonomy: Callable[[], Taxonomy] = Taxonomy,
     ) -> None:
         self.chains, self.stored, self.origin = chains, list(stored), origin
         self.chains_at: Callable[[Array], Chains] = chains_at or partial(gathered, [chains])
         self.sizes, self.residues, self.has_coordinates = [len(chains)], chains.residues, bool(chains.atoms)
-        self._file, self._memory = file, memory or TrackMemory()
+        self._file, self._memory, self.taxonomy = file, memory or TrackMemory(), taxonomy
         self._ready: dict[str, tuple[Alphabet, Array]] = {}
-
-    @property
-    def parts(self) -> Sequence["Shard"]:
-        """Its entries, in groups that have the same tracks."""
-        return [self]
 
     def shard(self, index: int) -> "Shard":
         """Itself, so that it can stand where a folder of shards does."""
@@ -89,7 +114,9 @@ class Shard:
     def with_track(self, track: StoredTrack) -> "Shard":
         """With a track from elsewhere, in the place of any of that name."""
         kept = [stored for stored in self.stored if stored.name != track.name]
-        return Shard(self.chains, [*kept, track], self.origin, self.chains_at, self._file, self._memory)
+        return Shard(
+            self.chains, [*kept, track], self.origin, self.chains_at, self._file, self._memory, self.taxonomy
+        )
 
     def track(self, alphabet: Alphabet, some: Some | None = None, threads: int | None = None) -> Array:
         """The alphabet's rows for these entries. Those of all entries are kept."""
@@ -178,6 +205,8 @@ class Shard:
             held = f"the letters of another version of '{name}'" if outdated else f"no letters of '{name}'"
             reference = name if installed_fingerprint(name) == alphabet.fingerprint else "MODEL"
             command = f"alphabetkit createdb -o {shlex.quote(self.origin)} --append --alphabet {reference}"
+            if self._file is None:  # another program's
+                command = f"alphabetkit createdb {shlex.quote(self.origin)} -o NEW --alphabet {reference}"
             self._say_once(
                 logging.INFO, f"{self.origin} holds {held}, so they are encoded now; to store them: {command}"
             )
@@ -190,7 +219,9 @@ class Shard:
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy in memory, which needs no file."""
         stored = [replace(track, load=track.load().view, load_some=None) for track in self.stored]
-        return Shard, (self.chains, stored, self.origin), {"path": self.path, "digest": self.digest}
+        taxonomy = partial(Taxonomy.joined, [self.taxonomy().only(self.chains.taxa)])
+        state = {"path": self.path, "digest": self.digest, "taxonomy": taxonomy}
+        return Shard, (self.chains, stored, self.origin), state
 
 
 class Selection(Shard):
@@ -221,6 +252,7 @@ class Selection(Shard):
             [replace(track, load=cache(partial(load, track)), load_some=None) for track in shared],
             ", ".join(dict.fromkeys(shard.origin for shard, _ in pieces)),
             lambda indexes: Selection(shard_at, owners[indexes], entries[indexes]).chains,
+            taxonomy=lambda: Taxonomy.joined(shard.taxonomy() for shard, _ in pieces),
         )
 
     @property

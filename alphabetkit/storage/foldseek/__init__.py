@@ -1,0 +1,1 @@
+"""Reading the databases that Foldseek writes."""

@@ -1,0 +1,1 @@
+from foldseek_files import foldseek  # noqa: F401
