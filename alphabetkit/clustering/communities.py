@@ -5,10 +5,11 @@ from types import ModuleType
 import numpy as np
 
 from alphabetkit.arrays import Array
+from alphabetkit.clustering.comparing import Depth
 from alphabetkit.clustering.links import Linker
 from alphabetkit.errors import import_extra
 
-_NEIGHBOURS = 32
+_NEIGHBOURS = Depth(96, 32)
 _RESOLUTION = 4
 
 

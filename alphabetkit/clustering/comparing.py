@@ -28,7 +28,14 @@ from alphabetkit.searching.sharing import Shared, received, share
 from alphabetkit.storage.database import Database
 
 _SMALLEST_CORE = 40  # residues; where less is folded, the whole chain counts
-_SPARE = 16  # how many more targets survive the screen than are aligned
+_SKETCH_SPARE = 3  # how many times as many survive the sketch, whose scores tie among close relatives
+
+
+class Depth(NamedTuple):
+    """How many of an entry's targets survive the screen, and how many of those are aligned."""
+
+    screened: int
+    aligned: int
 
 
 class Entries(NamedTuple):
@@ -62,9 +69,9 @@ class Comparer:
         return Entries(indexes, cores, chains.lengths)
 
     def candidates(
-        self, queries: Entries, targets: Entries, firsts: Array, count: int, ratio: float
+        self, queries: Entries, targets: Entries, firsts: Array, depth: Depth, ratio: float
     ) -> Array:
-        """``(pairs, 2)`` indexes: each query with its ``count`` likeliest targets.
+        """``(pairs, 2)`` indexes: each query with its likeliest targets.
 
         Those are from its place in ``firsts`` on, and their lengths, or their cores', are within ``ratio`` of its own.
         """
@@ -76,9 +83,10 @@ class Comparer:
         aligner = Aligner(self._scoring, cores, self._taken(targets.indexes), threads=1)
         starts, lengths = aligner.targets.chains.offsets[:-1] + targets.cores[:, 0], targets.core_lengths
         screened, pairs = self._screened(aligner, starts, lengths, allowed), []
+        survivors, count = depth.screened * (1 if self._scoring.seeding else _SKETCH_SPARE), depth.aligned
         for row, chosen in enumerate(map(np.flatnonzero, allowed)):
             if screened is not None:
-                chosen = _best(chosen, screened[row, chosen], lengths, count + _SPARE)
+                chosen = _best(chosen, screened[row, chosen], lengths, survivors)
             if len(chosen) > count:
                 chosen = _best(chosen, self._scores(aligner, row, chosen, starts, lengths), lengths, count)
             pairs.append(
@@ -155,7 +163,7 @@ class Runner:
 def _received(shared: Shared, selection: Selection) -> Comparer:
     method, (entries,) = received(shared)
     prepare(method, entries, entries, 1)
-    return Comparer(Job(method, entries, entries, selection))
+    return Comparer(Job(method, entries, entries, selection, by_domains=False))
 
 
 def _on_worker(sent: tuple[Shared, Selection], name: str, task: tuple[Any, ...]) -> Any:

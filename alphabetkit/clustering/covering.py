@@ -9,10 +9,11 @@ import heapq
 import numpy as np
 
 from alphabetkit.arrays import Array, offsets_of, runs
+from alphabetkit.clustering.comparing import Depth
 from alphabetkit.clustering.links import Linker, Links
 
 POOL = 8192
-_NEIGHBOURS, _TRIED = 16, 3  # the candidates of an entry within a pool, and among representatives
+_NEIGHBOURS, _TRIED = Depth(16, 16), Depth(16, 3)  # within a pool, and among representatives
 _ASSIGNED = 65_536  # entries at a time
 
 
@@ -33,7 +34,7 @@ def _representatives(linker: Linker, pool: Array, owners: Array) -> Array:
     links = linker.among(pool, _NEIGHBOURS)
     chosen, degrees = _set_cover(linker.ordered(pool), links)
     # A family with more members than an entry has candidates gets several, which must be compared in turn.
-    crowded = chosen[degrees >= _NEIGHBOURS // 2]
+    crowded = chosen[degrees >= _NEIGHBOURS.aligned // 2]
     kept = chosen
     while len(crowded) > 1:
         left, degrees = _set_cover(linker.ordered(crowded), linker.among(crowded, _NEIGHBOURS))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from alphabetkit.arrays import Array, batches, runs
-from alphabetkit.clustering.comparing import Entries, Runner
+from alphabetkit.clustering.comparing import Depth, Entries, Runner
 from alphabetkit.engine.seeds import MOST_QUERIES
 
 _MEASURED, _PAIRS = 512, 1024  # the entries, and about the pairs, of a task
@@ -36,20 +36,20 @@ class Linker:
         """Longest core first."""
         return indexes[np.lexsort((self.ranks[indexes], -self._entries.take(indexes).core_lengths))]
 
-    def among(self, indexes: Array, count: int) -> Links:
-        """Each entry is tried with ``count`` shorter ones, so no pair is aligned twice."""
+    def among(self, indexes: Array, depth: Depth) -> Links:
+        """Each entry is tried only with shorter ones, so no pair is aligned twice."""
         indexes = self.ordered(indexes)
-        return self._links(self._candidates(indexes, indexes, np.arange(len(indexes)) + 1, count))
+        return self._links(self._candidates(indexes, indexes, np.arange(len(indexes)) + 1, depth))
 
-    def between(self, representatives: Array, others: Array, count: int) -> Links:
-        """Each of the ``others`` is tried with ``count`` representatives, which come first in the pairs."""
-        pairs = self._candidates(self.ordered(others), self.ordered(representatives), 0 * others, count)
+    def between(self, representatives: Array, others: Array, depth: Depth) -> Links:
+        """Each of the ``others`` is tried with a few representatives, which come first in the pairs."""
+        pairs = self._candidates(self.ordered(others), self.ordered(representatives), 0 * others, depth)
         return self._links(pairs[:, ::-1])  # one query's targets are aligned at once, in a vector's lanes
 
-    def _candidates(self, queries: Array, targets: Array, firsts: Array, count: int) -> Array:
+    def _candidates(self, queries: Array, targets: Array, firsts: Array, depth: Depth) -> Array:
         ours, theirs = self._entries.take(queries), self._entries.take(targets)
         tiles = batches(np.maximum(ours.core_lengths, _SCREENED_RESIDUES // MOST_QUERIES), _SCREENED_RESIDUES)
-        tasks = [(ours.take(tile), theirs, firsts[tile], count, _SLACK * self._coverage) for tile in tiles]
+        tasks = [(ours.take(tile), theirs, firsts[tile], depth, _SLACK * self._coverage) for tile in tiles]
         found = self._runner.map("candidates", tasks, f"Screening {len(queries):,} entries")
         return np.concatenate([np.empty((0, 2), np.int64), *found])
 

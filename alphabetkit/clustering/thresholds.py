@@ -74,7 +74,7 @@ class Thresholds:
         }
         floors = tuple((Merit(column), floor) for column, floor in least.items() if floor)
         evalue = math.inf if self.evalue is None else self.evalue
-        return Job(method, entries, entries, Selection(evalue=evalue, floors=floors))
+        return Job(method, entries, entries, Selection(evalue=evalue, floors=floors), by_domains=False)
 
 
 def _for_a_typical_query(calibration: Calibration) -> Calibration:
