@@ -1,5 +1,8 @@
-"""What links two entries unless told otherwise. Kept apart so that ``--help`` need not load the engine."""
+"""What links two entries unless told otherwise. Kept apart so that ``--help`` need not load the engine.
 
-BITS, COVERAGE = 27.0, 0.7
-COMMUNITY_EVALUE, COMMUNITY_COVERAGE = 0.1, 0.6
-TMSCORE, COMMUNITY_TMSCORE = 0.6, 0.5  # for a method with no calibration, which has neither bits nor E-values
+The TM-scores are for a method with no calibration, which has neither bits nor E-values.
+"""
+
+BITS, COVERAGE, TMSCORE = 27.0, 0.7, 0.6
+COMMUNITY_EVALUE, COMMUNITY_COVERAGE, COMMUNITY_TMSCORE = 0.1, 0.6, 0.5
+CLOSE_BITS, CLOSE_TMSCORE = 36.0, 0.8  # relatives that count as one when communities are found

@@ -33,19 +33,16 @@ class Thresholds:
                 raise InputError(f"min_{name}: expected a share from 0 to 1, got {value}")
 
     def for_clusters(self, method: Method) -> "Thresholds":
-        usual = Thresholds(bits=defaults.BITS, coverage=defaults.COVERAGE, tmscore=defaults.TMSCORE)
-        return self._completed(method, usual)
+        return self._completed(method, Thresholds(None, defaults.BITS, defaults.COVERAGE, defaults.TMSCORE))
 
     def for_communities(self, method: Method) -> tuple["Thresholds", "Thresholds"]:
-        """Those of the clusters, which are no looser than usual, and those of the links between clusters."""
-        close, given = Thresholds().for_clusters(method), vars(self)
-        tightened = {name: max(given[name] or 0, value) for name, value in vars(close).items() if value}
-        usual = Thresholds(
-            defaults.COMMUNITY_EVALUE, None, defaults.COMMUNITY_COVERAGE, defaults.COMMUNITY_TMSCORE
-        )
-        if self.identity and not (method.calibration or self.tmscore):  # there may be no coordinates
-            del tightened["tmscore"]
-        return replace(self, **tightened), self._completed(method, usual)
+        """Those that first collapse close relatives, and those of the links between what is left."""
+        usual = defaults.COMMUNITY_EVALUE, None, defaults.COMMUNITY_COVERAGE, defaults.COMMUNITY_TMSCORE
+        wide = self._completed(method, Thresholds(*usual))
+        close = replace(self, coverage=max(wide.coverage or 0, defaults.COVERAGE))
+        if method.calibration:
+            return replace(close, bits=max(self.bits or 0, defaults.CLOSE_BITS)), wide
+        return replace(close, tmscore=wide.tmscore and max(wide.tmscore, defaults.CLOSE_TMSCORE)), wide
 
     def _completed(self, method: Method, usual: "Thresholds") -> "Thresholds":
         done = replace(self, coverage=usual.coverage) if self.coverage is None else self
