@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from alphabetkit.arrays import Array, offsets_of
+from alphabetkit.clustering.coverage import folded_positions
 from alphabetkit.compute.cluster import Cluster
 from alphabetkit.compute.threads import ordered_map
 from alphabetkit.engine.aligner import Aligner
 from alphabetkit.engine.lanes import scan_scores
 from alphabetkit.engine.seeds import Seeds
 from alphabetkit.engine.sketch import Sketch
-from alphabetkit.geometry.domains import foldings
 from alphabetkit.progress import progress
 from alphabetkit.searching.pipeline import Search
 from alphabetkit.searching.plan import Job
@@ -27,7 +27,6 @@ from alphabetkit.searching.selection import Selection
 from alphabetkit.searching.sharing import Shared, received, share
 from alphabetkit.storage.database import Database
 
-_SMALLEST_CORE = 40  # residues; where less is folded, the whole chain counts
 _SKETCH_SPARE = 3  # how many times as many survive the sketch, whose scores tie among close relatives
 
 
@@ -62,10 +61,7 @@ class Comparer:
 
     def measured(self, indexes: Array) -> Entries:
         chains = self._job.targets.take(indexes).chains
-        cores = np.column_stack([0 * chains.lengths, chains.lengths])
-        for core, (folded, _) in zip(cores, foldings(chains) if chains.atoms else (), strict=False):
-            if len(folded) >= _SMALLEST_CORE:
-                core[:] = folded[0], folded[-1] + 1
+        cores = np.array([(own[0], own[-1] + 1) for own in folded_positions(chains)])
         return Entries(indexes, cores, chains.lengths)
 
     def candidates(
@@ -94,13 +90,13 @@ class Comparer:
             )
         return np.concatenate(pairs)
 
-    def hits(self, pairs: Array) -> tuple[Array, Array, Array, Array]:
-        """Of those that pass the job's selection: the pairs, their bits, and their first and last aligned positions."""
+    def hits(self, pairs: Array) -> tuple[Array, Array]:
+        """Those of the pairs that pass the job's selection, and their bits."""
         job, (queries, places) = self._job, np.unique(pairs[:, 0], return_inverse=True)
         job.check_unchanged()
         hits = job.selection.passing(Search(job, job.targets.take(queries)).compared(places, pairs[:, 1]))
         found = hits.alignments
-        return np.column_stack([queries[found.queries], found.targets]), hits.bits, *found.bounds
+        return np.column_stack([queries[found.queries], found.targets]), hits.bits
 
     def _taken(self, indexes: Array) -> Database:
         """Many tasks in a row have the same targets."""

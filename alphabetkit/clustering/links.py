@@ -61,14 +61,5 @@ class Linker:
         )
         cuts = [starts[run.start] for run in runs(starts // _PAIRS)]
         tasks = [(some,) for some in np.split(pairs, cuts)[1:]]
-        parts = [Links(pairs[:0], np.empty(0))]
-        for found, bits, firsts, lasts in self._runner.map("hits", tasks, f"Aligning {len(pairs):,} pairs"):
-            covered = self._covered(found, firsts, lasts + 1) >= self._coverage
-            parts.append(Links(found[covered], bits[covered]))
-        return Links(*map(np.concatenate, zip(*parts, strict=True)))
-
-    def _covered(self, pairs: Array, firsts: Array, ends: Array) -> Array:
-        """The lesser of the two shares of the cores, or of the whole chains if that is more."""
-        starts, stops = np.moveaxis(self._entries.cores[pairs], 2, 0)
-        of_cores = (np.minimum(ends, stops) - np.maximum(firsts, starts)) / (stops - starts)
-        return np.maximum(of_cores.min(axis=1), ((ends - firsts) / self._entries.lengths[pairs]).min(axis=1))
+        found = self._runner.map("hits", tasks, f"Aligning {len(pairs):,} pairs")
+        return Links(*map(np.concatenate, zip((pairs[:0], np.empty(0)), *found, strict=True)))

@@ -2,8 +2,10 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 from alphabetkit.clustering import defaults
+from alphabetkit.clustering.coverage import Coverage
 from alphabetkit.engine.measures import check_measures
 from alphabetkit.errors import InputError
 from alphabetkit.methods.calibration import Calibration
@@ -53,7 +55,6 @@ class Thresholds:
         return done
 
     def job(self, method: Method, entries: Database) -> Job:
-        """Its selection tests all but the coverage."""
         if self.bits:
             require_calibration(method, "a limit on bits")
         if self.tmscore:
@@ -69,9 +70,11 @@ class Thresholds:
             "qtmscore": self.tmscore,
             "ttmscore": self.tmscore,
         }
-        floors = tuple((Merit(column), floor) for column, floor in least.items() if floor)
+        floors: list[tuple[Any, float]] = [(Merit(column), floor) for column, floor in least.items() if floor]
+        if self.coverage:
+            floors.append((Coverage(self.coverage), self.coverage))
         evalue = math.inf if self.evalue is None else self.evalue
-        return Job(method, entries, entries, Selection(evalue=evalue, floors=floors), by_domains=False)
+        return Job(method, entries, entries, Selection(evalue=evalue, floors=tuple(floors)), by_domains=False)
 
 
 def _for_a_typical_query(calibration: Calibration) -> Calibration:
