@@ -1,10 +1,11 @@
 """One hit in full: its columns, what each channel gave it, and how it reads as text."""
 
+import html
 import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -25,6 +26,11 @@ _BLOCK = 128  # a scorer gives whole matrices, so a path's scores are the diagon
 _LINE = 60
 _SCORE_MARKS, _SCORE_EDGES = np.array(list("x .+#")), (-1, 0, 1, 2)
 _LEGEND = "Weighted scores in half-bits: # above 2, + above 1, . above 0, x for -1 or less."
+_DISTANCE_LEGEND = "Distances of superposed Cα are in Å, rounded down; 9 is 9 or more."
+
+_Row: TypeAlias = tuple[
+    str, Array, Array | None
+]  # its label, its cells, and the positions to print at its ends
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -67,8 +73,30 @@ class Alignment:
             columns | {name: pa.array(values, mask=gaps.any(axis=1)) for name, values in numbers.items()}
         )
 
+    @property
+    def rows(self) -> tuple[str, str]:
+        """The amino acids of the query and of the target, with ``-`` opposite a gap."""
+        query, target = (
+            "".join(chain.sequence[position] if position >= 0 else "-" for position in own.tolist())
+            for chain, own in zip((self.query, self.target), self.positions.T, strict=True)
+        )
+        return query, target
+
+    def compact(self, width: int = 80) -> str:
+        """The summary, and the amino acids with their distances in lines of at most ``width``. No channels."""
+        rows = _residue_rows(self)
+        margins = max(len(label) for label, _, _ in rows) + 2 * len(str(self.positions.max() + 1)) + 3
+        lines = _blocks(self, rows, max(10, (width - margins) // 10 * 10))
+        legend = [] if self.distances is None else [_DISTANCE_LEGEND]
+        return "\n".join([*_summary(self), "", *lines, *legend]).rstrip()
+
     def __str__(self) -> str:
-        return "\n".join([*_summary(self), "", *_shares(self), "", *_blocks(self)])
+        lines = _blocks(self, [*_residue_rows(self), *_channel_rows(self)], _LINE)
+        legends = [_LEGEND] if self.distances is None else [_LEGEND, _DISTANCE_LEGEND]
+        return "\n".join([*_summary(self), "", *_shares(self), "", *lines, *legends])
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(self.compact(100))}</pre>"
 
     def __repr__(self) -> str:
         return f"<Alignment of {self.query.name} and {self.target.name}: {len(self.positions)} columns>"
@@ -142,37 +170,35 @@ def _shares(alignment: Alignment) -> Iterator[str]:
     yield f"{'gaps':{width}}  {0 - alignment.gap_cost:8.1f}"
 
 
-def _blocks(alignment: Alignment) -> Iterator[str]:
-    rows = _rows(alignment)
+def _blocks(alignment: Alignment, rows: list[_Row], line: int) -> Iterator[str]:
     cell = max(int(np.strings.str_len(cells).max()) for _, cells, _ in rows)
     cell += cell > 1  # numbers need a space between them
     label_width, digits = max(len(label) for label, _, _ in rows), len(str(alignment.positions.max() + 1))
-    for start in range(0, len(alignment.positions), _LINE // cell):
-        block = slice(start, start + _LINE // cell)
+    for start in range(0, len(alignment.positions), line // cell):
+        block = slice(start, start + line // cell)
         for label, cells, positions in rows:
             shown = [] if positions is None else [p + 1 for p in positions[block].tolist() if p >= 0]
             first, last = (shown[0], shown[-1]) if shown else ("", "")
             text = "".join(value.rjust(cell) for value in cells[block].tolist())
             yield f"{label:{label_width}} {first:>{digits}} {text} {last}".rstrip()
         yield ""
-    yield _LEGEND
-    if alignment.distances is not None:
-        yield "Distances between Cα after superposition, in whole Å rounded down; 9 is 9 or more."
 
 
-def _rows(alignment: Alignment) -> list[tuple[str, Array, Array | None]]:
-    """Each row's label, its cells, and the positions to print at its ends."""
-    positions = alignment.positions
-    paired = (positions >= 0).all(axis=1)
-    residues = [
-        np.where(own < 0, "-", np.array(list(chain.sequence))[own])
-        for chain, own in zip((alignment.query, alignment.target), positions.T, strict=True)
-    ]
-    rows: list[tuple[str, Array, Array | None]] = [("query", residues[0], positions[:, 0])]
-    rows.append(("target", residues[1], positions[:, 1]))
+def _residue_rows(alignment: Alignment) -> list[_Row]:
+    sides = zip(("query", "target"), alignment.rows, alignment.positions.T, strict=True)
+    rows: list[_Row] = [(label, np.array(list(letters)), own) for label, letters, own in sides]
     if alignment.distances is not None:
         whole = np.minimum(np.nan_to_num(alignment.distances), 9).astype(int).astype("U1")
-        rows.append(("distance", np.where(paired, whole, " "), None))
+        rows.append(("distance", np.where(np.isnan(alignment.distances), " ", whole), None))
+    return rows
+
+
+def _channel_rows(alignment: Alignment) -> list[_Row]:
+    paired, residues, rows = (
+        (alignment.positions >= 0).all(axis=1),
+        list(map(list, alignment.rows)),
+        list[_Row](),
+    )
     for channel, scores in alignment.scores.items():
         for name, letters in alignment.letters.items():
             if name.partition(".")[0] == channel and not np.array_equal(letters.T, residues):

@@ -3,67 +3,127 @@
 import logging
 import math
 import os
+from typing import TYPE_CHECKING, Literal, TypedDict, Unpack, overload
 
+from alphabetkit.atomic import STRUCTURE, suffix_of, writing_to
 from alphabetkit.engine.measures import TARGET
 from alphabetkit.errors import InputError
-from alphabetkit.methods.loading import MethodSource, load_method
+from alphabetkit.methods.loading import MethodSource
 from alphabetkit.output.alignment import Alignment, explained
 from alphabetkit.output.superposed import check_structure_name, write_superposed
 from alphabetkit.reading.options import ReadOptions
+from alphabetkit.searching.hits import Hits
 from alphabetkit.searching.plan import Job
 from alphabetkit.searching.running import run_job
-from alphabetkit.searching.selection import Selection
-from alphabetkit.storage.opening import (
-    Inputs,
-    listed,
-    open_database,
-    refuse_overwriting_inputs,
-    refuse_unused_tracks,
-)
+from alphabetkit.storage.guard import check_output
+from alphabetkit.storage.opening import Inputs, listed
+from alphabetkit.workflows.request import Request
+
+if TYPE_CHECKING:
+    from alphabetkit.complexes.alignment import ComplexAlignment
 
 _log = logging.getLogger(__name__)
 
 
+class _Options(TypedDict, total=False):
+    """So that the overloads need not each list them."""
+
+    method: MethodSource
+    refine: bool
+    output: str | os.PathLike[str] | None
+    superposed: str | os.PathLike[str] | None
+    options: ReadOptions | None
+    target_options: ReadOptions | None
+    threads: int | None
+
+
+@overload
+def align(
+    query: Inputs, target: Inputs, *, complexes: Literal[False] = False, **named: Unpack[_Options]
+) -> Alignment: ...
+@overload
+def align(
+    query: Inputs, target: Inputs, *, complexes: Literal[True], **named: Unpack[_Options]
+) -> "ComplexAlignment": ...
+@overload
+def align(
+    query: Inputs, target: Inputs, *, complexes: bool, **named: Unpack[_Options]
+) -> "Alignment | ComplexAlignment": ...
 def align(
     query: Inputs,
     target: Inputs,
     *,
     method: MethodSource = "default",
+    refine: bool = False,
+    complexes: bool = False,
+    output: str | os.PathLike[str] | None = None,
     superposed: str | os.PathLike[str] | None = None,
     options: ReadOptions | None = None,
     target_options: ReadOptions | None = None,
     threads: int | None = None,
-) -> Alignment:
+) -> "Alignment | ComplexAlignment":
     """Align two structures as ``search`` would. Of several chains, the best pair is taken.
 
     Args:
-        query, target, method, options, target_options: As in ``search``.
+        query, target, method, refine, options, target_options, threads: As in ``search``.
+        complexes: Compare whole files: assign their chains, and superpose them together.
+        output: An ``.html`` file for a page with the alignment and the superposition.
         superposed: A ``.pdb`` or ``.cif`` file for the target, moved onto the query: every atom of its PDB or
             mmCIF file, or from other inputs its backbone.
+
+    >>> import alphabetkit as ak
+    >>> chain = ak.load_dataset().chains[0]
+    >>> round(ak.align(chain, chain).hit["qtmscore"], 2)
+    1.0
     """
-    query, target = listed(query), listed(target)
+    request = Request(
+        listed(query),
+        listed(target),
+        method=method,
+        max_hits=None if complexes else 1,
+        evalue=math.inf,
+        complexes=complexes,
+        refine=refine,
+        options=options,
+        target_options=target_options,
+    )
+    if output is not None and suffix_of(output) not in (".html", ".htm"):
+        raise InputError(f"{output}: expected a name that ends in .html for the page")
     if superposed is not None:
         check_structure_name(superposed)
-        refuse_overwriting_inputs(superposed, [*query, *target])
-    queries = open_database(query, options=options, threads=threads)
-    targets = open_database(target, options=target_options, threads=threads)
-    if superposed is not None and not (queries.has_coordinates and targets.has_coordinates):
-        raise InputError("superposing needs coordinates, and some entries hold only letters")
-    job = Job(load_method(method, databases=[queries, targets]), queries, targets, Selection(max_hits=1))
-    refuse_unused_tracks([*query, *target], [queries, targets], job.method.alphabets)
+    check_output(output, request.inputs)
+    check_output(superposed, request.inputs, STRUCTURE)
+    with request.opened(threads=threads) as job:
+        if superposed is not None and not (job.queries.has_coordinates and job.targets.has_coordinates):
+            raise InputError("superposing needs coordinates, and some entries hold only letters")
+        alignment: Alignment | ComplexAlignment
+        if complexes:
+            from alphabetkit.workflows.complexes import best_complexes
+
+            best, alignment = best_complexes(job, threads)
+            moving = alignment.target
+        else:
+            best = _best_pair(job, threads)
+            alignment, moving = (
+                explained(best),
+                best.measures.chains[TARGET].take(best.measures.indexes[TARGET]),
+            )
+        if output is not None:
+            from alphabetkit.output import page
+
+            with writing_to(output) as stream:
+                piece = page.as_piece(best, text=str(alignment))
+                page.write_page([[piece[best.alignments.queries[0]]]], stream)
+        if superposed is not None and alignment.motion is not None:
+            write_superposed(moving, alignment.motion, superposed, request.target)
+    return alignment
+
+
+def _best_pair(job: Job, threads: int | None) -> Hits:
     groups = run_job(job, lambda hits: hits, threads=threads)
     hits = max(groups, key=lambda hits: hits.bits.max(initial=-math.inf))
     if not len(hits):
         raise InputError(f"nothing aligns: under {job.method.name} no pair of residues scores above 0")
-    best = hits.take(hits.bits.argmax(axis=0, keepdims=True))
-    alignment = explained(best)
-    if len(queries) * len(targets) > 1:
-        _log.info("this is the best of %d pairs of chains", len(queries) * len(targets))
-    if superposed is not None and alignment.motion is not None:
-        write_superposed(
-            best.measures.chains[TARGET].take(best.measures.indexes[TARGET]),
-            alignment.motion,
-            superposed,
-            target,
-        )
-    return alignment
+    if (pairs := len(job.queries) * len(job.targets)) > 1:
+        _log.info("this is the best of %d pairs of chains", pairs)
+    return hits.take(hits.bits.argmax(axis=0, keepdims=True))
