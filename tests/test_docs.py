@@ -4,6 +4,7 @@ A page's ```python and ```sh blocks run in order, in one process and an empty fo
 first line is a comment with a file's name is also saved under that name. ```console blocks are not run.
 """
 
+import doctest
 import os
 import re
 import subprocess
@@ -13,6 +14,7 @@ from pathlib import Path
 import pytest
 import typer
 
+import alphabetkit as ak
 from alphabetkit.authoring.checks import CHECKS
 from alphabetkit.cli.app import build_app
 from alphabetkit.engine.measures import MEASURES
@@ -72,6 +74,15 @@ def test_the_examples_run(page, tmp_path):
     assert done.returncode == 0, done.stdout[-1000:] + done.stderr[-3000:]
 
 
+@pytest.mark.parametrize("name", [name for name in ak.__all__ if ">>>" in (getattr(ak, name).__doc__ or "")])
+def test_the_examples_in_docstrings_give_what_they_show(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
+    for example in doctest.DocTestFinder().find(getattr(ak, name), extraglobs={"ak": ak}):
+        runner.run(example)
+    assert runner.tries and not runner.failures
+
+
 @pytest.mark.parametrize("page", [ROOT / "README.md", *PAGES], ids=lambda page: page.stem)
 def test_links_lead_somewhere(page):
     for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", BLOCK.sub("", page.read_text("utf-8"))):
@@ -94,7 +105,7 @@ def test_the_command_reference_has_exactly_the_commands_and_options():
 
 def test_examples_that_are_not_run_use_real_options():
     known = {
-        name: {flag for option in command.params for flag in option.opts}
+        name: {flag for option in command.params for flag in option.opts + option.secondary_opts}
         for name, command in commands().items()
     }
     for page in [ROOT / "README.md", *PAGES]:

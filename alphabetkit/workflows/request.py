@@ -114,6 +114,12 @@ class Request:
 
     def _method(self, databases: list[Database]) -> Method:
         method = load_method(self.method, databases=databases)
+        if method.calibration and not method.calibration.is_for_whole_proteins:
+            _log.warning(
+                "%s was calibrated for single domains, so its E-values do not hold on predicted models; "
+                "'alphabetkit calibrate' renews it",
+                method.name,
+            )
         if self.exhaustive and method.prefilter:
             method = replace(method, prefilter=method.prefilter.model_copy(update={"share": 1.0}))
         return method
