@@ -1,4 +1,5 @@
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -14,7 +15,7 @@ from alphabetkit.cli.reading_options import (
     TargetModels,
     Targets,
 )
-from alphabetkit.searching.defaults import EVALUE, MAX_HITS
+from alphabetkit.searching.defaults import EVALUE, MAX_HITS, MAX_SUPERPOSED
 
 
 def search(
@@ -89,6 +90,15 @@ def search(
             "--header/--no-header", help="Start the text with the columns' names.", show_default="only CSV"
         ),
     ] = None,
+    superposed: Annotated[
+        Path | None,
+        typer.Option(
+            help="A new folder for the best hits moved onto their query, with scripts.", metavar="FOLDER"
+        ),
+    ] = None,
+    max_superposed: Annotated[
+        int, typer.Option(help="How many of them for each query.", min=1)
+    ] = MAX_SUPERPOSED,
     chains: ChainIds = None,
     models: Models = "first",
     target_chains: TargetChainIds = None,
@@ -121,6 +131,8 @@ def search(
         columns=columns,
         output=output or sys.stdout.buffer,
         header=header,
+        superposed=superposed,
+        max_superposed=max_superposed,
         options=ak.ReadOptions(chains, models, strict),
         target_options=ak.ReadOptions(target_chains, target_models, strict),
         threads=threads,

@@ -2,6 +2,7 @@
 
 MAX_HITS = 1000
 EVALUE = 10.0
+MAX_SUPERPOSED = 10
 COMPLEX_EVALUE = 1.0  # chance hits between chains would double the time and find nothing
 COMPLEX_COLUMNS = ("query", "target", "qtmscore", "ttmscore", "qchains", "tchains", "rmsd", "evalue")
 DOMAIN_EVALUE = 0.01

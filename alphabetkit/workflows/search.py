@@ -1,15 +1,18 @@
 """``search``: from files or databases to a table of hits."""
 
+import os
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack, overload
 
 from alphabetkit.atomic import Output
 from alphabetkit.compute.cluster import Scheduler, connected
+from alphabetkit.engine.measures import check_measures
+from alphabetkit.errors import InputError
 from alphabetkit.methods.loading import MethodSource
-from alphabetkit.output.forms import Form
+from alphabetkit.output.forms import A3M, Form
 from alphabetkit.reading.options import ReadOptions
-from alphabetkit.searching.defaults import COLUMNS, COMPLEX_COLUMNS, MAX_HITS
+from alphabetkit.searching.defaults import COLUMNS, COMPLEX_COLUMNS, MAX_HITS, MAX_SUPERPOSED
 from alphabetkit.searching.hits import Hits
 from alphabetkit.searching.running import run_job
 from alphabetkit.storage.guard import check_output
@@ -44,6 +47,8 @@ class _Asked(TypedDict, total=False):
 class _Options(_Asked, total=False):
     columns: str | Sequence[str] | None
     header: bool | None
+    superposed: str | os.PathLike[str] | None
+    max_superposed: int
     threads: int | None
     scheduler: Scheduler
 
@@ -75,6 +80,8 @@ def search(
     columns: str | Sequence[str] | None = None,
     output: Output | None = None,
     header: bool | None = None,
+    superposed: str | os.PathLike[str] | None = None,
+    max_superposed: int = MAX_SUPERPOSED,
     options: ReadOptions | None = None,
     target_options: ReadOptions | None = None,
     threads: int | None = None,
@@ -100,6 +107,8 @@ def search(
         output: Where to stream the hits. A name that ends in .csv, .parquet, .html or .a3m gives that form, and any
             other tab-separated text. A further .gz compresses it.
         header: Whether the text starts with the columns' names. By default only CSV does.
+        superposed: A new or empty folder for each query's first ``max_superposed`` hits, moved onto it, with a script
+            for PyMOL and one for ChimeraX.
         options, target_options: How to read the queries' and the targets' structure files.
         threads: By default, the cores that this process may use.
         scheduler: The address of a Dask scheduler, or a client, to search on its cluster. The hits are the same.
@@ -134,7 +143,13 @@ def search(
     )
     form = Form.of(output, _columns(columns, request), header)
     check_output(output, request.inputs)
-    with closing(_pieces(request, form, threads, scheduler)) as pieces:
+    if superposed is not None:
+        from alphabetkit.output.viewers import check_folder  # it imports gemmi
+
+        check_folder(superposed)
+        if max_superposed < 1:
+            raise InputError(f"max_superposed: expected 1 or more, got {max_superposed}")
+    with closing(_pieces(request, form, threads, scheduler, superposed, max_superposed)) as pieces:
         return form.write(pieces, output)
 
 
@@ -157,14 +172,36 @@ def _columns(columns: str | Sequence[str] | None, request: Request) -> str | Seq
 
 
 def _pieces(
-    request: Request, form: Form, threads: int | None, scheduler: Scheduler
+    request: Request,
+    form: Form,
+    threads: int | None,
+    scheduler: Scheduler,
+    superposed: str | os.PathLike[str] | None = None,
+    most: int = 0,
 ) -> Generator[Any, None, None]:
     run: Any = run_job
     if request.complexes:
         from alphabetkit.workflows.complexes import run_complexes as run  # it imports scipy
+    most = 0 if superposed is None else most
     with connected(scheduler) as cluster, request.opened(form.names, threads, cluster) as job:
-        yield from run(job, _piece, form, threads=threads, scheduler=cluster)
+        if most:
+            check_measures(["motion"], "superposing", job.method, job.queries, job.targets)
+        if form.kind == A3M:
+            from alphabetkit.output.a3m import refuse_several_queries
+
+            refuse_several_queries(job.queries)
+        for piece, scenes in run(job, _finished, form, most, threads=threads, scheduler=cluster):
+            if superposed is not None:
+                from alphabetkit.output.viewers import write_scenes
+
+                write_scenes(scenes, superposed, request.query, request.target)
+            yield piece
 
 
-def _piece(hits: Hits, form: Form) -> Any:
-    return form.piece(hits)
+def _finished(hits: Hits, form: Form, superposed: int) -> tuple[Any, Any]:
+    """On a worker: the piece of the output, and what is to be superposed."""
+    if not superposed:
+        return form.piece(hits), None
+    from alphabetkit.output.viewers import as_scenes
+
+    return form.piece(hits), as_scenes(hits, superposed)

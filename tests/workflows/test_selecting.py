@@ -12,6 +12,7 @@ import pytest
 import alphabetkit as ak
 from alphabetkit.cli.app import build_app
 from alphabetkit.cli.foldseek import refuse_foldseeks_words
+from foldseek_files import COLI, foldseek  # noqa: F401
 
 COLUMNS = "query,target,qcov,tcov,fident,lddt,qtmscore,rmsd,evalue,cigar"
 
@@ -79,6 +80,32 @@ def test_a_rare_taxon_is_not_crowded_out_and_keeps_its_evalues(builtin, chains):
     assert sorted(kept["target"].to_pylist()) == sorted(others.names)
     assert kept.equals(ak.search(query, targets, taxon="!562", **options))
     assert all(row["evalue"] >= 0.999 * len(targets) * row["pvalue"] for row in kept.to_pylist())
+
+
+def test_a_clade_takes_in_its_species_and_the_columns_name_them(foldseek):  # noqa: F811
+    def rows(**options):
+        database, columns = foldseek / "plain", "theader,taxid,taxname,taxlineage"
+        table = ak.search(f"{database}:one", database, columns=columns, evalue=math.inf, **options)
+        return {row["theader"]: tuple(row.values())[1:] for row in table.to_pylist()}
+
+    whole, bacteria = rows(), rows(taxon=2)
+    assert whole["one PROTEIN 0"] == (562, "Escherichia coli", COLI)
+    assert list(bacteria) == [name for name in whole if "d_Bacteria" in whole[name][2]] != list(whole)
+    assert rows(taxon="!2") == {name: row for name, row in whole.items() if name not in bacteria}
+    assert rows(taxon=[2, "!562"]) == {}
+
+
+def test_the_best_hits_are_written_superposed(chains, tmp_path):
+    hits = ak.search(chains[0], chains, evalue=math.inf, superposed=tmp_path / "out", max_superposed=2)
+    names = [path.stem.partition("_")[2] for path in sorted(tmp_path.glob("out/*/hit*.cif"))]
+    assert names == hits["target"].to_pylist()[:2]
+
+
+def test_a_cluster_selects_alike(cluster, builtin, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    options = {"columns": COLUMNS, "min_coverage": 0.5, "sort": "rmsd", "max_hits": 3}
+    inputs = builtin.chains[:2], builtin.database
+    assert ak.search(*inputs, scheduler=cluster, **options).equals(ak.search(*inputs, **options))
 
 
 def test_the_suffix_decides_the_form(chains, tmp_path):
