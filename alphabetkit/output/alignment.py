@@ -164,9 +164,10 @@ def _summary(alignment: Alignment) -> Iterator[str]:
 def _shares(alignment: Alignment) -> Iterator[str]:
     totals = {name: float(scores.sum()) for name, scores in alignment.scores.items()}
     whole, width = sum(totals.values()), max(map(len, [*totals, "channel"]))
+    have_shares = whole > 0 and min(totals.values()) >= 0
     yield f"{'channel':{width}}  {'score':>8}  share"
     for name, total in totals.items():
-        yield f"{name:{width}}  {total:8.1f}" + (f"  {total / whole:5.0%}" if whole > 0 else "")
+        yield f"{name:{width}}  {total:8.1f}" + (f"  {total / whole:5.0%}" if have_shares else "")
     yield f"{'gaps':{width}}  {0 - alignment.gap_cost:8.1f}"
 
 

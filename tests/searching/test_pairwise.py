@@ -64,3 +64,24 @@ def test_letters_without_coordinates_align_but_cannot_be_superposed(tmp_path):
         ak.align(first, second, method=method, superposed=tmp_path / "x.pdb")
     with pytest.raises(ak.InputError, match="nothing aligns"):
         ak.align(ak.Chain("w", "WW", {}), ak.Chain("d", "DD", {}), method=method)
+
+
+@pytest.mark.parametrize("width", [60, 80, 131])
+def test_the_compact_form_fits_the_width_and_has_the_whole_alignment(pair, width):
+    alignment = ak.align(*pair, method="3di+aa")
+    blocks = alignment.compact(width).split("\n\n")[1:-1]
+    assert max(len(line) for block in blocks for line in block.splitlines()) <= width
+    hit = ak.search(*pair, method="3di+aa", evalue=np.inf, columns="qaln,taln").to_pylist()[0]
+    for line, column in enumerate(("qaln", "taln")):
+        assert "".join(block.splitlines()[line][8:].strip(" 0123456789") for block in blocks) == hit[column]
+
+
+def test_refining_gives_the_alignment_of_a_refined_search(pair):
+    hit = ak.search(*pair, method="3di+aa", refine=True, evalue=np.inf, columns="cigar").to_pylist()[0]
+    plain, refined = (ak.align(*pair, method="3di+aa", refine=refine).hit for refine in (False, True))
+    assert refined["cigar"] == hit["cigar"] and refined["qtmscore"] > plain["qtmscore"]
+
+
+def test_the_output_must_be_named_as_a_page(pair, tmp_path):
+    with pytest.raises(ak.InputError, match=r"ends in \.html"):
+        ak.align(*pair, output=tmp_path / "pair.tsv")

@@ -22,7 +22,8 @@ MORE_IN_3D = 10_000_000  # bytes; the other hits get coordinates if all of their
 
 _ALWAYS = "target evalue bits fident qcov qstart qend tstart tend tlen qaln taln"
 _GEOMETRY = "qtmscore ttmscore lddt rmsd"
-_NEVER = "query qheader qlen qseq tseq cigar u t alnlen mismatch gapopen"  # bulky, or shown in another way
+_NEVER = ("query", "qheader", "qlen", "qseq", "tseq", "cigar", "u", "t")  # bulky, or shown in another way
+_NEEDLESS = ("theader", "alnlen", "mismatch", "gapopen")  # beside a description and an alignment
 _IN_OVERVIEW = ("target", "description", "label", "evalue", "qstart", "qend")
 
 
@@ -46,7 +47,7 @@ def as_piece(
     in_3d = hits.queries.has_coordinates and hits.targets.has_coordinates
     taxa = ["taxname"] if len(hits) and hits.measures.chains[TARGET].taxa.any() else []
     names = [*_ALWAYS.split(), *taxa, *(_GEOMETRY.split() if in_3d else ()), *names]
-    names = [name for name in dict.fromkeys(names) if name not in (*_NEVER.split(), "theader")]
+    names = [name for name in dict.fromkeys(names) if name not in (*_NEVER, *_NEEDLESS)]
     table, extra = pa.table(as_batch(hits, names)), dict(extra or {})
     if extra.get("label") != (described := descriptions(hits, TARGET)):
         extra["description"] = described
@@ -121,7 +122,7 @@ def _of_chain(query: Chain, table: pa.Table, best: Array, text: str) -> Query:
 
 
 def _query(about: dict[str, Any], table: pa.Table, details: dict[str, Any]) -> Query:
-    columns = {key: _plain(table[key]) for key in table.schema.names if key not in _NEVER.split()}
+    columns = {key: _plain(table[key]) for key in table.schema.names if key not in _NEVER}
     shown = {key: values for key, values in columns.items() if key in _IN_OVERVIEW}
     leading = [{key: values[row] for key, values in shown.items()} for row in _leading(shown)]
     overview = {**about, "hits": len(table), "leading": leading}

@@ -5,6 +5,7 @@ const CONFIDENCES = [[90, "#0053d6"], [70, "#65cbf3"], [50, "#ffdb13"], [0, "#ff
 const fixed = (digits) => (value) => value.toFixed(digits);
 const scientific = (value) => (value >= 0.01 ? String(+value.toPrecision(2)) : value.toExponential(1));
 const KNOWN = {
+  domain: { title: "Domain", lowFirst: true },
   label: { title: "Label" },
   target: { title: "Target" },
   description: { title: "Description" },
@@ -42,7 +43,8 @@ function bar(hit, length, text = "") {
 }
 
 function track(hits, length) {
-  return element("div", { className: "track" }, ...hits.filter((hit) => hit.qend).map((hit) => bar(hit, length)));
+  const bestOnTop = hits.filter((hit) => hit.qend).reverse();
+  return element("div", { className: "track" }, ...bestOnTop.map((hit) => bar(hit, length)));
 }
 
 function ruler(length) {
@@ -69,7 +71,7 @@ function legend(hits) {
     made.append("E-value", swatch("strength0"), "> 1");
     STRENGTHS.forEach((limit, k) => made.append(swatch(`strength${k + 1}`), `≤ ${limit}`));
   }
-  if (query.plddt) made.append("  pLDDT");
+  if (query.plddt) made.append(element("span", { className: "apart" }, "pLDDT"));
   for (const [least, colour] of query.plddt ? CONFIDENCES : []) {
     made.appendChild(swatch("")).style.background = colour;
     made.append(least ? `≥ ${least}` : "< 50");
@@ -185,15 +187,16 @@ async function showQuery(overview) {
 }
 
 function listQueries() {
-  const best = (row) => row.leading[0] ?? {}, evalue = columnOf("evalue");
+  const best = (row) => row.leading.reduce((a, b) => (b.evalue < a.evalue ? b : a), row.leading[0] ?? {});
+  const evalue = columnOf("evalue");
   const columns = [
     { title: "Query", value: (row) => row.query },
-    { title: "Description", value: (row) => row.description },
     { title: "Length", value: (row) => row.qlen },
     { title: "Hits", value: (row) => row.hits },
     { title: "Best hits along it", value: (row) => row.leading.length, isPicture: true, cell: (row) => track(row.leading, row.length) },
     { ...evalue, value: (row) => best(row).evalue, cell: (row) => evalue.cell(best(row)) },
     { title: "Best hits", value: (row) => row.leading.map(nameOf).join("; ") },
+    { title: "Description", value: (row) => row.description },
   ];
   const table = new Table(byId("queries"), showQuery);
   byId("queries").hidden = index.queries.length < 2;

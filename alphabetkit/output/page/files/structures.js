@@ -22,6 +22,11 @@ function secondaryStructure(points) {
       if (fits) kinds.fill(kind, k + 1, k + 4);
     }
   }
+  // A loose tail is as straight as a strand, but has no other beside it.
+  const straight = [...kinds.keys()].filter((k) => kinds[k] === "s");
+  const areBeside = (k, n) =>
+    Math.abs(points[k][0] - points[n][0]) < 7 && Math.abs(k - n) > 3 && distance(points[k], points[n]) < 7;
+  for (const k of straight) if (!straight.some((n) => areBeside(k, n))) kinds[k] = "c";
   return kinds;
 }
 
