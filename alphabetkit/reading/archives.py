@@ -172,6 +172,10 @@ def _tar_members(span: Span) -> Iterator[Source]:
 
 def _zip_members(span: Span) -> Iterator[Source]:
     with zipfile.ZipFile(span.path) as archive:
+        if min((member.header_offset for member in archive.infolist()), default=0):
+            raise InputError(
+                f"{span.path}: zip archives end to end, of which only the last shows; give each alone"
+            )
         for member in archive.infolist():
             if not member.is_dir():
                 with archive.open(member) as contents:

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from alphabetkit.arrays import Array
 from alphabetkit.reading.atoms import CA, Atoms, Block, indexes_of
+from alphabetkit.reading.residue_names import letters_of
+from alphabetkit.reading.residues import distances
 
-_SHARED = 0.9  # of its residues, a conformation has at least this share in common with the first model
+_SHARED = 0.9  # two conformations have at least this share of their residues in common
 _RIGID, _APART = 0.05, 4  # in Å: how far the distances in a copy differ, and how far it has moved
 
 
@@ -18,25 +19,35 @@ def chosen_models(block: Block, wanted: str | int | Sequence[int]) -> Sequence[i
         return [number for number in every if number in wanted]
     if wanted == "all" or len(every) == 1:
         return every
-    first = _residues(block.model(1))
-    return every if any(_is_another(_residues(block.model(k)), first) for k in every[1:]) else every[:1]
+    first = _alphas(block.model(1))
+    return every if any(_is_another(_alphas(block.model(k)), first) for k in every[1:]) else every[:1]
 
 
-def _residues(atoms: Atoms) -> tuple[dict[tuple[bytes, ...], int], Array]:
-    """The row of each residue's Cα, by its labels; and the coordinates."""
-    rows = indexes_of(atoms.kind == CA)
-    labels = zip(*(each[rows].tolist() for each in (atoms.chain, atoms.position, atoms.residue)), strict=True)
-    return dict(zip(labels, rows.tolist(), strict=True)), atoms.xyz
+def _alphas(atoms: Atoms) -> Atoms:
+    return atoms.take(indexes_of(atoms.kind == CA))
 
 
-def _is_another(*models: tuple[dict[tuple[bytes, ...], int], Array]) -> bool:
-    """Whether a model is another protein than the first, or a copy of it elsewhere, as in an assembly."""
-    (rows, _), (first_rows, _) = models
-    shared = list(rows.keys() & first_rows.keys())
-    if len(shared) < max(3, _SHARED * len(rows)):
-        return len(shared) < len(rows)
-    own, first = (xyz[[places[label] for label in sorted(shared)]] for places, xyz in models)
-    if 2 * np.count_nonzero(np.linalg.norm(own - first, axis=1) > _APART) < len(shared):
+def _is_another(model: Atoms, first: Atoms) -> bool:
+    """Whether these Cα are of another protein than the first model's, or of a copy elsewhere, as in an assembly."""
+    if not (np.array_equal(model.position, first.position) and np.array_equal(model.chain, first.chain)):
+        own, other = (
+            {
+                label: row
+                for row, label in enumerate(zip(each.chain.tolist(), each.position.tolist(), strict=True))
+            }
+            for each in (model, first)
+        )
+        shared = [label for label in own if label in other]
+        if not own or len(shared) < _SHARED * max(len(own), len(other)):
+            return bool(own)
+        model, first = (
+            each.take(np.array([rows[k] for k in shared])) for each, rows in ((model, own), (first, other))
+        )
+    if (letters_of(model.residue) != letters_of(first.residue)).any():
+        return True
+    if 2 * np.count_nonzero(distances(model.xyz, first.xyz) > _APART) <= len(model.xyz):
         return False
-    own, first = (np.linalg.norm(xyz[:, None] - xyz[[0, len(xyz) // 2, -1]], axis=2) for xyz in (own, first))
-    return bool(np.abs(own - first).max() < _RIGID)
+    inner = [
+        np.linalg.norm(xyz[:, None] - xyz[[0, len(xyz) // 2, -1]], axis=2) for xyz in (model.xyz, first.xyz)
+    ]
+    return bool(np.abs(inner[0] - inner[1]).max() < _RIGID)

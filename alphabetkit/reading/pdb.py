@@ -29,7 +29,7 @@ from alphabetkit.reading.headers import Header, pdb_header
 from alphabetkit.reading.lookup import Lookup
 from alphabetkit.reading.pdb_lines import ATOM_START, ShiftedAtom, refuse_cut_off, shifted_atom, uncovered
 from alphabetkit.reading.plddt import claim_of_pdb
-from alphabetkit.reading.residue_names import is_standard
+from alphabetkit.reading.residue_names import NOT_AMINO, is_standard, letter_of
 from alphabetkit.reading.text import stretches
 
 _WIDTH, _SHORTEST = 80, 54  # an atom's line in full, and up to the end of z
@@ -43,7 +43,7 @@ _LINE = np.dtype(_FIELDS)  # type: ignore[call-overload]
 _BLANKS = 0x20202020
 _ATOM, _HETATM = (int.from_bytes(record, "little") for record in (b"ATOM", b"HETA"))
 _MARK = re.compile(
-    rb"(?P<model>MODEL[ \t]*[\d\n]|ENDMDL)|(?P<end>END\s)|(?P<ter>TER[\s\d])"
+    rb"(?P<model>MODEL[ \t]*\d+(?:[ \t]*\n| {4})|ENDMDL\s)|(?P<end>END\s)|(?P<ter>TER[\s\d])"
     rb"|(?P<header>(?:TITLE |COMPND|SOURCE).{,500})"
 )
 _may_mark = Lookup(lambda start: start.startswith((b"MODE", b"END", b"TER", b"TITL", b"COMP", b"SOUR")), bool)
@@ -140,9 +140,9 @@ class _Reader:
             if atom := shifted_atom(line, self.last_chain):
                 shifted[row], self.last_chain, kept[row] = atom, atom.chain, True
             elif not re.search(rb"[\d*]", line[22:27]):
-                if re.match(rb"ATOM +\d", line):
+                if re.match(rb"ATOM +\d", line) and letter_of(line[17:20]) != NOT_AMINO:
                     raise BadFile(f"line {self.lines + lines[row] + 1} is not a whole atom; is it cut off?")
-                kept[row] = False  # a remark that starts with the word
+                kept[row] = False  # a remark that starts with the word, or a piece of a water
             elif len(line) < _SHORTEST:
                 codes[row, 46:] = 32
 

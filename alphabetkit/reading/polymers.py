@@ -15,6 +15,7 @@ from alphabetkit.reading.residues import Residues, distances
 
 _PEPTIDE_BOND = 2.5  # the longest C to N, in Å
 LONGEST_CA_STEP = 4.3  # the longest Cα to Cα, for residues that lack C or N
+_MOST_PAIRS = 10**6  # of loose residues and ends to try them on; more are scattered points, not a chain
 
 
 def protein_chains(residues: Residues) -> Iterator[tuple[str, Residues]]:
@@ -46,7 +47,8 @@ def _are_bonded(first: Array, second: Array) -> Array:
 
 def _without_ligands(chain: Residues) -> Residues:
     unlisted = chain.letter == UNLISTED
-    if not (chain.hetero.any() or unlisted.any()) and chain.piece[0] == chain.piece[-1]:
+    is_one_piece = chain.piece[0] == chain.piece[-1] and np.isnan(chain.xyz[:-1, OXT, 0]).all()
+    if is_one_piece and not (chain.hetero.any() or unlisted.any()):
         return chain
     chain = _in_bonded_order(chain)
     bonds = _bonds(chain)
@@ -54,9 +56,11 @@ def _without_ligands(chain: Residues) -> Residues:
     if not bonded.any():
         return chain.take(~chain.hetero & ~unlisted)
     # After a TER that no bond crosses, the polymer goes on only in ATOM records, and never ends in a lone residue.
-    inside = np.arange(len(bonded)) <= indexes_of(bonded)[-1]
+    last = indexes_of(bonded)[-1]
+    inside = np.arange(len(bonded)) <= last
     piece = np.append(0, np.cumsum(changes(chain.piece) & ~bonds))
     polymer = np.isin(piece, np.append(piece[bonded][0], piece[~chain.hetero & inside]))
+    polymer &= inside | np.isnan(chain.xyz[last, OXT, 0])  # a terminal oxygen says the same as a TER
     # A lone HETATM between breaks may be selenomethionine, say, but a standard one is a free amino acid.
     kept = polymer & (bonded | ~chain.hetero)
     for row in indexes_of(polymer & ~kept & ~unlisted).tolist():
@@ -69,11 +73,15 @@ def _without_ligands(chain: Residues) -> Residues:
 
 
 def _in_bonded_order(chain: Residues) -> Residues:
-    """HETATM residues that are listed away from the polymer go next to the residue that they are bonded to."""
+    """HETATM and modified residues that are listed away from the polymer go next to the residue that they are bonded to."""
     bonds, hetero = _bonds(chain), chain.hetero
     starts = indexes_of(np.append(True, ~bonds))
     stops = np.append(starts[1:], len(hetero))
     loose = np.logical_and.reduceat(hetero, starts)
+    lone = indexes_of(stops - starts == 1)
+    loose[lone] |= ~np.fromiter(map(is_standard, chain.name[starts[lone]].tolist()), bool, len(lone))
+    if not 0 < np.count_nonzero(loose) * np.count_nonzero(~loose) < _MOST_PAIRS:
+        return chain
     heads, tails = starts[~loose], stops[~loose] - 1
     places, piece = np.arange(len(hetero), dtype=float), chain.piece.copy()
     for start, stop in zip(starts[loose].tolist(), stops[loose].tolist(), strict=True):
@@ -81,7 +89,7 @@ def _in_bonded_order(chain: Residues) -> Residues:
             places[start:stop], piece[start:stop] = before[0] + 0.25, piece[before[0]]
         elif len(after := heads[_are_bonded(chain.xyz[stop - 1 : stop], chain.xyz[heads])]):
             places[start:stop], piece[start:stop] = after[0] - 0.25, piece[after[0]]
-    return chain._replace(piece=piece).take(places.argsort(kind="stable")) if loose.any() else chain
+    return chain._replace(piece=piece).take(places.argsort(kind="stable"))
 
 
 def _molecules(chain: Residues, chain_id: str) -> Iterator[Residues]:
