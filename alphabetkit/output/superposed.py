@@ -18,7 +18,8 @@ from alphabetkit.chains import Chains
 from alphabetkit.errors import InputError
 from alphabetkit.reading import formats
 from alphabetkit.reading.archives import find_sources
-from alphabetkit.reading.atoms import MAX_COORDINATE, Block, numbers_in
+from alphabetkit.reading.atoms import MAX_COORDINATE, Block
+from alphabetkit.reading.decimals import numbers_in
 from alphabetkit.reading.entries import printable
 from alphabetkit.reading.listing import find_files
 from alphabetkit.reading.residue_names import code_of

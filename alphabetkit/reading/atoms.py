@@ -1,7 +1,6 @@
 """The backbone atoms of a file, as every format's parser hands them on."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from enum import Enum
 from typing import NamedTuple
 
@@ -9,7 +8,7 @@ import numpy as np
 
 from alphabetkit.arrays import Array
 from alphabetkit.reading.headers import Header
-from alphabetkit.reading.lookup import Lookup
+from alphabetkit.reading.lookup import Lookup, as_words
 
 N, CA, C, O, CB, OXT, OTHER = range(7)  # noqa: E741
 # The order of chains.ATOMS, then the oxygen that ends a chain. Force fields have their own names for the last two.
@@ -73,9 +72,9 @@ class Flaws(list[str]):
 
     def note(self, xyz: Array, texts: Array, expected: Callable[[int, int], str]) -> None:
         """``xyz`` were read from ``texts``. ``expected`` starts the message for a row and an axis."""
-        if np.abs(xyz).max(initial=0) < MAX_COORDINATE:
+        if np.count_nonzero(good := np.abs(xyz) < MAX_COORDINATE) == good.size:
             return
-        bad = ~(np.abs(xyz) < MAX_COORDINATE)
+        bad = ~good
         for row in indexes_of(bad.any(axis=1)).tolist():
             axis = int(bad[row].argmax())
             found = np.asarray(texts[row, axis]).astype("S20").item().decode("latin-1").strip()
@@ -125,26 +124,8 @@ def concatenated(parts: list[dict[str, Array]]) -> dict[str, Array]:
 def changes(values: Array) -> Array:
     """Whether each value after the first differs from the one before it."""
     if values.dtype.kind == "S" and values.itemsize <= 8:  # far quicker to compare as integers
-        values = (
-            values.view(np.uint8) if values.itemsize == 1 else values.astype("S8", copy=False).view(np.uint64)
-        )
+        values = values.view(np.uint8) if values.itemsize == 1 else as_words(values)
     return values[1:] != values[:-1]
-
-
-def number_in(text: bytes) -> float:
-    """NaN for what is no number, or none that a coordinate could be."""
-    try:
-        number = float(text.partition(b"(")[0])  # 1.234(5) carries its uncertainty
-    except ValueError:
-        return np.nan
-    return number if abs(number) < MAX_COORDINATE else np.nan
-
-
-def numbers_in(texts: Array) -> Array:
-    """The same for many, as float32."""
-    with suppress(ValueError, FloatingPointError), np.errstate(over="raise"):
-        return np.fromiter(map(float, texts.tolist()), float, len(texts)).astype(np.float32)
-    return np.array(list(map(number_in, texts.astype("S32").tolist())), np.float32)
 
 
 def indexes_of(mask: Array) -> Array:

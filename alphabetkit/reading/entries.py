@@ -125,9 +125,9 @@ def _informative(molecule: Molecule, stem: str) -> Molecule:
 
 def _model_entries(block: Block, number: int, model: str) -> list[_Entry]:
     atoms = block.model(number)
-    several_chains = bool(changes(atoms.chain).any())
-    if not (is_backbone := atoms.kind != OTHER).all():
-        atoms = atoms.take(indexes_of(is_backbone))
+    several_chains = np.count_nonzero(changes(atoms.chain)) > 0
+    if len(backbone := indexes_of(atoms.kind != OTHER)) < len(atoms.kind):
+        atoms = atoms.take(backbone)
     chains = [each for each in protein_chains(residues_of(atoms)) if _is_chain(*each, block.flaws)]
     plddts = plddt_of([chain for _, chain in chains], atoms, block.claim)
     suffixes = _suffixes([chain_id for chain_id, _ in chains], several_chains)
@@ -172,7 +172,7 @@ def _is_chain(chain_id: str, chain: Residues, flaws: Flaws) -> bool:
             f"in chain '{chain_id}' most Cα are under {SAME_PLACE} Å from the next: "
             "are the coordinates placeholders, or in nanometres?"
         )
-    return bool(steps.min() < LONGEST_CA_STEP)
+    return bool(steps[0] < LONGEST_CA_STEP or steps.min() < LONGEST_CA_STEP)
 
 
 def _packed(chain: Residues, plddt: Array | None) -> Array:

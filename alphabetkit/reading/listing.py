@@ -32,7 +32,7 @@ def find_files(paths: Iterable[str | os.PathLike[str]], excluded: Container[str]
         if not os.path.lexists(name):
             raise InputError(f"{name}: no such file or folder")
     for name in map(str, map(Path, names)):
-        if Path(name).is_dir():
+        if os.path.isdir(name):  # noqa: PTH112 (Path costs more than the call)
             yield from (Span(file, False, _size(file)) for file in files_in(name, excluded))
         else:
             yield Span(name, True, _size(name))

@@ -11,6 +11,11 @@ _BITS = 16
 _SCRAMBLE, _SHIFT = np.uint64(0x9E3779B97F4A7C15), np.uint64(64 - _BITS)  # Fibonacci hashing
 
 
+def as_words(texts: Array) -> Array:
+    """The first 8 bytes of each, as an integer."""
+    return (texts if texts.itemsize == 8 else texts.astype("S8")).view(np.uint64)
+
+
 class Lookup(threading.local):
     """A function of a byte string, for whole arrays of them. Each thread keeps its results in a hash table."""
 
@@ -22,7 +27,7 @@ class Lookup(threading.local):
     def __call__(self, texts: Array) -> Array:
         if texts.itemsize > 8 and np.strings.str_len(texts).max(initial=0) > 8:
             return np.array(list(map(self._function, texts.tolist())), self._values.dtype)
-        keys = texts.astype("S8", copy=False).view(np.uint64)
+        keys = as_words(texts)
         slots = (keys * _SCRAMBLE >> _SHIFT).view(np.int64)
         values = self._values.take(slots)
         if len(new := (self._keys.take(slots) != keys).nonzero()[0]):

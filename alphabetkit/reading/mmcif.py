@@ -26,8 +26,8 @@ from alphabetkit.reading.atoms import (
     concatenated,
     indexes_of,
     kinds_of,
-    numbers_in,
 )
+from alphabetkit.reading.decimals import numbers_in
 from alphabetkit.reading.headers import CIF_TABLES, cif_headers
 from alphabetkit.reading.plain_loop import NotPlain, Table, plain_tables
 from alphabetkit.reading.plddt import claim_of_cif

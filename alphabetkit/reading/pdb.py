@@ -7,7 +7,7 @@ seen in its result.
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from functools import cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -23,8 +23,8 @@ from alphabetkit.reading.atoms import (
     concatenated,
     indexes_of,
     kinds_of,
-    numbers_in,
 )
+from alphabetkit.reading.decimals import numbers_in, numbers_in_columns
 from alphabetkit.reading.headers import Header, pdb_header
 from alphabetkit.reading.lookup import Lookup
 from alphabetkit.reading.pdb_lines import ATOM_START, ShiftedAtom, refuse_cut_off, shifted_atom, uncovered
@@ -40,7 +40,10 @@ _FIELDS = {
     **{"element": ("S2", 76), "charge": ("S2", 78), "segment_id": ("S4", 72)},
 }
 _LINE = np.dtype(_FIELDS)  # type: ignore[call-overload]
-_BLANKS = 0x20202020
+_MASKS = {
+    name: np.uint64(256 ** _LINE[name].itemsize - 1) for name in ("name", "residue", "position", "bfactor")
+}
+_WORDS = np.dtype({name: ("<u8", _FIELDS[name][1]) for name in _MASKS} | {"end": ("u1", _WIDTH - 1)})  # type: ignore[call-overload]
 _ATOM, _HETATM = (int.from_bytes(record, "little") for record in (b"ATOM", b"HETA"))
 _MARK = re.compile(
     rb"(?P<model>MODEL[ \t]*\d+(?:[ \t]*\n| {4})|ENDMDL\s)|(?P<end>END\s)|(?P<ter>TER[\s\d])"
@@ -48,14 +51,6 @@ _MARK = re.compile(
 )
 _may_mark = Lookup(lambda start: start.startswith((b"MODE", b"END", b"TER", b"TITL", b"COMP", b"SOUR")), bool)
 _HEADER_LINES = 5000
-# By how a field of %8.3f looks with its digits set to 0, what to divide those digits by.
-_divisors_of = Lookup(
-    lambda shape: (
-        (-1000 if b"-" in shape else 1000) if re.fullmatch(rb"(?=.{8}) *-?0+\.000", shape) else np.nan
-    ),
-    np.float32,
-)
-_PLACE_VALUES = np.array([1e6, 1e5, 1e4, 1e3, 0, 100, 10, 1], np.float32)
 
 
 def parse_pdb(data: bytes, every_atom: bool = False) -> list[Block]:
@@ -65,11 +60,10 @@ def parse_pdb(data: bytes, every_atom: bool = False) -> list[Block]:
         raise BadFile("no ATOM records")
     refuse_cut_off(data)
     columns, marks, rows = concatenated(parts), reader.marks, reader.rows
-    for name, width in (("residue", 3), ("chain", 1)):
-        if columns[name].itemsize > width:  # then lines differ in their padding
-            columns[name] = np.strings.strip(columns[name])
+    if reader.is_ragged:
+        columns |= {name: np.strings.strip(columns[name]) for name in ("residue", "chain")}
     pieces = sorted({0} | marks["ter"] | marks["end"] | marks["header"])
-    columns["piece"] = np.searchsorted(pieces[1:], np.arange(rows), "right")
+    columns["piece"] = np.arange(len(pieces)).repeat([b - a for a, b in pairwise([*pieces, rows])])
     atoms = Atoms(*map(columns.pop, Atoms._fields))
     edges, frames = (sorted({0, rows} | marks[kind]) for kind in ("model", "end"))
     # VMD parts the frames of a trajectory with END alone, but so does `cat` the chains of a complex.
@@ -79,10 +73,10 @@ def parse_pdb(data: bytes, every_atom: bool = False) -> list[Block]:
             edges = frames
     # A header holds until END or the next header, since files get joined.
     files = sorted({0} | marks["end"] | marks["header"])
-    parsed = cache(lambda row: pdb_header(reader.headers.get(row, ())))
+    parsed = {row: pdb_header(lines) for row, lines in reader.headers.items()}
 
     def header(piece: int) -> Header:
-        return parsed(files[bisect_right(files, pieces[piece]) - 1])
+        return parsed.get(files[bisect_right(files, pieces[piece]) - 1], Header())
 
     claim = claim_of_pdb(data[: max(0, data.find(b"\nATOM", 0, 2**22))])
     return [Block("", atoms, edges, claim, reader.flaws, header, columns)]
@@ -94,6 +88,7 @@ class _Reader:
     Attributes:
         marks: For each group of ``_MARK``, the rows that follow such a line.
         headers: The lines that describe the molecules, by the row that follows them.
+        is_ragged: Whether lines may differ in how they pad the names of residues and chains.
     """
 
     def __init__(self, every_atom: bool) -> None:
@@ -101,82 +96,71 @@ class _Reader:
         self.marks: dict[str | None, set[int]] = defaultdict(set)
         self.headers: dict[int, list[bytes]] = defaultdict(list)
         self.rows = self.lines = 0
-        self.last_chain = b""
+        self.last_chain, self.is_ragged = b"", False
 
     def read(self, stretch: bytes) -> dict[str, Array]:
         """The columns of ``Atoms``, but for ``piece``; none if there are no atoms."""
-        text, starts, lengths, records = _lines(stretch)
-        is_atom = (records == _ATOM) | (records == _HETATM)
-        others = _at_each_byte(text, "V24")[starts[~is_atom & (lengths >= _SHORTEST)]]
-        if lengths.max() > _WIDTH + 16 or ATOM_START.search(others.tobytes()):
-            text, starts, lengths, records = _lines(uncovered(stretch))
-            is_atom = (records == _ATOM) | (records == _HETATM)
-        lines, not_atoms = indexes_of(is_atom), indexes_of(~is_atom)
+        text, starts, lengths, lines, others = _lines(stretch)
+        if _may_cover_atoms(text, starts, lengths, others):
+            text, starts, lengths, lines, others = _lines(uncovered(stretch))
         heads = _at_each_byte(text, f"V{_WIDTH}")[starts[lines]].view(_LINE)
         codes, widths = heads.view(np.uint8).reshape(-1, _WIDTH), lengths[lines]
         if (narrowest := widths.min(initial=_WIDTH)) < _WIDTH:
             codes[:, narrowest:][np.arange(narrowest, _WIDTH) >= widths[:, None]] = 32
+        marks, kinds = _marks(text, starts, others), kinds_of(_field(heads, "name"))
 
         # Besides the backbone, the first atom of each chain and of each model is kept.
-        kinds = kinds_of(heads["name"])
-        kept = kinds != OTHER if not self.every_atom else np.ones(len(lines), bool)
-        kept[:1] = True
-        kept[1:] |= changes(heads["long_chain"].view("<u2"))
-        marked = not_atoms[_may_mark(records[not_atoms].view("S4"))]
-        marks = [
-            (mark, row)
-            for start, row in zip(starts[marked].tolist(), lines.searchsorted(marked).tolist(), strict=True)
-            if (mark := _MARK.match(text, start))
-        ]
-        kept[[row for _, row in marks if row < len(kept)]] = True
-
+        kept = np.ones(len(kinds), bool) if self.every_atom else kinds != OTHER
+        if np.count_nonzero(kept) < len(kept):
+            kept[1:] |= changes(heads["long_chain"].view("<u2"))
+            kept[[0, *(row for _, row in marks if row < len(kept))]] = True
         shifted = {}
-        in_columns = (
-            (codes[:, 34] == 46) & (codes[:, 42] == 46) & (codes[:, 50] == 46) & (widths >= _SHORTEST)
-        )
-        for row in indexes_of(~in_columns).tolist():
-            start = starts[lines[row]]
-            line = text[start : start + widths[row]]
-            if atom := shifted_atom(line, self.last_chain):
-                shifted[row], self.last_chain, kept[row] = atom, atom.chain, True
-            elif not re.search(rb"[\d*]", line[22:27]):
-                if re.match(rb"ATOM +\d", line) and letter_of(line[17:20]) != NOT_AMINO:
-                    raise BadFile(f"line {self.lines + lines[row] + 1} is not a whole atom; is it cut off?")
-                kept[row] = False  # a remark that starts with the word, or a piece of a water
-            elif len(line) < _SHORTEST:
-                codes[row, 46:] = 32
-
-        rows = indexes_of(kept)
-        following = rows.searchsorted([row for _, row in marks]) + self.rows
-        for (mark, _), row in zip(marks, following.tolist(), strict=True):
-            self.marks[mark.lastgroup].add(row)
+        points = codes[:, 34:51:8].T.copy() == 46
+        if narrowest < _SHORTEST or np.count_nonzero(points) < points.size:
+            for row in indexes_of(~points.all(axis=0) | (widths < _SHORTEST)).tolist():
+                start = starts[lines[row]]
+                line = text[start : start + widths[row]]
+                if atom := shifted_atom(line, self.last_chain):
+                    shifted[row], self.last_chain, kept[row] = atom, atom.chain, True
+                elif not re.search(rb"[\d*]", line[22:27]):
+                    if re.match(rb"ATOM +\d", line) and letter_of(line[17:20]) != NOT_AMINO:
+                        raise BadFile(
+                            f"line {self.lines + lines[row] + 1} is not a whole atom; is it cut off?"
+                        )
+                    kept[row] = False  # a remark that starts with the word, or a piece of a water
+                elif len(line) < _SHORTEST:
+                    codes[row, 46:] = 32
+        places, following = list(shifted), [row for _, row in marks]
+        if len(rows := indexes_of(kept)) < len(kept):
+            heads, kinds, lines = heads.view(f"V{_WIDTH}")[rows].view(_LINE), kinds[rows], lines[rows]
+            places, following = (rows.searchsorted(each).tolist() for each in (places, following))
+        for (mark, _), row in zip(marks, following, strict=True):
+            self.marks[mark.lastgroup].add(row := self.rows + row)
             if mark.lastgroup == "header" and len(self.headers[row]) < _HEADER_LINES:
                 self.headers[row].append(mark[0])
-        if len(rows) < len(kept):
-            heads, kinds, lines = heads.view(f"V{_WIDTH}")[rows].view(_LINE), kinds[rows], lines[rows]
-        lines += self.lines + 1
+        columns = self._columns(heads, kinds, lines, places, list(shifted.values())) if len(rows) else {}
         self.rows, self.lines = self.rows + len(rows), self.lines + len(starts)
-        places = rows.searchsorted(list(shifted))
-        return self._columns(heads, kinds, lines, places, list(shifted.values())) if len(rows) else {}
+        return columns
 
     def _columns(
-        self, heads: Array, kinds: Array, lines: Array, places: Array, shifted: list[ShiftedAtom]
+        self, heads: Array, kinds: Array, lines: Array, places: list[int], shifted: list[ShiftedAtom]
     ) -> dict[str, Array]:
         """``shifted`` are the atoms at these ``places``, whose ``heads`` do not hold."""
         codes = heads.view(np.uint8).reshape(-1, _WIDTH)
         if shifted:
+            self.is_ragged = True
             codes[places, 4:] = 32
             heads["xyz"][places] = b"   0.000" * 3
         names = ["conformer", "residue", "chain", "position", "bfactor"]
         names += ["name", "element", "occupancy", "charge", "segment_id"] if self.every_atom else []
-        columns = {name: heads[name] for name in names}
+        columns = {name: _field(heads, name) for name in names}
         # Column 21 is the fourth letter of a force field's residue name, or the first of a two-letter chain id.
-        if (wide := codes[:, 20] != 32).any():
+        if np.count_nonzero(wide := codes[:, 20] != 32):
             found = np.unique(heads["long_residue"][wide & (kinds == CA)]).tolist()
             name = "chain" if any(is_standard(n[:3]) and not is_standard(n) for n in found) else "residue"
-            columns[name] = heads[f"long_{name}"]
+            columns[name], self.is_ragged = heads[f"long_{name}"], True
         fields = heads["xyz"].copy().view("S8").reshape(-1, 3)
-        xyz = _coordinates(fields)
+        xyz = numbers_in_columns(fields.ravel()).reshape(-1, 3)
         if shifted:
             for name in names:
                 values = np.array([getattr(atom, name) for atom in shifted])
@@ -190,7 +174,7 @@ class _Reader:
             xyz,
             fields,
             lambda row, axis: (
-                f"line {lines[row]}: expected a coordinate in columns {31 + 8 * axis}-{38 + 8 * axis}"
+                f"line {self.lines + lines[row] + 1}: expected a coordinate in columns {31 + 8 * axis}-{38 + 8 * axis}"
             ),
         )
         return columns | {
@@ -198,29 +182,42 @@ class _Reader:
             "xyz": xyz,
             "conformer": columns["conformer"] * (columns["conformer"] != 32),
             "hetero": heads["record"] == _HETATM,
-            "segment": heads["segment"] ^ np.uint32(_BLANKS),
+            "segment": heads["segment"],
         }
 
 
-def _lines(stretch: bytes) -> tuple[bytes, Array, Array, Array]:
-    """The text with padding, and each line's start, length and first four bytes."""
+def _field(heads: Array, name: str) -> Array:
+    """Text is widened to 8 bytes, in which it is compared as an integer."""
+    if name not in _MASKS:
+        return heads[name]
+    return (heads.view(_WORDS)[name] & _MASKS[name]).view("S8")
+
+
+def _lines(stretch: bytes) -> tuple[bytes, Array, Array, Array, Array]:
+    """The text with padding; each line's start and length; and which lines are atoms, and which not."""
     text = b"".join((b"\n", stretch, b"" if stretch.endswith(b"\n") else b"\n", b" " * _WIDTH))
     breaks = indexes_of(np.frombuffer(text, np.uint8) == 10)
     starts = breaks[:-1] + 1
-    return text, starts, breaks[1:] - starts, _at_each_byte(text, "<u4")[starts]
+    records = _at_each_byte(text, "<u4")[starts]
+    is_atom = (records == _ATOM) | (records == _HETATM)
+    return text, starts, breaks[1:] - starts, indexes_of(is_atom), indexes_of(~is_atom)
+
+
+def _may_cover_atoms(text: bytes, starts: Array, lengths: Array, others: Array) -> bool:
+    if lengths.max() > _WIDTH + 16:
+        return True
+    long = others[lengths[others] >= _SHORTEST]
+    return bool(len(long) and ATOM_START.search(_at_each_byte(text, "V24")[starts[long]].tobytes()))
+
+
+def _marks(text: bytes, starts: Array, others: Array) -> list[tuple[re.Match[bytes], int]]:
+    """Each of the ``others`` lines that is a ``_MARK``, and the number of atoms before it."""
+    starts, ranks = starts[others], range(len(others))
+    if len(others) > 20:  # then it pays to sift them
+        ranks = indexes_of(_may_mark(_at_each_byte(text, "S4")[starts])).tolist()
+    return [(mark, int(others[k]) - k) for k in ranks if (mark := _MARK.match(text, starts[k]))]
 
 
 def _at_each_byte(text: bytes, dtype: str) -> Array:
     """A view with one item at every byte, so that indexing by line starts copies each line's head."""
     return np.ndarray(len(text) - _WIDTH, dtype, text, strides=(1,))
-
-
-def _coordinates(fields: Array) -> Array:
-    text = fields.view(np.uint8)
-    digits = text - np.uint8(48)
-    digits *= (digits < 10).view(np.uint8)
-    values = digits.reshape(-1, 8).astype(np.float32) @ _PLACE_VALUES  # exact: integers below 2**24
-    values /= _divisors_of((text - digits).view("S8").ravel())
-    if len(unusual := indexes_of(np.isnan(values))):
-        values[unusual] = numbers_in(fields.ravel()[unusual])
-    return values.reshape(-1, 3)

@@ -9,7 +9,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from alphabetkit.arrays import Array
-from alphabetkit.reading.atoms import CA, Atoms, Claim, changes, number_in
+from alphabetkit.reading.atoms import CA, Atoms, Claim, changes
+from alphabetkit.reading.decimals import number_in
 from alphabetkit.reading.lookup import Lookup
 from alphabetkit.reading.residues import Residues
 
@@ -62,13 +63,13 @@ def plddt_of(chains: Sequence[Residues], atoms: Atoms, claim: Claim) -> list[Arr
     by_residue = np.count_nonzero(changes(atoms.bfactor)) < residues < len(atoms.kind) / 2
     needed = _NEEDED_BY_RESIDUE if by_residue else _NEEDED_BY_ATOM
     # The chains are judged together, since a peptide shows little; but a model may be docked to a crystal.
-    is_model = np.average(evidence, weights=[len(chain.code) for chain in chains]) > needed
+    is_model = sum((own - needed) * len(chain.code) for own, chain in zip(evidence, chains, strict=True)) > 0
     return [each if is_model and own > -1 else None for each, own in zip(values, evidence, strict=True)]
 
 
 def _in_range(column: Array) -> Array | None:
     """The values on the scale of 100, if they vary and could be pLDDT."""
-    if not changes(column).any():
+    if not np.count_nonzero(changes(column)):
         return None
     values = _numbers_in(column)
     low, high = values.min(), values.max()

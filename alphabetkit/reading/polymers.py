@@ -22,13 +22,15 @@ def protein_chains(residues: Residues) -> Iterator[tuple[str, Residues]]:
     """Each protein chain with its author's id, which may be blank or repeated. A lone residue is no chain."""
     if not len(residues.code):
         return
-    edges = [0, *(indexes_of(changes(residues.chain)) + 1).tolist(), len(residues.code)]
-    stretches: dict[str, list[Array]] = {}
+    edges = [0, *(row + 1 for row in indexes_of(changes(residues.chain)).tolist()), len(residues.code)]
+    stretches: dict[str, list[slice]] = {}
     for start, stop in pairwise(edges):
         chain_id = residues.chain[start].decode(errors="replace").strip()
-        stretches.setdefault(chain_id, []).append(np.arange(start, stop))
+        stretches.setdefault(chain_id, []).append(slice(start, stop))
     for chain_id, rows in stretches.items():
-        chain = _without_ligands(residues if len(edges) == 2 else residues.take(np.concatenate(rows)))
+        chain = _without_ligands(
+            residues if len(edges) == 2 else residues.take(rows[0] if len(rows) == 1 else np.r_[*rows])
+        )
         for molecule in _molecules(chain, chain_id):
             if len(molecule.code) > 1:
                 yield chain_id, molecule
@@ -47,8 +49,10 @@ def _are_bonded(first: Array, second: Array) -> Array:
 
 def _without_ligands(chain: Residues) -> Residues:
     unlisted = chain.letter == UNLISTED
-    is_one_piece = chain.piece[0] == chain.piece[-1] and np.isnan(chain.xyz[:-1, OXT, 0]).all()
-    if is_one_piece and not (chain.hetero.any() or unlisted.any()):
+    is_one_piece = chain.piece[0] == chain.piece[-1] and not np.count_nonzero(
+        chain.xyz[:-1, OXT, 0] > -np.inf
+    )
+    if is_one_piece and not np.count_nonzero(chain.hetero | unlisted):
         return chain
     chain = _in_bonded_order(chain)
     bonds = _bonds(chain)
@@ -73,7 +77,7 @@ def _without_ligands(chain: Residues) -> Residues:
 
 
 def _in_bonded_order(chain: Residues) -> Residues:
-    """HETATM and modified residues that are listed away from the polymer go next to the residue that they are bonded to."""
+    """HETATM and modified residues that are listed away from the polymer go next to those they are bonded to."""
     bonds, hetero = _bonds(chain), chain.hetero
     starts = indexes_of(np.append(True, ~bonds))
     stops = np.append(starts[1:], len(hetero))
@@ -95,14 +99,16 @@ def _in_bonded_order(chain: Residues) -> Residues:
 def _molecules(chain: Residues, chain_id: str) -> Iterator[Residues]:
     """Split where there is no bond and the numbering starts again, the segment id changes or, with no chain id, a
     terminal oxygen ends a chain."""
-    falls = (chain.code[1:] < chain.code[:-1]) & (chain.code[:-1] != code_of(b"9999 "))  # or they only wrap
-    ends = changes(chain.segment)
-    if ends.any() and (ends & _bonds(chain)).any():  # then those columns hold something else, such as charges
+    falls, ends = chain.code[1:] < chain.code[:-1], changes(chain.segment)
+    if (
+        np.count_nonzero(ends) and (ends & _bonds(chain)).any()
+    ):  # then those columns hold something else, such as charges
         ends[:] = False
     if not chain_id:
         ends |= ~np.isnan(chain.xyz[:-1, OXT, 0])
     start = 0
-    if (falls | ends).any():
+    if np.count_nonzero(falls | ends):
+        falls &= chain.code[:-1] != code_of(b"9999 ")  # or they only wrap
         cuts = (indexes_of((falls | ends) & ~_bonds(chain)) + 1).tolist()
         seen: set[int] = set()
         for cut, stop in pairwise([0, *cuts, len(chain.code)]):

@@ -43,15 +43,16 @@ def distances(first: Array, second: Array) -> Array:
 
 
 def residues_of(atoms: Atoms) -> Residues:
-    if atoms.conformer.any():
+    if np.count_nonzero(atoms.conformer):
         atoms = _first_conformers(atoms)
-    starts = np.ones(len(atoms.kind), bool)
+    starts = np.empty(len(atoms.kind), bool)
+    starts[:1] = True
     starts[1:] = changes(atoms.position) | changes(atoms.residue) | changes(atoms.chain)
     residues = _grouped(atoms, starts)
     if np.count_nonzero(residues.xyz[:, :, 0] == residues.xyz[:, :, 0]) < len(atoms.kind):
         residues = _grouped(atoms, starts | _starts_under_one_number(atoms, starts))
     has_ca, amino = ~np.isnan(residues.xyz[:, CA, 0]), residues.letter != NOT_AMINO
-    if not (kept := has_ca & amino).all():
+    if np.count_nonzero(kept := has_ca & amino) < len(kept):
         if (strays := amino & ~has_ca).any():
             _return_strays(residues, indexes_of(kept), indexes_of(strays))
         residues = residues.take(kept)

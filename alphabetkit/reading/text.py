@@ -33,7 +33,7 @@ def blaming(origin: object, what: str = "damaged or cut off") -> Iterator[None]:
 @contextmanager
 def decompressing(source: str | os.PathLike[str] | bytes) -> Iterator[IO[bytes]]:
     """The contents of a file, or of bytes, whether plain or gzip, bzip2, xz or Zstandard."""
-    with BufferedReader(BytesIO(source)) if isinstance(source, bytes) else open(source, "rb") as file:  # noqa: PTH123
+    with BufferedReader(BytesIO(source)) if isinstance(source, bytes) else open(source, "rb", _CHUNK) as file:  # noqa: PTH123
         head = file.peek(8)
         compression = next((name for magic, name in _COMPRESSIONS.items() if head.startswith(magic)), None)
         if compression is None:  # importing xopen takes longer than reading a query
