@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from alphabetkit.arrays import Array
+from alphabetkit.arrays import Array, batches, offsets_of, rows_of
 from alphabetkit.chains import Chains
 from alphabetkit.models import Model
 from alphabetkit.reading.polymers import LONGEST_CA_STEP
@@ -20,6 +20,7 @@ SHIPPED_BACKBONE = Path(__file__).with_name("backbone.npz")
 REBUILT = ("n", "c", "o")
 _REACH = np.array([-5, -4, -3, -2, -1, 1, 2, 3, 4, 5])
 _BOND_LENGTHS = np.array([[1.458], [1.525]], np.float32)  # Cα to N and to C, in Å
+_AT_ONCE = 2**12  # residues
 FEATURES = 4 * len(_REACH)
 
 
@@ -31,18 +32,20 @@ def with_backbone(chains: Chains, model: Model | None = None) -> Chains:
     if not chains.atoms or not np.isnan(chains.n[:, 0]).any():
         return chains
     bare = np.isnan(chains.n[:, 0]) & np.isnan(chains.c[:, 0])
-    atoms = None
-    for index in np.flatnonzero(np.add.reduceat(bare, chains.offsets[:-1], dtype=np.int64) >= 3).tolist():
-        span = chains.span(index)
-        thirds = np.convolve(bare[span], np.ones(3), "valid") == 3
-        rows = np.flatnonzero(np.convolve(thirds, np.ones(3)) > 0)
-        if len(rows):
-            atoms = atoms or {**chains.atoms, **{name: chains.atoms[name].copy() for name in REBUILT}}
-            # Chain by chain, so that the last digit does not depend on what else was read.
-            placed = _place(chains.ca[span], (model or _shipped()).arrays)
-            for k, name in enumerate(REBUILT):
-                atoms[name][span][rows] = placed[rows, k]
-    return chains if atoms is None else chains.with_atoms(**atoms)
+    thirds = bare[:-2] & bare[1:-1] & bare[2:]  # where three start
+    ends = (chains.offsets[1:, None] - [1, 2]).ravel()
+    thirds[ends[(ends >= 0) & (ends < len(thirds))]] = False
+    if not thirds.any():
+        return chains
+    wanted = np.convolve(thirds, np.ones(3, bool))
+    atoms = {name: chains.atoms[name].copy() for name in REBUILT}
+    chosen = np.flatnonzero(np.logical_or.reduceat(wanted, chains.offsets[:-1]))
+    for indexes in (chosen[run] for run in batches(chains.lengths[chosen], _AT_ONCE)):
+        rows = rows_of(chains.offsets, indexes)
+        placed = _place(chains.ca[rows], offsets_of(chains.lengths[indexes]), (model or _shipped()).arrays)
+        for k, name in enumerate(REBUILT):
+            atoms[name][rows[wanted[rows]]] = placed[wanted[rows], k]
+    return chains.with_atoms(**atoms)
 
 
 def describe(ca: Array, offsets: Array) -> tuple[Array, Array]:
@@ -77,9 +80,10 @@ def predict(parameters: Mapping[str, Any], features: Any) -> Any:
     return features.reshape(-1, len(REBUILT), 3)
 
 
-def _place(ca: Array, parameters: Mapping[str, Array]) -> Array:
-    features, frames = describe(ca, np.array([0, len(ca)]))
-    local = predict(parameters, features)
+def _place(ca: Array, offsets: Array, parameters: Mapping[str, Array]) -> Array:
+    features, frames = describe(ca, offsets)
+    # Chain by chain, so that the last digit does not depend on what else was read.
+    local = np.concatenate([predict(parameters, own) for own in np.split(features, offsets[1:-1])])
     local[:, :2] = _unit(local[:, :2]) * _BOND_LENGTHS
     return ca[:, None] + local @ frames
 
