@@ -49,15 +49,13 @@ class Builder(NamedTuple):
 
     @property
     def has_imported(self) -> bool:
-        return bool(self.letters) or any(
-            track.imported or isinstance(track.alphabet, LookedUp) for track in self.tracks
-        )
+        return bool(self.letters) or any(isinstance(track.alphabet, LookedUp) for track in self.tracks)
 
     def name(self, job: Job) -> str:
         """What the job's files start with. Any change of inputs, alphabets or options changes it."""
         if job.key is None or self.has_imported:
             return secrets.token_hex(8)
-        tracks = [(track.fingerprint, track.alphabet is None) for track in self.tracks]
+        tracks = [(track.fingerprint, track.alphabet is None, track.imported) for track in self.tracks]
         return digest(
             FORMAT_VERSION, job.key, tracks, astuple(self.options), self.shard_residues, self._piece_residues
         )
