@@ -24,6 +24,7 @@ from alphabetkit.reading.entries import printable
 from alphabetkit.reading.listing import find_files
 from alphabetkit.reading.residue_names import code_of
 from alphabetkit.reading.text import blaming
+from alphabetkit.searching.complex_hits import chain_ids
 
 _PDB_RANGE = (-999.999, 9999.999)  # what its columns hold
 _SAME_ATOM = 0.05  # Å
@@ -50,9 +51,9 @@ def check_structure_name(path: str | os.PathLike[str]) -> None:
 def write_superposed(
     chain: Chains, motion: Array, path: str | os.PathLike[str], inputs: Iterable[object] = ()
 ) -> None:
-    """Write the structure of one chain after a ``(3, 4)`` motion.
+    """Write the structure of one chain, or of a complex's chains, after a ``(3, 4)`` motion.
 
-    That is every atom of its file, if one of ``inputs`` holds it, and otherwise its backbone and Cβ as chain A.
+    That is every atom of its file, if one of ``inputs`` holds it, and otherwise its backbone and Cβ.
     """
     found = next((block for block in _blocks_named(chain.names[0], inputs) if _holds(block, chain)), None)
     if found is None:
@@ -134,13 +135,18 @@ def _every_atom(block: Block) -> Iterator[tuple[_Place, gemmi.Atom]]:
         )
 
 
-def _backbone(chain: Chains) -> Iterator[tuple[_Place, gemmi.Atom]]:
-    for row, letter in enumerate(chain[0].sequence):
-        residue = gemmi.expand_one_letter(letter, gemmi.ResidueKind.AA) or "UNK"
-        place = _Place(1, "A", 0, residue, 256 * int(chain.numbers[row]) + int(chain.insertions[row]))
-        for name, xyz in chain.atoms.items():
-            if np.isfinite(xyz[row]).all():
-                yield place, _atom(name.upper(), residue, xyz[row])
+def _backbone(chains: Chains) -> Iterator[tuple[_Place, gemmi.Atom]]:
+    for chain, chain_id in zip(chains, chain_ids(chains) if len(chains) > 1 else ["A"], strict=True):
+        for row, letter in enumerate(chain.sequence):
+            residue = gemmi.expand_one_letter(letter, gemmi.ResidueKind.AA) or "UNK"
+            place = _Place(
+                1, chain_id, 0, residue, 256 * int(chain.numbers[row]) + int(chain.insertions[row])
+            )
+            for name, xyz in chain.atoms.items():
+                if np.isfinite(xyz[row]).all():
+                    atom = _atom(name.upper(), residue, xyz[row])
+                    atom.b_iso = np.nan_to_num(chain.plddt[row])
+                    yield place, atom
 
 
 def _texts(column: Array) -> list[str]:

@@ -84,8 +84,8 @@ def _file(span: Span) -> Iterator[Source]:
                 yield from members() if named or span.start or span.stop else _all_or_none(members)
             elif indexed and named:
                 raise InputError(
-                    f"{path}: a Foldseek or MMseqs2 database cannot be read; give the structures that it was "
-                    "made from, or those that 'foldseek convert2pdb' writes"
+                    f"{path}: a Foldseek or MMseqs2 database, or a part of one; name the whole database, without "
+                    "_ss, _ca or _h, to a command or to open_database"
                 )
             else:
                 yield Source(path, size, expected)

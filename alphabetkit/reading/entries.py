@@ -1,5 +1,6 @@
 """From one file to its named entries."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -25,6 +26,8 @@ RESIDUE = np.dtype(
     align=True,
 )
 NOT_A_STRUCTURE, NOT_CHOSEN, NEEDS_ISOLATION = "not a structure", "not chosen", "needs isolation"
+# The PDB's name for an assembly, whose models are the parts of one complex. Docking poses are rigid copies too.
+_ASSEMBLY = re.compile(r"\.pdb\d+(\.\w+)?$", re.IGNORECASE)
 
 
 class FileEntries(NamedTuple):
@@ -34,7 +37,7 @@ class FileEntries(NamedTuple):
         origin: As in ``Source``.
         outcome: The file's format, or one of the three constants above, or nothing for a bad file.
         error: A whole message, for a file that is bad or not chosen.
-        names, lengths, files, molecules: One for each entry. The chains of one model share one of ``files``.
+        names, lengths, files, molecules: One for each entry. The chains of one complex share one of ``files``.
         residues: The entries end to end, as the bytes of ``RESIDUE``.
         has_more_models: Whether further conformations were left out, as they are by default.
     """
@@ -108,6 +111,8 @@ def entries_of(origin: str, stem: str, found: str, blocks: list[Block], options:
         )
     files, entries = tuple(file for file, _ in kept), [entry for _, entry in kept]
     names = tuple(file + printable(entry.suffix) for file, entry in kept)
+    if _ASSEMBLY.search(origin):
+        files = (printable(stem),) * len(kept)
     molecules = tuple(_informative(entry.molecule, stem) for entry in entries)
     left = options.models == "first" and sum(map(len, chosen)) < sum(len(b.edges) - 1 for b in blocks)
     residues = b"".join(entry.residues.tobytes() for entry in entries)

@@ -152,9 +152,12 @@ def _parsed_blocks(
     except (ValueError, RuntimeError) as error:
         reason = re.sub(r"^\w+:(\d+)\S*", r"line \1:", str(error))
         raise BadFile(f"not valid mmCIF, or cut off ({reason})") from error
-    blocks = [block for block in document if len(block.find_mmcif_category("_atom_site."))]
+
+    def having(*tags: str) -> list[Any]:
+        return [block for block in document if any(len(block.find_values(f"_atom_site.{t}")) for t in tags)]
+
     # A ligand's block, in fractions of the cell, must not cost the protein's.
-    blocks = [block for block in blocks if len(block.find_values("_atom_site.Cartn_x"))] or blocks
+    blocks = having("Cartn_x") or having("Cartn_y", "label_atom_id", "auth_atom_id")
     return [
         block_of(block.name, [partial(column, block)], texts or partial(_texts, block), claim, every_atom)
         for block in blocks

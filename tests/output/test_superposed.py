@@ -6,6 +6,8 @@ from typer.testing import CliRunner
 import alphabetkit as ak
 from alphabetkit.cli.app import build_app
 from alphabetkit.output.superposed import write_superposed
+from alphabetkit.reading.formats import parse
+from alphabetkit.reading.sources import format_at
 from structure_files import Atom, atoms_of, moved, pdb
 
 TURN = np.array([[0, -1, 0, 10], [0, 0, -1, -20], [1, 0, 0, 30]], float)
@@ -56,3 +58,25 @@ def test_a_database_gives_its_backbone_and_says_so(chains, tmp_path, caplog):
     ak.align(chains[0], database, method="3di", superposed=tmp_path / "out.pdb")
     np.testing.assert_allclose(ak.read_chains(tmp_path / "out.pdb").ca, chains[0].ca, atol=0.02)
     assert "only a backbone" in caplog.text
+
+
+@pytest.mark.parametrize("suffix", ["pdb", "cif"])
+@pytest.mark.parametrize(("name", "chain_id"), [("two_blank_chains", None), ("old_columns", "B")])
+def test_unusual_files_keep_every_atom_in_its_order(shared, tmp_path, name, chain_id, suffix):
+    source, out = shared / f"files/faults/{name}.pdb", tmp_path / f"moved.{suffix}"
+    chains = ak.read_chains(source)
+    write_superposed(chains.take([0]), np.eye(3, 4), out, [source])
+    written = ak.read_chains(out, options=ak.ReadOptions(chains=chain_id))
+    assert [chain.sequence for chain in written] == [chain.sequence for chain in chains]
+    before, after = (
+        parse(path.read_bytes(), format_at(path), every_atom=True)[0].atoms.xyz for path in (source, out)
+    )
+    assert len(after) == sum(line.startswith(("ATOM", "HETATM")) for line in source.read_text().splitlines())
+    np.testing.assert_array_equal(after, before)
+
+
+def test_a_complex_with_no_file_keeps_its_chains(chains, tmp_path):
+    source = tmp_path / "x.pdb"
+    source.write_text(pdb(atoms_of(chains[0], "H"), atoms_of(chains[1], "L")))
+    write_superposed(ak.read_chains(source), TURN, tmp_path / "out.pdb")
+    assert ak.read_chains(tmp_path / "out.pdb").names == ["out_H", "out_L"]

@@ -95,7 +95,8 @@ def test_files_of_one_name_are_told_apart_by_their_folders_in_one_input(tmp_path
     files = {name: PDB.encode() for name in ("a.pdb", "one/a.pdb", "one/b.pdb", "two/deep/a.pdb")}
     paths = [save(tmp_path / "job" / name, data) for name, data in files.items()]
     for source in (tmp_path / "job", save(tmp_path / "job.tgz", tar(files, "w:gz"))):
-        assert list(sequences(source)) == ["a", "one/a", "b", "two/deep/a"]
+        for chains in (ak.read_chains(source), ak.createdb(source, tmp_path / "db", alphabets=[]).chains):
+            assert chains.names == chains.files == ["a", "one/a", "b", "two/deep/a"]
     with pytest.raises(ak.InputError, match=r"two entries are named 'a', from .*job/a\.pdb and .*one/a\.pdb"):
         ak.read_chains(paths)
 
