@@ -17,7 +17,7 @@ from alphabetkit.cli.app import build_app
 from structure_files import SEQUENCE, helix, pdb, save
 
 RELEASED = Path(__file__).parent / "data" / "0.1.0"
-# Each command, with {} for what it writes; a suffix that it accepts; and the kind of file that it may replace.
+# Each command, with {} for what it writes; a suffix that it accepts; and the kind of file that it can also write.
 WRITERS = [
     ("search in/x.pdb in -o {}", ".tsv", None),
     ("search in/x.pdb in -o {}", ".html", None),
@@ -33,9 +33,9 @@ WRITERS = [
     ("createdb in -o {}", ".db", "database"),
     ("download PDB --mirror file:///absent -o {}", ".db", "database"),
     ("entries one.db -o {}", ".tsv", None),
-    ("export in/x.pdb -o {}", ".fasta", None),
+    ("export in/x.pdb -o {}", ".fasta", "structure"),
     ("export in/x.pdb -o {}", ".cif", "structure"),
-    ("encode in --alphabet aa -o {}", ".fasta", None),
+    ("encode in --alphabet aa -o {}", ".fasta", "arrays"),
     ("encode in --alphabet aa -o {}", ".npz", "arrays"),
     ("benchmark --method aa -o {}", "", None),
     ("evaluate aa -o {}", "", None),
