@@ -110,6 +110,7 @@ def search(
     """Search structures against structures. Hits come grouped by query, best first.
 
     The filters and --sort apply before --max-hits. --chains and --models choose among the queries.
+    An output named .a3m gets one query's hits as an alignment to it.
     """
     ak.search(
         query,

@@ -31,9 +31,8 @@ class Clades:
     @classmethod
     def of(cls, taxon: str | int | Iterable[str | int]) -> "Clades":
         """From ids such as ``"2,!1224"``, where ``!`` leaves a clade out."""
-        ids = [
-            str(each).strip() for each in (str(taxon).split(",") if isinstance(taxon, str | int) else taxon)
-        ]
+        parts = taxon if isinstance(taxon, Iterable) and not isinstance(taxon, str) else str(taxon).split(",")
+        ids = [str(each).strip() for each in parts]
         if not ids or not all(each.removeprefix("!").isdecimal() and len(each) < 11 for each in ids):
             raise InputError(
                 f"taxon: expected NCBI's ids, such as 2,!1224 for bacteria but one phylum; got '{taxon}'"
