@@ -182,3 +182,16 @@ def test_an_antibody_on_the_command_line(shared, tmp_path):
     )
     assert "1igy: 4 of 4 chains, TM-score 1.000" in shown.stdout
     assert len(ak.open_database(moved)) == 4
+
+
+def test_the_models_of_an_assembly_are_one_complex(shared):
+    file = shared / "files" / "faults" / "assembly.pdb1"
+    (hit,) = search(file, file)
+    assert (hit["query"], len(hit["qchains"].split(","))) == ("assembly", 2)
+
+
+def test_a_target_with_no_file_is_superposed_whole(query, targets, tmp_path):
+    ak.align(query, targets[3:6], complexes=True, superposed=tmp_path / "moved.pdb")
+    moved = ak.open_database(tmp_path / "moved.pdb").chains
+    assert moved.names == ["moved_0", "moved_1", "moved_2"]
+    assert np.abs(moved.ca - ak.Chains.of(query).ca).max() < 0.02
