@@ -57,6 +57,11 @@ class Alignments:
         """The ``(n, 2)`` first aligned positions, and the last. No path may be empty."""
         return self.pairs[self.spans[:, 0]], self.pairs[self.spans[:, 1] - 1]
 
+    @property
+    def extents(self) -> Array:
+        """``(n, 2, 2)``: the first and last position in the query, and in the target."""
+        return np.stack(self.bounds, axis=2)
+
     def path_rows(self, chosen: Array) -> Array:
         """The rows of ``pairs`` that hold these paths, end to end."""
         return rows_of(self.spans.ravel(), 2 * chosen)

@@ -12,7 +12,7 @@ RADIUS, SEPARATION = 9.0, 6  # Å and residues: no helix or extended stretch has
 _REACH = 7  # residues on either side over which contacts and pLDDT are averaged
 _FEWEST_CONTACTS, LEAST_PLDDT = 0.6, 50
 _SHORTEST_LOOSE, _SHORTEST_FOLDED = 20, 16
-_SMALLEST_DOMAIN = 40
+_SMALLEST_DOMAIN, _SHORTEST_PIECE = 40, 25
 _LOOSEST_DOMAIN = 0.5  # see _best_cut
 _BLOCKS, _SMALLEST_BLOCK = 128, 5
 
@@ -66,10 +66,17 @@ def _domains(positions: Array, contacts: Array) -> list[Array]:
         positions, contacts = waiting.pop()
         inside = _best_cut(len(positions), contacts)
         if inside is None:
-            found.append(positions)
+            found.append(_without_stray_ends(positions))
         else:
             waiting += [(positions[side], _among(contacts, side)) for side in (inside, ~inside)]
     return sorted(found, key=lambda domain: domain[0])
+
+
+def _without_stray_ends(positions: Array) -> Array:
+    """A few residues from far along the chain would stretch the domain's hits over all that lies between."""
+    pieces = np.split(positions, np.flatnonzero(np.diff(positions) > _SMALLEST_DOMAIN) + 1)
+    solid = [k for k, piece in enumerate(pieces) if len(piece) >= _SHORTEST_PIECE]
+    return np.concatenate(pieces[solid[0] : solid[-1] + 1]) if solid else positions
 
 
 def _best_cut(length: int, contacts: Array) -> Array | None:

@@ -6,7 +6,6 @@ Stored calibrations depend on the panel, so it must never change.
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,11 +14,13 @@ from alphabetkit.chains import Chains
 from alphabetkit.components.interfaces import Alphabet
 from alphabetkit.engine.aligner import Aligner
 from alphabetkit.engine.letters import Encoded
+from alphabetkit.engine.measures import Measures
 from alphabetkit.engine.profiles import Profiles
 from alphabetkit.engine.scoring import Scoring
 from alphabetkit.models import Model
 from alphabetkit.searching.prefilter import Queries, Scanner
 from alphabetkit.searching.ranking import measured, rank_keys
+from alphabetkit.searching.regions import share_half
 from alphabetkit.storage.database import Database
 from alphabetkit.storage.stored import StoredTrack
 
@@ -31,6 +32,9 @@ UNITS = 100  # steps of the stored coordinates in 1 Å
 # A query's baseline is the mean of its best keys in the panel, less the first two, which may be true relatives.
 _BASELINE_HITS = slice(2, 8)
 _CANDIDATES, _FLOOR_PLACE = 32, 16
+_UNSEEN_PLACE = (
+    24  # where a query's best decoys lie elsewhere, a stretch's own are taken to be as good as this one
+)
 
 
 @cache
@@ -48,36 +52,51 @@ def decoys() -> Database:
     return Database(Chains(stored.settings["names"], stored["offsets"], stored["sequence"], atoms), tracks)
 
 
-class Chance(NamedTuple):
+class Chance:
     """What each of some queries reaches in the panel.
 
     Attributes:
-        baselines: Keys; −inf for a query with too few hits.
+        keys: ``(queries, 32)``: its best, falling; −inf where it has too few hits.
+        spans: The first and last position in the query of each of those hits.
         floors: The prefilter's scores that few unrelated targets reach; 0 with no prefilter.
     """
 
-    baselines: Array
-    floors: Array
+    def __init__(self, count: int) -> None:
+        self.keys, self.floors = np.zeros((count, _CANDIDATES)), np.zeros(count)
+        self.spans = np.zeros((count, _CANDIDATES, 2), np.int64)
+
+    def measure(
+        self, scoring: Scoring, queries: Encoded, chosen: Array, profiles: Profiles | None = None
+    ) -> None:
+        """Search the panel with the chosen ones of the queries."""
+        method, panel = scoring.method, decoys()
+        lists = [np.arange(len(panel))] * len(chosen)
+        if method.prefilter or (method.ranker.follows_score and method.sums_matrices):
+            letters = Queries.of(scoring, queries, False, profiles).take(chosen)
+            found = Scanner(scoring, panel).shortlists(letters, _CANDIDATES)
+            lists = found.targets()
+            if method.prefilter:
+                self.floors[chosen] = np.sort(found.heaps[:, :, 0])[:, -_FLOOR_PLACE]
+        aligner = Aligner(scoring, queries, panel, 1, profiles)
+        measures = measured(aligner, np.repeat(chosen, len(lists[0])), np.concatenate(lists))
+        keys = np.where(measures["score"] > 0, rank_keys(method.ranker, measures), -np.inf)
+        best = np.argsort(-keys.reshape(len(chosen), -1), kind="stable")[:, :_CANDIDATES]
+        best += len(lists[0]) * np.arange(len(chosen))[:, None]
+        self.keys[chosen], self.spans[chosen] = keys[best], query_spans(measures)[best]
+
+    @property
+    def baselines(self) -> Array:
+        return self.keys[:, _BASELINE_HITS].mean(axis=1)
+
+    def baselines_at(self, queries: Array, spans: Array) -> Array:
+        """For some stretches, from the hits that lie there. One part of a query may be far more common than another."""
+        is_there = share_half(self.spans[queries], spans[:, None])
+        keys = np.where(is_there, self.keys[queries], self.keys[queries, _UNSEEN_PLACE, None])
+        return np.sort(keys)[:, ::-1][:, _BASELINE_HITS].mean(axis=1)
 
 
-def chance(scoring: Scoring, queries: Encoded, chosen: Array, profiles: Profiles | None = None) -> Chance:
-    """The panel searched with the chosen ones of the queries."""
-    method, panel = scoring.method, decoys()
-    lists, floors = [np.arange(len(panel))] * len(chosen), np.zeros(len(chosen))
-    if method.prefilter or (method.ranker.follows_score and method.sums_matrices):
-        depth = _CANDIDATES if method.prefilter else _BASELINE_HITS.stop
-        found = Scanner(scoring, panel).shortlists(
-            Queries.of(scoring, queries, False, profiles).take(chosen), depth
-        )
-        lists = found.targets()
-        if method.prefilter:
-            floors[:] = np.sort(found.heaps[:, :, 0])[:, -_FLOOR_PLACE]
-    aligner = Aligner(scoring, queries, panel, 1, profiles)
-    measures = measured(aligner, np.repeat(chosen, len(lists[0])), np.concatenate(lists))
-    keys = np.where(measures["score"] > 0, rank_keys(method.ranker, measures), -np.inf).reshape(
-        len(chosen), -1
-    )
-    return Chance(np.array([np.sort(own)[::-1][_BASELINE_HITS].mean() for own in keys]), floors)
+def query_spans(measures: Measures) -> Array:
+    return np.column_stack([measures["query_start"], measures["query_start"] + measures["query_span"] - 1])
 
 
 def save_letters(alphabets: Sequence[Alphabet]) -> None:

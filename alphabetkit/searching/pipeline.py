@@ -43,12 +43,11 @@ class Search:
     def chance(self) -> decoys.Chance:
         """For each region."""
         calibration, shapes = self.job.method.calibration, self.regions.kinds != Kind.SEQUENCE
-        baselines, floors = np.zeros(len(shapes)), np.where(shapes, 0.0, _SEQUENCE_FLOOR)
+        chance = decoys.Chance(len(self.regions))
+        chance.floors[~shapes] = _SEQUENCE_FLOOR
         if calibration and calibration.uses_baselines:
-            baselines[shapes], floors[shapes] = decoys.chance(
-                self.job.scoring, self.regions, np.flatnonzero(shapes), self.regions.profiles
-            )
-        return decoys.Chance(baselines, floors)
+            chance.measure(self.job.scoring, self.regions, np.flatnonzero(shapes), self.regions.profiles)
+        return chance
 
     def from_shortlists(self, shortlists: Sequence[Array]) -> Hits:
         """Take the start of each region's shortlist, and twice as much for as long as strong hits keep coming."""
@@ -143,14 +142,23 @@ class Search:
         return regions, targets
 
     def _by_shape(
-        self, aligner: Aligner, shard: Database, ours: Array, theirs: Array, regions: Array
+        self,
+        aligner: Aligner,
+        shard: Database,
+        ours: Array,
+        theirs: Array,
+        regions: Array,
+        starts: Array | int = 0,
     ) -> Hits:
-        """Align, realign, rank and calibrate. ``ours`` are the ``regions``, or parts of them."""
+        """Align, realign, rank and calibrate. ``ours`` are the ``regions``, or parts of them from some ``starts``."""
         method, measures = self.job.method, measured(aligner, ours, theirs)
         bits = keys = rank_keys(method.ranker, measures)
         if method.calibration:
             is_folded = self.regions.kinds[regions] != Kind.UNFOLDED
-            bits = shape_bits(method.calibration, measures, keys, self.chance.baselines[regions], is_folded)
+            baselines = self.chance.baselines[regions]
+            if method.calibration.is_for_whole_proteins:
+                baselines = self.chance.baselines_at(regions, decoys.query_spans(measures) + starts)
+            bits = shape_bits(method.calibration, measures, keys, baselines, is_folded)
         return Hits(
             method, self.queries, shard, measures.alignments, regions, measures["target_length"], keys, bits
         )
@@ -177,7 +185,8 @@ class Search:
             Aligner(self.job.scoring, queries, targets, 1, queries.profiles),
             np.array([place.region for place in places]),
         )
-        hits = self._by_shape(aligner, shard, ours, np.arange(len(ours)), regions)
+        starts = np.array([place.in_region[:1] for place in places])
+        hits = self._by_shape(aligner, shard, ours, np.arange(len(ours)), regions, starts)
         alignments = targets.placed(queries.placed(hits.alignments, QUERY), TARGET)
         return replace(hits, alignments=alignments, target_lengths=shard.lengths[alignments.targets])
 

@@ -18,7 +18,7 @@ from alphabetkit.storage.database import Database
 
 _USUAL_TARGETS = 8192  # with more, chance scores crowd the top of a shortlist, so the first round grows
 _MOST_GROWTH = 16
-_FEW_TARGETS = 2048  # with fewer, half a round reaches as far down the chance scores
+_FEW_TARGETS = 2048  # with fewer, half a round reaches as far down, and an exhaustive search aligns all
 _MOST_ITERATIONS = 20
 _SPARE_ROUNDS = 8  # about how many times the first round a shortlist holds
 _TARGETS_PER_PLACE = 100  # a shortlist is lengthened in advance only up to this share of the database
@@ -100,7 +100,9 @@ class Job:
         method, count = self.method, len(self.targets)
         if self._best_scores_suffice and self.most_hits < count / 2:
             return self.most_hits
-        if not method.prefilter:
+        if not method.prefilter or (
+            method.prefilter.share == 1 and count < _FEW_TARGETS and not self.candidates
+        ):
             return count
         growth = min(math.cbrt(max(count / _USUAL_TARGETS, 1)), _MOST_GROWTH)
         if self.goes_in_rounds and method.prefilter.candidates < count < _FEW_TARGETS:

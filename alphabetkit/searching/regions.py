@@ -109,9 +109,8 @@ def beside(alignments: Alignments, regions: Regions, targets: Database) -> set[P
     """Where else the regions of some alignments may match their targets: all of a region with each stretch that
     its alignments leave of the target, and each stretch that they leave of the region with all of the target."""
     taken = defaultdict[tuple[int, int], list[Array]](list)
-    spans = np.stack(alignments.bounds, axis=2)
     for region, target, span in zip(
-        alignments.queries.tolist(), alignments.targets.tolist(), spans, strict=True
+        alignments.queries.tolist(), alignments.targets.tolist(), alignments.extents, strict=True
     ):
         taken[region, target].append(span)
     places = set()
@@ -163,3 +162,9 @@ def regions_of(scoring: Scoring, queries: Database, by_domains: bool = True) -> 
             found.append((entry, chain, Kind.SEQUENCE))
     entries, positions, kinds = zip(*found, strict=True)
     return Regions(queries, entries, positions, kinds, profiles)
+
+
+def share_half(some: Array, others: Array) -> Array:
+    """Whether stretches, each a first and a last position, have half of the shorter in common."""
+    common = np.minimum(some[..., 1], others[..., 1]) - np.maximum(some[..., 0], others[..., 0])
+    return 2 * common >= np.minimum(some[..., 1] - some[..., 0], others[..., 1] - others[..., 0])

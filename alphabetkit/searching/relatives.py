@@ -16,7 +16,7 @@ from alphabetkit.engine.measures import QUERY, TARGET
 from alphabetkit.searching.hits import Hits
 from alphabetkit.searching.pipeline import Search
 from alphabetkit.searching.plan import Job
-from alphabetkit.searching.regions import Kind
+from alphabetkit.searching.regions import Kind, share_half
 
 # In bits above those of E = 1: a relative has some say from the first and all of it from the second; a vote lies
 # between the next two; and a target that the query's own search did not reach is aligned if it gets the last.
@@ -37,7 +37,7 @@ class Found(NamedTuple):
 def found_by_each(hits: Hits) -> list[Found]:
     hits = hits.take(hits.order(by_pair=True))
     ends = hits.alignments.queries.searchsorted(range(1, len(hits.queries)))
-    columns = hits.alignments.targets.astype(np.int32), hits.bits.astype(np.float32), _spans(hits)
+    columns = hits.alignments.targets.astype(np.int32), hits.bits.astype(np.float32), hits.alignments.extents
     return list(map(Found, *(np.split(column, ends) for column in columns)))
 
 
@@ -74,7 +74,7 @@ class Relatives:
         proposed = np.setdiff1d(self._proposed(voters, count), aligned)
         if len(proposed):
             hits = Hits.concatenate([hits, search.compared(*np.divmod(proposed, count))])
-        bits, spans, is_shape = hits.bits.copy(), _spans(hits), _is_shape(search, hits)
+        bits, spans, is_shape = hits.bits.copy(), hits.alignments.extents, _is_shape(search, hits)
         for own in runs(voters.alignments.queries):
             rows = np.flatnonzero(
                 is_shape & (hits.alignments.queries == voters.alignments.queries[own.start])
@@ -103,9 +103,11 @@ class Relatives:
     def _votes(self, voters: Hits) -> list[Found]:
         """Each one's hits in the stretch that it shares with the query, with bits counted from the least vote."""
         votes = []
-        for voter, span in zip(voters.alignments.targets.tolist(), _spans(voters), strict=True):
+        for voter, span in zip(voters.alignments.targets.tolist(), voters.alignments.extents, strict=True):
             found = self._found[voter]
-            targets, bits, spans = (column[_share(found.spans[:, QUERY], span[TARGET])] for column in found)
+            targets, bits, spans = (
+                column[share_half(found.spans[:, QUERY], span[TARGET])] for column in found
+            )
             votes.append(
                 Found(targets, np.clip(bits, self._least, self._sure + _MOST_VOTE) - self._least, spans)
             )
@@ -126,28 +128,20 @@ class Relatives:
         """The mean of the query's own bits and the votes of those that cover a hit; bits past a vote's are kept."""
         bounded = np.minimum(bits, self._sure + _MOST_VOTE)
         totals, says = _OWN_SAY * bounded, np.full(len(bits), float(_OWN_SAY))
-        for vote, say, span in zip(self._votes(voters), self._say(voters), _spans(voters), strict=True):
+        for vote, say, span in zip(
+            self._votes(voters), self._say(voters), voters.alignments.extents, strict=True
+        ):
             given = np.zeros(len(bits))
             if len(vote.targets):
                 places = np.minimum(vote.targets.searchsorted(targets), len(vote.targets) - 1)
-                agrees = (vote.targets[places] == targets) & _share(
+                agrees = (vote.targets[places] == targets) & share_half(
                     vote.spans[places, TARGET], spans[:, TARGET]
                 )
                 given = vote.bits[places] * agrees
-            weights = say * _share(spans[:, QUERY], span[QUERY])
+            weights = say * share_half(spans[:, QUERY], span[QUERY])
             totals, says = totals + weights * (given + self._least), says + weights
         return totals / says + bits - bounded
 
 
 def _is_shape(search: Search, hits: Hits) -> Array:
     return search.regions.kinds[hits.regions] <= Kind.DOMAIN
-
-
-def _spans(hits: Hits) -> Array:
-    return np.stack(hits.alignments.bounds, axis=2)
-
-
-def _share(some: Array, others: Array) -> Array:
-    """Whether stretches, each a first and a last position, have half of the shorter in common."""
-    common = np.minimum(some[..., 1], others[..., 1]) - np.maximum(some[..., 0], others[..., 0])
-    return 2 * common >= np.minimum(some[..., 1] - some[..., 0], others[..., 1] - others[..., 0])

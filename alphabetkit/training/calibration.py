@@ -12,7 +12,7 @@ from alphabetkit.compute.threads import ordered_map
 from alphabetkit.datasets.alignments import SCHEMA
 from alphabetkit.datasets.labelled import Dataset
 from alphabetkit.datasets.loading import DatasetSource, load_dataset
-from alphabetkit.engine.measures import TARGET
+from alphabetkit.engine.measures import QUERY, TARGET
 from alphabetkit.engine.scoring import Scoring
 from alphabetkit.errors import InputError
 from alphabetkit.fitting.sampling import sample_indexes
@@ -21,7 +21,7 @@ from alphabetkit.methods.loading import MethodSource, load_method
 from alphabetkit.methods.method import FITTED_FOR, Method
 from alphabetkit.methods.saving import save_method
 from alphabetkit.models import Model
-from alphabetkit.searching.decoys import chance, decoys
+from alphabetkit.searching.decoys import Chance, decoys
 from alphabetkit.searching.hits import Hits
 from alphabetkit.searching.plan import Job
 from alphabetkit.searching.ranking import prepare
@@ -58,6 +58,7 @@ class _Sample:
     queries: Array
     stretches: Array  # the first row of each hit's target in the database's tracks, and past its last
     baselines: Array  # for each chain
+    own_baselines: Array  # for each hit, that of its stretch of the query
     false_pairs: int
 
     def inputs(self, calibration: Calibration, scoring: Scoring) -> tuple[Array, Array, Array]:
@@ -65,7 +66,7 @@ class _Sample:
         theirs = target_baselines(
             calibration.model, scoring, scoring.letters(self.database), *self.stretches.T
         )
-        return self.keys, self.baselines[self.queries], theirs
+        return self.keys, self.own_baselines, theirs
 
     def values_at(self, bits: Array, calibration: Calibration, scoring: Scoring) -> Array:
         """The adjusted key that a share 2^−bits of the false pairs reach, or −inf where this sample cannot tell."""
@@ -153,22 +154,25 @@ def _search(method: Method, data: Dataset, max_hits: int | None, threads: int | 
     queries, targets, keys, spans = map(np.concatenate, zip(*columns, strict=True))
     queries, targets, keys, spans = (each[queries != targets] for each in (queries, targets, keys, spans))
     levels = [data.groups.kinship(int(queries[own.start]), targets[own]) for own in runs(queries)]
-    baselines = np.zeros(len(data))
+    chance = Chance(len(data))
     if _can_encode_decoys(method, threads):
         groups = np.array_split(np.arange(len(data)), -(-len(data) // 16))
-        each = ordered_map(lambda own: chance(job.scoring, database, own).baselines, groups, threads)
-        baselines = np.concatenate(list(each))
+        list(ordered_map(lambda own: chance.measure(job.scoring, database, own), groups, threads))
+    ours = [chance.baselines_at(queries[own], spans[own, QUERY]) for own in runs(queries)]
     false_pairs = len(data) ** 2 - int((np.bincount(data.folds) ** 2).sum())
-    stretches = spans + database.offsets[targets, None]
-    return _Sample(
-        database, keys, np.concatenate([queries[:0], *levels]), queries, stretches, baselines, false_pairs
-    )
+    stretches = spans[:, TARGET] + database.offsets[targets, None] + [0, 1]
+    kinship, own_baselines = (np.concatenate([queries[:0], *each]) for each in (levels, ours))
+    return _Sample(database, keys, kinship, queries, stretches, chance.baselines, own_baselines, false_pairs)
 
 
 def _columns(hits: Hits) -> tuple[int, Array, Array, Array, Array]:
-    firsts, lasts = hits.alignments.bounds
-    spans = np.column_stack([firsts[:, TARGET], lasts[:, TARGET] + 1])
-    return len(hits.queries), hits.alignments.queries, hits.alignments.targets, hits.keys, spans
+    return (
+        len(hits.queries),
+        hits.alignments.queries,
+        hits.alignments.targets,
+        hits.keys,
+        hits.alignments.extents,
+    )
 
 
 def _can_encode_decoys(method: Method, threads: int | None) -> bool:

@@ -2,6 +2,7 @@
 
 import io
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -74,7 +75,7 @@ def test_workers_get_paths_and_ranges(cluster, chains, sharded, monkeypatch):
         cluster, "submit", lambda call, *args, **k: sent.extend(leaves(args)) or submit(call, *args, **k)
     )
     text(chains, sharded, scheduler=cluster)
-    assert str(sharded.path) in sent and {type(leaf) for leaf in sent} <= {str, range, int, float, type(None)}
+    assert str(sharded.path) in sent and max(len(pickle.dumps(leaf)) for leaf in sent) < 1000
 
 
 def test_benchmark_and_tune(cluster, builtin):

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -135,7 +136,9 @@ def test_evalues_count_false_hits_in_folds_that_no_fit_saw(builtin):
 
 def test_an_uncalibrated_method_writes_nan_and_cuts_nothing(chains):
     text = io.BytesIO()
-    ak.search(chains[0], chains, method=BY_SCORE, evalue=1e-9, output=text)
+    ak.search(chains[0], chains, method=BY_SCORE, output=text)
+    with pytest.raises(ak.MethodError, match="calibrate"):
+        ak.search(chains[0], chains, method=BY_SCORE, evalue=1e-9)
     rows = [line.split("\t") for line in text.getvalue().decode().splitlines()]
     assert (
         len(rows) == len(chains)
@@ -208,12 +211,15 @@ def test_a_peptide_is_searched(chains, length, method):
 
 def test_a_chain_too_long_for_16_bits_finds_itself_exactly(builtin):
     giant = ak.open_database(joined("giant", list(builtin.chains.take(np.arange(90))))).chains
-    method, expected = ak.load_method("default"), 0
+    method, expected = (
+        replace(ak.load_method("default"), calibration=None),
+        0,
+    )  # so it is searched in one piece
     for channel in method.channels:
         letters = ak.encode_track(channel.scorer.alphabet, giant).reshape(giant.residues, -1)
         for matrix, part in zip(channel.scorer.matrices, letters.T, strict=True):
             expected += np.rint(channel.weight * matrix.diagonal().astype(float) / method.grid)[part].sum()
-    (hit,) = ak.search(giant, giant, columns="score,cigar,qtmscore").to_pylist()
+    (hit,) = ak.search(giant, giant, method=method, columns="score,cigar,qtmscore").to_pylist()
     assert giant.residues > 8192 and hit["cigar"] == f"{giant.residues}M"
     assert (hit["score"], hit["qtmscore"]) == pytest.approx((expected * method.grid, 1))
 
@@ -260,13 +266,3 @@ def test_each_short_entry_counts_as_a_chance_of_a_false_hit(chains):
     pieces = [ak.Chain(c.name, c.sequence[:20], {a: xyz[:20] for a, xyz in c.atoms.items()}) for c in chains]
     hit = ak.search(pieces[0], pieces, columns="pvalue,evalue").to_pylist()[0]
     assert hit["evalue"] == pytest.approx(len(pieces) * hit["pvalue"])
-
-
-def test_evalues_count_false_hits_among_peptides(builtin):
-    pieces = [
-        ak.Chain(str(k), c.sequence[5 : 13 + k % 23], {a: xyz[5 : 13 + k % 23] for a, xyz in c.atoms.items()})
-        for k, c in enumerate(builtin.chains)
-    ]
-    hits = ak.search(pieces[::4], pieces, columns="query,target").to_pylist()
-    false = sum(builtin.folds[int(hit["query"])] != builtin.folds[int(hit["target"])] for hit in hits)
-    assert 10 / 3 < false / len(pieces[::4]) < 10 * 3

@@ -12,7 +12,12 @@ METHOD = {"gap_open": 10, "gap_extend": 1, "channel": [{"scorer": "3di"}]}
 def test_calibrated_pvalues_are_the_share_of_false_pairs(builtin, tmp_path, more):
     ak.calibrate(METHOD | more, builtin, output=tmp_path / "calibrated.toml")
     data = builtin.subset(builtin.indexes("train", "validation"))
-    options = {"method": tmp_path / "calibrated.toml", "evalue": np.inf, "columns": "query,target,pvalue"}
+    options = {
+        "method": tmp_path / "calibrated.toml",
+        "evalue": np.inf,
+        "exhaustive": True,
+        "columns": "query,target,pvalue",
+    }
     hits = ak.search(data.database, data.database, **options).to_pylist()
     fold = dict(zip(data.chains.names, data.folds, strict=True))
     by_query = {name: [] for name in fold}
