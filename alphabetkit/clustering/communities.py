@@ -1,4 +1,4 @@
-"""Wider groups: clusters that the Leiden algorithm joins, by the links between their representatives."""
+"""Wider groups: those that the Leiden algorithm finds in the links between representatives of close relatives."""
 
 from types import ModuleType
 
@@ -10,15 +10,18 @@ from alphabetkit.clustering.links import Linker
 from alphabetkit.errors import import_extra
 
 _NEIGHBOURS = Depth(96, 32)
-_RESOLUTION = 4
+# Two groups join if their links have more than so many bits for each pair of their entries. Unlike modularity, that
+# does not depend on what else is in the input, so a set that is one superfamily is not split.
+_RESOLUTION = 0.3
+_UNCALIBRATED_BITS = 20
 
 
 def libraries() -> list[ModuleType]:
     return [import_extra(name, "communities") for name in ("igraph", "leidenalg")]
 
 
-def communities(linker: Linker, owners: Array, is_weighted: bool) -> Array:
-    """New ``owners``. A community has the representative of its largest cluster."""
+def communities(linker: Linker, owners: Array, is_calibrated: bool) -> Array:
+    """New ``owners``. A community has the representative that has most close relatives."""
     igraph, leidenalg = libraries()
     nodes, places = linker.ordered(np.unique(owners)), np.zeros_like(owners)
     places[nodes] = np.arange(len(nodes))
@@ -26,8 +29,8 @@ def communities(linker: Linker, owners: Array, is_weighted: bool) -> Array:
     edges, rows = np.unique(places[links.pairs], axis=0, return_index=True)  # in an order of their own
     groups = leidenalg.find_partition(
         igraph.Graph(len(nodes), edges.tolist()),
-        leidenalg.RBConfigurationVertexPartition,
-        weights=np.maximum(links.bits[rows], 1).tolist() if is_weighted else None,
+        leidenalg.CPMVertexPartition,
+        weights=np.where(is_calibrated, links.bits[rows], _UNCALIBRATED_BITS).tolist(),
         resolution_parameter=_RESOLUTION,
         seed=0,
     ).membership

@@ -143,6 +143,6 @@ def _report(owners: Array, count: int) -> None:
         _log.info("%d of %d entries joined existing clusters", joining, count)
     if sizes.any():
         _log.info(
-            "%d entries in %d clusters; %d are alone, and the largest has %d",
+            "entries: %d; clusters: %d; singletons: %d; largest cluster: %d",
             *(count - joining, np.count_nonzero(sizes), (sizes == 1).sum(), sizes.max()),
         )

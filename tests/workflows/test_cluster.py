@@ -126,6 +126,12 @@ def test_communities_are_wider_and_keep_folds_apart(builtin, some):
     assert np.mean([folds[member] == folds[owner] for member, owner in found.items()]) > 0.9
 
 
+def test_an_input_of_one_family_is_one_community(builtin):
+    families = builtin.groups.families
+    family = builtin.chains.take(families == np.bincount(families).argmax())
+    assert len(groups(owners(family, min_bits=36))) > len(groups(owners(family, communities=True))) == 1
+
+
 @pytest.mark.parametrize("communities", [False, True])
 def test_a_shared_domain_or_disorder_links_nothing_and_tails_part_nothing(unrelated, communities):
     a, b, c, d, e, f, g, h = unrelated
