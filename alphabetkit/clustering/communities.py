@@ -25,7 +25,9 @@ def communities(linker: Linker, owners: Array, is_calibrated: bool) -> Array:
     igraph, leidenalg = libraries()
     nodes, places = linker.ordered(np.unique(owners)), np.zeros_like(owners)
     places[nodes] = np.arange(len(nodes))
-    links = linker.among(nodes, _NEIGHBOURS)
+    links = linker.among(
+        nodes, _NEIGHBOURS, upwards=True
+    )  # the shorter of a pair has the more telling baseline
     edges, rows = np.unique(places[links.pairs], axis=0, return_index=True)  # in an order of their own
     groups = leidenalg.find_partition(
         igraph.Graph(len(nodes), edges.tolist()),

@@ -36,9 +36,9 @@ class Linker:
         """Longest core first."""
         return indexes[np.lexsort((self.ranks[indexes], -self._entries.take(indexes).core_lengths))]
 
-    def among(self, indexes: Array, depth: Depth) -> Links:
-        """Each entry is tried only with shorter ones, so no pair is aligned twice."""
-        indexes = self.ordered(indexes)
+    def among(self, indexes: Array, depth: Depth, upwards: bool = False) -> Links:
+        """Each entry is tried only with shorter ones, or ``upwards`` with longer ones, so no pair is aligned twice."""
+        indexes = self.ordered(indexes)[:: -1 if upwards else 1]
         return self._links(self._candidates(indexes, indexes, np.arange(len(indexes)) + 1, depth))
 
     def between(self, representatives: Array, others: Array, depth: Depth) -> Links:
