@@ -50,15 +50,14 @@ def check_structure_name(path: str | os.PathLike[str]) -> None:
 
 def write_superposed(
     chain: Chains, motion: Array, path: str | os.PathLike[str], inputs: Iterable[object] = ()
-) -> None:
+) -> bool:
     """Write the structure of one chain, or of a complex's chains, after a ``(3, 4)`` motion.
 
     That is every atom of its file, if one of ``inputs`` holds it, and otherwise its backbone and Cβ.
+    Returns whether every atom was found.
     """
     found = next((block for block in _blocks_named(chain.names[0], inputs) if _holds(block, chain)), None)
-    if found is None:
-        _log.info("%s gets only a backbone: there is no PDB or mmCIF file to take other atoms from", path)
-    elif found.flaws:
+    if found and found.flaws:
         _log.warning("%s lacks %d atoms that cannot be read; %s", path, len(found.flaws), found.flaws[0])
     moved = _structure(_backbone(chain) if found is None else _every_atom(found))
     transform = gemmi.Transform(gemmi.Mat33(motion[:, :3].tolist()), gemmi.Vec3(*motion[:, 3]))
@@ -71,6 +70,7 @@ def write_superposed(
         stream.write(
             (moved.make_pdb_string() if as_pdb else moved.make_mmcif_document().as_string()).encode()
         )
+    return found is not None
 
 
 def _blocks_named(entry: str, inputs: Iterable[object]) -> Iterator[Block]:

@@ -45,7 +45,7 @@ _SIGNATURES = {
         "mmCIF": rb"(?i)(\s*+#[^\n]*\n)*+\s*+(data_|loop_\s|_\w+\.\w)",
         "MOL2": rb"(\s*+#[^\n]*\n)*+\s*+@<TRIPOS>",
         "PDB": rb"([^\0]*?\n)??[ \t]*+(ATOM[ \d]{2}[ \w*]{4}|ATOM\s+\d|HETATM[\s\w*]|"
-        rb"HEADER |CRYST1 |REMARK |MODEL +\d)",
+        rb"HEADER |TITLE {5}|COMPND {4}|CRYST1 |REMARK |MODEL +\d)",
         "GROMACS .gro": rb"[^\n]*\n *\d+\s*\n *\d+[A-Z]",
         "empty": rb"\s*+$",
     }.items()
@@ -95,11 +95,13 @@ def parse(data: bytes, format_name: str | None, every_atom: bool = False) -> lis
 
 
 def _plain_text(data: bytes) -> bytes:
-    """With one kind of line end, and no terminal's colours. A stray byte in a remark needs no decoding."""
+    """With one kind of line end and of space, and no terminal's colours. A stray byte in a remark needs no decoding."""
     if data.startswith((b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")):
         data = decoded(data, "replace").encode()
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if b"\xa0" in data:
+        data = data.replace("\N{NO-BREAK SPACE}".encode(), b" ")
     return b"".join(_COLOUR.sub(b"", text) for text in stretches(data)) if b"\x1b" in data else data
 
 

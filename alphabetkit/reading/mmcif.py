@@ -81,7 +81,9 @@ def _from_tables(text: bytes, every_atom: bool) -> list[Block]:
 def _document(text: bytes) -> Any:
     import gemmi
 
-    if not text.isascii():  # gemmi refuses it outside quotes, as in a block named after its file
+    if not text.isascii():
+        with suppress(ValueError):  # gemmi refuses it outside quotes, as in a block named after its file
+            return gemmi.cif.read_string(text.decode(errors="replace"), check_level=0)
         text = text.translate(bytes(range(128)).ljust(256, b"_"))
     return gemmi.cif.read_string(text, check_level=0)
 

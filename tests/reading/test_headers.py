@@ -69,6 +69,12 @@ def test_the_molecules_name_or_else_the_title(tmp_path, form):
     ]
 
 
+@pytest.mark.parametrize("text", [FORMS["PDB"](), CIF], ids=["PDB", "mmCIF"])
+def test_any_text_is_kept(tmp_path, text):
+    path = save(tmp_path / "x", text.replace("COMPLEX OF", "β\N{NO-BREAK SPACE}barrel of"))
+    assert described(path, chains="B") == [("A β barrel of TWO PROTEINS", 0)]
+
+
 def test_a_flawed_table_costs_only_itself(tmp_path):
     path = save(tmp_path / "x.cif", CIF.replace("ISOMERASE'", "ISOMERASE"))
     assert described(path, chains="A") == [("A COMPLEX OF TWO PROTEINS", 9606)]
