@@ -21,7 +21,6 @@ from alphabetkit.errors import InputError
 from alphabetkit.output.superposed import write_superposed
 from alphabetkit.searching.hits import Hits
 
-BEST = 10
 _SHOWN = 3  # hits; the others are loaded, and switched off
 _LONGEST_NAME = 80
 _QUERY_COLOUR, _COLOURS = "2f6fd0", ("f08c1a", "2a9d6a", "d1495b", "8e63c7", "17a9c2", "b8a112", "8a6552")
@@ -53,7 +52,7 @@ def check_folder(folder: str | os.PathLike[str]) -> None:
         raise InputError(f"{folder}: expected a new or empty folder for the superposed hits, found {found}")
 
 
-def as_scenes(hits: Hits, most: int = BEST) -> list[list[Placed]]:
+def as_scenes(hits: Hits, most: int) -> list[list[Placed]]:
     """For each query that has hits: itself, and then the first ``most`` of them."""
     scenes = []
     for own in runs(hits.alignments.queries):
