@@ -20,7 +20,7 @@ MARKUP = "</script><img src=x><b>é&amp;"
 METHOD = "3di+aa"
 # Stands in for the viewer, to give back the Cα that it was asked to draw.
 RECORDER = """viewerLoaded = Promise.resolve({
-  clear() { window.models = []; }, zoomTo() {}, render() {}, addSphere() {},
+  clear() { window.models = []; }, zoomTo: () => ({ zoom() {} }), render() {}, addSphere() {},
   addModel: () => ({
     setStyle() {},
     addAtoms: (all) => models.push(all.filter((a) => a.atom === "CA").map((a) => [a.x, a.y, a.z])),

@@ -45,7 +45,7 @@ def as_piece(
     ``text`` is shown in place of the table, where there is one hit to explain.
     """
     in_3d = hits.queries.has_coordinates and hits.targets.has_coordinates
-    taxa = ["taxname"] if len(hits) and hits.measures.chains[TARGET].taxa.any() else []
+    taxa = ["taxname"] if hits.targets.taxonomy else []
     names = [*_ALWAYS.split(), *taxa, *(_GEOMETRY.split() if in_3d else ()), *names]
     names = [name for name in dict.fromkeys(names) if name not in (*_NEVER, *_NEEDLESS)]
     table, extra = pa.table(as_batch(hits, names)), dict(extra or {})

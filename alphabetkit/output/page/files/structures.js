@@ -69,6 +69,6 @@ async function draw(chains, keepView = false) {
     const [x, y, z] = point(chain.trace, chain.marked);
     viewer.addSphere({ center: { x, y, z }, radius: 1.5, color: chain.colour });
   }
-  if (!keepView) viewer.zoomTo();
+  if (!keepView) viewer.zoomTo().zoom(1.2);
   viewer.render();
 }
