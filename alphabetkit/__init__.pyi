@@ -17,6 +17,7 @@ from .building.managing import info as info
 from .building.managing import remove as remove
 from .chains import Chain as Chain
 from .chains import Chains as Chains
+from .complexes.alignment import ComplexAlignment as ComplexAlignment
 from .components.catalog import PluginEntry as PluginEntry
 from .components.catalog import get_alphabet as get_alphabet
 from .components.catalog import plugins as plugins

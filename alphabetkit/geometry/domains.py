@@ -24,7 +24,7 @@ class Folding(NamedTuple):
     domains: list[Array]
 
 
-def foldings(chains: Chains) -> list[Folding]:
+def foldings(chains: Chains, with_domains: bool = True) -> list[Folding]:
     """Not folded are long stretches with hardly any contacts, such as disorder and lone helices, or of low pLDDT."""
     near = find_neighbours(chains.ca, chains.offsets, RADIUS, SEPARATION)
     loose = _averaged(near.counts, chains) < _FEWEST_CONTACTS
@@ -33,9 +33,13 @@ def foldings(chains: Chains) -> list[Folding]:
     contacts, found = np.stack([near.owners, near.rows]), []
     for rows in map(chains.span, range(len(chains))):
         folded = ~_without_short_runs(loose[rows])
-        own = _among(contacts[:, near.offsets[rows.start] : near.offsets[rows.stop]] - rows.start, folded)
-        positions = np.flatnonzero(folded)
-        found.append(Folding(positions, _domains(positions, own)))
+        positions, own = (
+            np.flatnonzero(folded),
+            contacts[:, near.offsets[rows.start] : near.offsets[rows.stop]],
+        )
+        found.append(
+            Folding(positions, _domains(positions, _among(own - rows.start, folded)) if with_domains else [])
+        )
     return found
 
 

@@ -29,6 +29,11 @@ class Calibration:
         """False for one of format 1, which was fitted for single domains and keeps the P-values that it had."""
         return "ceiling" in self.model.arrays
 
+    @property
+    def is_by_stretch(self) -> bool:
+        """Whether both sides' baselines are those of the aligned stretches. If not, only the whole query's counts."""
+        return "landmarks" in self.model.arrays
+
     def scaled(self, keys: Array) -> Array:
         """Keys that are amounts, like scores, compare as ratios; for the others ``unit`` is 0."""
         unit = self.model["unit"]

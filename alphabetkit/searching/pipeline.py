@@ -156,7 +156,7 @@ class Search:
         if method.calibration:
             is_folded = self.regions.kinds[regions] != Kind.UNFOLDED
             baselines = self.chance.baselines[regions]
-            if method.calibration.is_for_whole_proteins:
+            if method.calibration.is_by_stretch:
                 baselines = self.chance.baselines_at(regions, decoys.query_spans(measures) + starts)
             bits = shape_bits(method.calibration, measures, keys, baselines, is_folded)
         return Hits(

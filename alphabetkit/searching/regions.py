@@ -154,10 +154,10 @@ def regions_of(scoring: Scoring, queries: Database, by_domains: bool = True) -> 
         return Regions(queries, range(len(queries)), everything, [Kind.WHOLE] * len(queries), profiles)
     found = []
     for entry, (chain, (folded, domains)) in enumerate(
-        zip(everything, foldings(queries.chains), strict=True)
+        zip(everything, foldings(queries.chains, by_domains), strict=True)
     ):
         found.append((entry, folded, Kind.WHOLE) if len(folded) else (entry, chain, Kind.UNFOLDED))
-        found += [(entry, domain, Kind.DOMAIN) for domain in domains if by_domains and len(domains) > 1]
+        found += [(entry, domain, Kind.DOMAIN) for domain in domains if len(domains) > 1]
         if scoring.by_sequence and (len(folded) < len(chain) or len(chain) <= _LONGEST_FRAGMENT):
             found.append((entry, chain, Kind.SEQUENCE))
     entries, positions, kinds = zip(*found, strict=True)

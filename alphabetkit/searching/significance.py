@@ -21,7 +21,8 @@ def shape_bits(
 
     Any two helices, or two extended stretches, match far better than the compact domains that keys are calibrated on.
     """
-    bits = calibration.bits(keys, baselines, _aligned_baselines(calibration, measures))
+    theirs = _aligned_baselines(calibration, measures) if calibration.is_by_stretch else 0
+    bits = calibration.bits(keys, baselines, theirs)
     if not (calibration.is_for_whole_proteins and all(side.has_coordinates for side in measures.databases)):
         return bits
     counts = is_folded & ~(measures["target_plddt"] < LEAST_PLDDT)

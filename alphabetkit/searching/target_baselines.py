@@ -21,9 +21,7 @@ _LENGTH_WEIGHT = 0.5
 
 
 def target_baselines(model: Model, scoring: Scoring, letters: Letters, firsts: Array, ends: Array) -> Array:
-    """For the stretches from these rows to before those, less the usual baseline. 0 if the model has no estimator."""
-    if "landmarks" not in model.arrays:
-        return np.zeros(len(firsts))
+    """For the stretches from these rows to before those, less the usual baseline."""
     points = _points(model["letter_points"], scoring, letters, firsts, ends)
     weights = model["landmark_weights"]
     return dense_layer(_nearness(points, model["landmarks"]), weights[:-1, None], weights[-1:])[:, 0]

@@ -63,6 +63,8 @@ class _Sample:
 
     def inputs(self, calibration: Calibration, scoring: Scoring) -> tuple[Array, Array, Array]:
         """The hits' keys, with their queries' baselines and their targets'."""
+        if not calibration.is_by_stretch:
+            return self.keys, self.baselines[self.queries], np.zeros(len(self.keys))
         theirs = target_baselines(
             calibration.model, scoring, scoring.letters(self.database), *self.stretches.T
         )
