@@ -1,6 +1,7 @@
 """The tree of NCBI taxa, or the part of it that a database's entries need."""
 
-from collections.abc import Callable, Iterable, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Self
 
 import numpy as np
@@ -65,7 +66,7 @@ class Taxonomy:
 
     def lineage(self, taxon: int) -> str:
         """From below the root down to it, as in ``-_cellular organisms;d_Bacteria;p_Bacillota``."""
-        path = self._path(taxon)
+        path = list(self._path(taxon))
         return ";".join(filter(None, map(self._label, path[-2::-1] or path))) or "unclassified"
 
     def within(self, taxa: ArrayLike, clades: Sequence[int]) -> Array:
@@ -98,18 +99,27 @@ class Taxonomy:
             if (parents == steps[-1]).all():
                 break
             if len(steps) == _DEEPEST:
-                looping = parents[parents != steps[-1]][0]
-                raise InputError(f"the taxonomy is damaged: the ancestors of {looping} never reach a root")
+                raise _looping(parents[parents != steps[-1]][0])
             steps.append(parents)
         return np.stack(steps)
 
-    def _path(self, taxon: int) -> list[int]:
-        """The places of a taxon and of its ancestors."""
-        places = self._places(self._climb(np.array([taxon]))[:, 0])
-        return places[places >= 0].tolist()
+    def _path(self, taxon: int) -> Iterator[int]:
+        """The places of one taxon and of its ancestors, for which arrays would be slow."""
+        for _ in range(_DEEPEST):
+            place = bisect_left(self._taxa, taxon)
+            if place == len(self) or self._taxa[place] != taxon:
+                return
+            yield place
+            if taxon == (taxon := int(self._parents[place])):
+                return
+        raise _looping(taxon)
 
     def __len__(self) -> int:
         return len(self._taxa)
 
     def __reduce__(self) -> tuple[object, ...]:
         return Taxonomy.from_bytes, (self.to_bytes(),)
+
+
+def _looping(taxon: int) -> InputError:
+    return InputError(f"the taxonomy is damaged: the ancestors of {taxon} never reach a root")
