@@ -42,7 +42,7 @@ def _hosted(description: str, stem: str, members: str | None = None) -> Public:
 
 
 PUBLIC = {
-    "PDB": Public("The Protein Data Bank, without repeated chains", "pdb", f"{_HOST}/pdb100.tar.gz"),
+    "PDB": Public("The Protein Data Bank", "pdb", f"{_HOST}/pdb100.tar.gz"),
     "CATH50": _hosted("CATH's domains from the PDB and AlphaFold DB, at 50% identity", "cath50"),
     "Alphafold/Swiss-Prot": _hosted("AlphaFold DB's models of Swiss-Prot", "afdb_swissprot"),
     "Alphafold/Proteome": _hosted("AlphaFold DB's models of whole proteomes", "afdb_proteome"),
@@ -92,7 +92,7 @@ def download(
     if public is None:
         raise InputError(f"there is no public database named '{name}'. {suggest(name, PUBLIC)}")
     if output is None:
-        raise InputError("output: expected the name of the database to write, got none")
+        raise InputError("expected the name of the database to write, as the output (-o), got none")
     refuse_replacing(Path(output))
     method = load_method(method)  # a mistake should not show only after hours
     with locked(folder := Path(f"{Path(output).resolve()}.download")):

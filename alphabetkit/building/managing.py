@@ -18,6 +18,7 @@ from alphabetkit.chains import Chain, Chains
 from alphabetkit.errors import InputError
 from alphabetkit.progress import progress
 from alphabetkit.storage.database import Database, read_database
+from alphabetkit.storage.folders import is_database_folder
 from alphabetkit.storage.foldseek.names import is_foldseek
 from alphabetkit.storage.guard import check_output
 from alphabetkit.storage.joined import pieces_of, shards_of
@@ -157,7 +158,7 @@ def remove(database: str | os.PathLike[str], names: str | Iterable[str]) -> Data
     If one of the names is not there, nothing is removed. Only the shards that held them are written again.
     """
     target, names = Path(database).resolve(), _listed(names)
-    if not target.exists() or is_foldseek(database):
+    if not (target.is_file() or is_database_folder(target)) or is_foldseek(database):
         raise InputError(f"{database}: expected a database that createdb wrote")
     with working_folder(target) as work:
         opened = read_database(database)

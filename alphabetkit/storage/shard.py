@@ -201,12 +201,10 @@ class Shard(Source):
         if "sequence" in needs and (self.chains.sequence == ord("X")).all():
             raise InputError(f"the alphabet '{name}' needs amino acids, and {self.origin} has none")
         outdated = any(stored.name == name for stored in self.stored)
-        if outdated or self._memory.room is not None:
+        if outdated or (self._file and self._memory.room is not None):
             held = f"the letters of another version of '{name}'" if outdated else f"no letters of '{name}'"
             reference = name if installed_fingerprint(name) == alphabet.fingerprint else "MODEL"
             command = f"alphabetkit createdb -o {shlex.quote(self.origin)} --append --alphabet {reference}"
-            if self._file is None:  # another program's
-                command = f"alphabetkit createdb {shlex.quote(self.origin)} -o NEW --alphabet {reference}"
             self._say_once(
                 logging.INFO, f"{self.origin} holds {held}, so they are encoded now; to store them: {command}"
             )
