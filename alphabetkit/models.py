@@ -1,29 +1,40 @@
 """Fitted parameters as a value: arrays and JSON in one ``.npz`` file. Loading one runs no code from it."""
 
 import hashlib
+import io
 import json
 import os
 import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from alphabetkit.arrays import Array, frozen
+from alphabetkit.arrays import Array, frozen, lazy_property
 from alphabetkit.atomic import replacing
 from alphabetkit.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # a model with no evidence is written as format 1
 MAX_MODEL_BYTES = 2**31
-_HEADER = "model.json"
+_HEADER, _EVIDENCE = "model.json", "evidence/"
 
 
 def digest(*parts: object) -> str:
     """A short stable hash of values that JSON can hold."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def packed(arrays: Mapping[str, Any]) -> bytes:
+    """Arrays as one value of a model's evidence, which costs nothing to load until it is ``unpacked``."""
+    stream = io.BytesIO()
+    np.savez_compressed(stream, **arrays)
+    return stream.getvalue()
+
+
+def unpacked(evidence: bytes | None) -> dict[str, Array]:
+    return dict(np.load(io.BytesIO(evidence))) if evidence else {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +47,7 @@ class Model:
         kind: ``alphabet``, ``scorer``, ``ranker`` or ``calibration``. Filled in by ``train``, as are the next two.
         name: The component that it belongs to.
         record: The data, seed and options that made it. Not part of the fingerprint.
+        evidence: What the fit saw, and how its components behaved, as ``train`` packs them. Not part of it either.
     """
 
     arrays: Mapping[str, Array] = field(default_factory=dict)
@@ -43,6 +55,7 @@ class Model:
     kind: str = ""
     name: str = ""
     record: Mapping[str, Any] = field(default_factory=dict)
+    evidence: Mapping[str, bytes] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
         arrays = {key: frozen(value).reshape(np.shape(value)) for key, value in self.arrays.items()}
@@ -53,7 +66,7 @@ class Model:
             raise InputError(f"the model of '{self.name}' has no array '{key}'; fit it again")
         return self.arrays[key]
 
-    @cached_property
+    @lazy_property
     def fingerprint(self) -> str:
         """A hash of the arrays and the settings."""
         arrays = {
@@ -65,7 +78,7 @@ class Model:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write atomically. The same model always gives the same bytes."""
         header = {
-            "format_version": FORMAT_VERSION,
+            "format_version": FORMAT_VERSION if self.evidence else 1,
             "kind": self.kind,
             "name": self.name,
             "fingerprint": self.fingerprint,
@@ -79,6 +92,8 @@ class Model:
                 entry.compress_type = zipfile.ZIP_DEFLATED
                 with archive.open(entry, "w") as member:
                     np.save(member, array, allow_pickle=False)
+            for key, value in sorted(self.evidence.items()):
+                archive.writestr(zipfile.ZipInfo(_EVIDENCE + key), value)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Model":
@@ -100,9 +115,16 @@ class Model:
                         archive.open(name), allow_pickle=False
                     )
                     for name in archive.namelist()
-                    if name != _HEADER
+                    if name != _HEADER and not name.startswith(_EVIDENCE)
                 }
-            model = cls(arrays, header["settings"], header["kind"], header["name"], header["record"])
+                evidence = {
+                    name.removeprefix(_EVIDENCE): archive.read(name)
+                    for name in archive.namelist()
+                    if name.startswith(_EVIDENCE)
+                }
+            model = cls(
+                arrays, header["settings"], header["kind"], header["name"], header["record"], evidence
+            )
             if model.fingerprint != header["fingerprint"]:
                 raise ValueError("its contents do not match its fingerprint")
         except InputError:

@@ -1,17 +1,18 @@
 """Rebuild the dataset that ships in the wheel.
 
-    python benchmarks/builtin_set.py DOMAINS.parquet OUTPUT
+    python benchmarks/builtin_set.py DOMAINS.parquet OUTPUT [--cache FILE]
 
 DOMAINS.parquet is the SCOPe set (docs/datasets.md), a row for each domain: ``sccs``, ``split``, ``source``,
 ``entry``, ``sequence`` and ``backbone`` (the x, then y, then z of N, Cα, C and O, in 0.01 Å). SCOPe's labels only
-guide the choice of domains: all that is written comes from ``alphabetkit.dataset``.
+guide the choice of domains. The groups that are written come from TM-scores, as in ``alphabetkit.dataset``.
 """
 
 import argparse
+import json
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import zip_longest
 from pathlib import Path
-from statistics import mode
 from typing import Any
 
 import numpy as np
@@ -19,87 +20,106 @@ import pyarrow.parquet as pq
 
 import alphabetkit as ak
 from alphabetkit.arrays import Array
-from alphabetkit.datasets.tmalign import tm_align
+from alphabetkit.datasets.clustering import computed_labels
+from alphabetkit.datasets.folder import write_folder
+from alphabetkit.datasets.groups import Groups
+from alphabetkit.datasets.references import reference_table
+from alphabetkit.datasets.shapes import likely_pairs
+from alphabetkit.datasets.tmalign import Row, tm_align
 
-Row = dict[str, Any]
-LENGTHS = range(55, 171)
-FOLDS = {"test": 19, "validation": 5, "train": 13}
-PER_FOLD, POOL, FROM_FAMILY = 8, 20, 5
-SWAPS = 3000
-# Below the defaults: among so few targets, nearly every method finds a superfamily joined at 0.65.
-THRESHOLDS = (0.75, 0.6, 0.52)
-
-
-def worth(tmscores: Array) -> float:
-    """The queries that these domains would give, each weighing more the farther its superfamily is from it."""
-    same = [np.linalg.matrix_power(tmscores >= threshold, PER_FOLD) for threshold in THRESHOLDS]
-    sizes = np.column_stack([members.sum(axis=1) for members in same])
-    queries = np.flatnonzero((np.diff(sizes, prepend=1) > 0).all(axis=1))
-    return sum(1 - tmscores[query, same[1][query] & ~same[0][query]].mean() for query in queries)
+Domain = dict[str, Any]
+# These come first and in their order, so that examples find the same chains in every release.
+FIRST = Path(__file__).parents[1] / "tests" / "data" / "small_set"
+LENGTHS = range(55, 181)
+# For each split: the most domains of one SCOPe fold, and the most in all, from the largest folds down.
+LIMITS = {"test": (28, 620), "validation": (24, 170), "train": (14, 230)}
+THRESHOLDS, NEIGHBOURS = (0.75, 0.6, 0.52), 24
 
 
-def best_of_fold(rows: list[Row]) -> tuple[float, list[Row]]:
-    """The domains of one fold that are worth the most together, by random swaps in a pool from its large families."""
-    families = grouped(rows, 0)
-    pool = [row for family in families for row in family[:FROM_FAMILY]]
-    pool = (pool + [row for family in families for row in family[FROM_FAMILY:]])[:POOL]
-    first, second = np.triu_indices(len(pool), 1)
-    tmscores = np.eye(len(pool))
-    aligned = tm_align(as_chains(pool), np.column_stack([first, second]))
-    tmscores[first, second] = tmscores[second, first] = [min(row[:2]) for row in aligned]
-    rng, order, best = np.random.default_rng(0), np.arange(len(pool)), 0.0
-    for _ in range(SWAPS):
-        trial, places = order.copy(), [rng.integers(PER_FOLD), rng.integers(len(pool))]
-        trial[places] = trial[places[::-1]]
-        if (value := worth(tmscores[np.ix_(trial[:PER_FOLD], trial[:PER_FOLD])])) >= best:
-            order, best = trial, value
-    return best, [pool[k] for k in order[:PER_FOLD]]
-
-
-def grouped(rows: Iterable[Row], up: int) -> list[list[Row]]:
+def grouped(domains: Iterable[Domain], up: int) -> list[list[Domain]]:
     """The groups that are ``up`` levels above the family, the largest first."""
     groups = defaultdict(list)
-    for row in rows:
-        groups[row["sccs"].rsplit(".", up)[0]].append(row)
+    for domain in domains:
+        groups[domain["sccs"].rsplit(".", up)[0]].append(domain)
     return sorted(groups.values(), key=len, reverse=True)
 
 
-def choose(domains: Path) -> list[Row]:
+def varied(fold: list[Domain]) -> list[Domain]:
+    """Two of each family in turn: a query needs one close relative, and the remote ones make the set hard."""
+    pairs = [[family[k : k + 2] for k in range(0, len(family), 2)] for family in grouped(fold, 0)]
+    return [domain for turn in zip_longest(*pairs, fillvalue=[]) for pair in turn for domain in pair]
+
+
+def choose(path: Path, first: ak.Dataset) -> list[Domain]:
     """Small domains whose coordinates may be passed on, at most one from a PDB chain."""
-    table = pq.read_table(domains, filters=[("source", "=", "promod3")])
+    table = pq.read_table(path, filters=[("source", "=", "promod3")])
     small = [k for k, sequence in enumerate(table["sequence"].to_pylist()) if len(sequence) in LENGTHS]
-    folds = grouped({row["entry"]: row for row in table.take(small).to_pylist()}.values(), 2)
-    chosen = []
-    for split, count in FOLDS.items():
-        large = [rows for rows in folds if rows[0]["split"] == split and len(rows) >= PER_FOLD]
-        ranked = sorted(map(best_of_fold, large[: count + 2]), key=lambda fold: -fold[0])
-        chosen += [row for _, rows in ranked[:count] for row in rows]
-    return sorted(chosen, key=lambda row: row["entry"])
+    domains = table.take(small).to_pylist()
+    known = {(domain["entry"], domain["sequence"]): domain for domain in domains}
+    chosen = {chain.name: known[chain.name, chain.sequence] for chain in first.chains}
+    for split, (per_fold, most) in LIMITS.items():
+        for fold in grouped((domain for domain in domains if domain["split"] == split), 2):
+            for domain in varied(fold):
+                inside = sum(chosen.get(other["entry"]) is other for other in fold)
+                if inside < per_fold and sum(other["split"] == split for other in chosen.values()) < most:
+                    chosen.setdefault(domain["entry"], domain)
+    return list(chosen.values())
 
 
-def as_chains(rows: list[Row]) -> ak.Chains:
+def as_chains(domains: list[Domain]) -> ak.Chains:
     chains = []
-    for row in rows:
-        n, ca, c, o = (np.reshape(row["backbone"], (3, -1, 4)) / 100).transpose(2, 1, 0)
-        chains.append(ak.Chain(row["entry"], row["sequence"], {"n": n, "ca": ca, "c": c, "o": o}))
+    for domain in domains:
+        n, ca, c, o = (np.reshape(domain["backbone"], (3, -1, 4)) / 100).transpose(2, 1, 0)
+        chains.append(ak.Chain(domain["entry"], domain["sequence"], {"n": n, "ca": ca, "c": c, "o": o}))
     return ak.Chains.of(chains)
+
+
+def aligned(chains: ak.Chains, pairs: Array, cache: Path) -> list[Row]:
+    known = json.loads(cache.read_text()) if cache.exists() else {}
+    keys = np.array([f"{chains.names[a]} {chains.names[b]}" for a, b in pairs])
+    missing = np.flatnonzero([key not in known for key in keys])
+    for start in range(0, len(missing), 2000):
+        part = missing[start : start + 2000]
+        known |= zip(keys[part].tolist(), tm_align(chains, pairs[part], 1), strict=True)
+        cache.write_text(json.dumps(known))
+    return [tuple(known[key]) for key in keys]
+
+
+def undivided(splits: Array, links: Array, protected: int) -> Array:
+    """A mask of the chains to keep, so that no link joins two splits. Those with the most such links go first."""
+    kept = np.ones(len(splits), bool)
+    links = links[splits[links[:, 0]] != splits[links[:, 1]]]
+    while len(links := links[kept[links].all(axis=1)]):
+        counts = np.bincount(links.ravel(), minlength=len(kept))
+        kept[np.argmax(counts * np.where(np.arange(len(kept)) < protected, 1e-6, 1))] = False
+    return kept
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     for name in ("domains", "output"):
         parser.add_argument(name, type=Path)
+    parser.add_argument("--cache", type=Path, default=Path(".cache/tm-align.json"))
     arguments = parser.parse_args()
-    rows = choose(arguments.domains)
+    arguments.cache.parent.mkdir(parents=True, exist_ok=True)
+    first = ak.load_dataset(FIRST)
+    domains = choose(arguments.domains, first)
+    chains, splits = as_chains(domains), np.array([domain["split"] for domain in domains])
+    pairs = likely_pairs(chains, NEIGHBOURS, THRESHOLDS[-1])
+    print(f"Aligning {len(pairs):,} pairs of {len(chains):,} domains", flush=True)
+    rows = aligned(chains, pairs, arguments.cache)
+    scores = np.array([min(row[:2]) for row in rows])
+
     # The SCOPe set's own splits keep the test folds away from what the shipped parameters were fitted on.
-    # Where a computed fold joins several of them, only its commonest stays.
-    folds = ak.dataset(as_chains(rows), thresholds=THRESHOLDS).folds.tolist()
-    members = defaultdict(list)
-    for row, fold in zip(rows, folds, strict=True):
-        members[fold].append(row["split"])
-    rows = [row for row, fold in zip(rows, folds, strict=True) if row["split"] == mode(members[fold])]
-    splits = {row["entry"]: row["split"] for row in rows}
-    print(ak.dataset(as_chains(rows), arguments.output, splits=splits, thresholds=THRESHOLDS))
+    kept = undivided(splits, pairs[scores >= THRESHOLDS[-1]], len(first))
+    usable = np.flatnonzero(kept[pairs].all(axis=1))
+    chains, splits, pairs = chains.take(kept), splits[kept], (kept.cumsum() - 1)[pairs[usable]]
+    labels = computed_labels(chains, pairs, scores[usable], THRESHOLDS)
+    references = reference_table(chains, labels, pairs, [rows[k] for k in usable])
+    by_name = [dict(zip(chains.names, each.tolist(), strict=True)) for each in (labels, splits)]
+    record = {"groups": "computed", "thresholds": THRESHOLDS, "neighbours": NEIGHBOURS}
+    write_folder(arguments.output, chains, *by_name, references, record)
+    print(ak.load_dataset(arguments.output), "\nThe largest fold:", Groups.of(labels).sizes[:, 2].max())
 
 
 if __name__ == "__main__":

@@ -4,10 +4,19 @@ import numpy as np
 import pytest
 
 import alphabetkit as ak
+from alphabetkit.datasets import loading
+
+
+@pytest.fixture(scope="session", autouse=True)
+def small_set():
+    """In this process the first 272 chains of the built-in set, with groups of their own, stand in for all of it."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(loading, "BUILT_IN", Path(__file__).with_name("data") / "small_set")
+        yield
 
 
 @pytest.fixture(scope="session")
-def builtin():
+def builtin(small_set):
     return ak.load_dataset()
 
 

@@ -9,14 +9,14 @@ from typing import Any
 
 from alphabetkit.authoring.checks import CHECKS
 from alphabetkit.authoring.probes import SAMPLE_METHOD
-from alphabetkit.authoring.scripts import is_script, run_script
-from alphabetkit.components.catalog import find, is_model_path, names
-from alphabetkit.components.interfaces import KINDS, Alphabet, Component, Ranker, Scorer
+from alphabetkit.components.catalog import find, is_model_path, names, run_script
+from alphabetkit.components.interfaces import KINDS, Alphabet, Combiner, Component, Ranker, Scorer
+from alphabetkit.components.scripts import split_script
 from alphabetkit.datasets.loading import load_dataset
-from alphabetkit.errors import AlphabetkitError, PluginError
-from alphabetkit.methods.loading import load_method
+from alphabetkit.errors import AlphabetkitError, InputError, PluginError
+from alphabetkit.methods.loading import is_named_letters
 from alphabetkit.progress import progress
-from alphabetkit.training.rankers import fit_ranker
+from alphabetkit.training.refitting import train
 
 Subject = str | os.PathLike[str] | Component
 
@@ -84,8 +84,12 @@ def _apply(contract: Callable[[Any], None], fitted: Callable[[], Component]) -> 
 def _components(subject: Subject) -> list[Component]:
     if isinstance(subject, Component):
         return [subject]
-    if is_script(subject):
-        return run_script(Path(subject))
+    if (script := split_script(subject)) and not script[1]:
+        return run_script(Path(script[0]))
+    if is_named_letters(subject):
+        raise InputError(
+            f"{subject}: letters from a file have no code to check; 'alphabetkit evaluate' measures them"
+        )
     kinds = [] if is_model_path(subject) else [kind for kind in KINDS if subject in names(kind)]
     return [find(subject, kind) for kind in kinds] or [find(subject, *KINDS)]
 
@@ -93,7 +97,7 @@ def _components(subject: Subject) -> list[Component]:
 def _fitted(component: Component) -> Component:
     if component.has_model or not component.can_fit:
         return component
-    if isinstance(component, Ranker):
-        return component.using(fit_ranker(component, load_method(SAMPLE_METHOD), load_dataset()))
+    if isinstance(component, Ranker | Combiner):
+        return component.using(train(component, method=SAMPLE_METHOD))
     assert isinstance(component, Alphabet | Scorer)
     return component.using(component.fit(load_dataset().training_set()))

@@ -10,6 +10,7 @@ from alphabetkit.authoring.probes import altered, measures_of, run, sample_chain
 from alphabetkit.authoring.processes import run_elsewhere
 from alphabetkit.components.interfaces import Alphabet, Combiner, Component, Ranker, Scorer
 from alphabetkit.components.tracks import encode_track
+from alphabetkit.components.variety import why_constant
 from alphabetkit.compute.threads import ordered_map
 from alphabetkit.errors import PluginError
 
@@ -89,6 +90,11 @@ def lengths_and_range(alphabet: Alphabet) -> None:
         )
 
 
+def varied_letters(alphabet: Alphabet) -> None:
+    if cause := why_constant(alphabet, sample_chains(), encode_track(alphabet, sample_chains())):
+        raise Breach(cause)
+
+
 def rotation_and_translation(alphabet: Alphabet) -> None:
     chains = sample_chains()
     track = encode_track(alphabet, chains)
@@ -159,7 +165,13 @@ def tiny_inputs(component: Component) -> None:
         keys = run(component, list(measures_of(component.measures, chains).values()))
         _expect(not np.isnan(keys).any(), "a key for alignments of a few residues or none", "NaN")
     else:
-        _expect_numbers(run(component, [np.full((1, 1), -2, np.float32)]), (1, 1))
+        _expect_numbers(
+            run(
+                component,
+                [scores[:1, :1] for scores in sample_inputs(component)][: None if component.has_model else 1],
+            ),
+            (1, 1),
+        )
 
 
 def shape_and_values(component: Component) -> None:
@@ -189,7 +201,14 @@ def follows_score(ranker: Ranker) -> None:
 
 _ALL_KINDS = (read_only_input, determinism, batch_independence, tiny_inputs, several_threads, another_process)
 CHECKS: dict[str, tuple[Callable[[Any], None], ...]] = {
-    "alphabet": (lengths_and_range, *_ALL_KINDS, rotation_and_translation, missing_atoms, declared_needs),
+    "alphabet": (
+        lengths_and_range,
+        varied_letters,
+        *_ALL_KINDS,
+        rotation_and_translation,
+        missing_atoms,
+        declared_needs,
+    ),
     "scorer": (shape_and_values, *_ALL_KINDS, negative_mean),
     "combiner": (shape_and_values, *_ALL_KINDS),
     "ranker": (shape_and_values, *_ALL_KINDS, follows_score),

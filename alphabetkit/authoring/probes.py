@@ -34,7 +34,8 @@ def sample_inputs(component: Component) -> list[Array]:
         return [np.array(track[: chains.offsets[1]]), np.array(track[chains.offsets[1] :])]
     if isinstance(component, Ranker):
         return [np.array(values) for values in measures_of(component.measures, chains).values()]
-    return list(np.random.default_rng(0).integers(-9, 9, (3, 40, 60)).astype(np.float32))
+    channels = component.model.record.get("channels", 3) if component.has_model else 3
+    return list(np.random.default_rng(0).integers(-9, 9, (channels, 40, 60)).astype(np.float32))
 
 
 def measures_of(names: Sequence[str], chains: Chains) -> dict[str, Array]:

@@ -11,8 +11,7 @@ from pathlib import Path
 from alphabetkit.arrays import Array
 from alphabetkit.atomic import scratch_folder
 from alphabetkit.authoring.probes import run
-from alphabetkit.authoring.scripts import run_script, script_of
-from alphabetkit.components.catalog import THIS_PROCESS, find, plugins
+from alphabetkit.components.catalog import THIS_PROCESS, find, plugins, run_script, script_of
 from alphabetkit.components.interfaces import Component
 from alphabetkit.compute.processes import WorkerError, Workers, outcome
 from alphabetkit.errors import PluginError
@@ -36,7 +35,7 @@ def run_elsewhere(component: Component, inputs: Sequence[Array]) -> Array:
         raise PluginError(str(error)) from None
 
 
-def _spawn(component: Component, inputs: Sequence[Array], script: str | None) -> Array:
+def _spawn(component: Component, inputs: Sequence[Array], script: Path | None) -> Array:
     with scratch_folder() as folder, closing(Workers(_load_and_run, PYTHONHASHSEED="random")) as worker:
         model = folder / "model.npz"
         if component.has_model:
@@ -44,10 +43,10 @@ def _spawn(component: Component, inputs: Sequence[Array], script: str | None) ->
         return worker(component.kind, component.name, model, script, inputs)
 
 
-def _load_and_run(kind: str, name: str, model: Path, script: str | None, inputs: Sequence[Array]) -> Array:
+def _load_and_run(kind: str, name: str, model: Path, script: Path | None, inputs: Sequence[Array]) -> Array:
     signal.alarm(_SECONDS)  # ends a process that hangs
     if script:
-        run_script(Path(script))
+        run_script(script)
     return run(find(Model.load(model) if model.exists() else name, kind), inputs)
 
 

@@ -14,6 +14,8 @@ from alphabetkit.datasets.labelled import Dataset
 from alphabetkit.datasets.names import MISSING, counted, some
 from alphabetkit.errors import InputError
 
+_FEWEST_SORTED = 6  # fewer rows may be in the order of their names by chance
+
 
 @dataclass(frozen=True)
 class HitTable:
@@ -41,16 +43,23 @@ def table_rankings(hits: HitTable, dataset: Dataset, searched: Array) -> tuple[I
     """A ranking for each of the ``searched`` chains, and notes on the names that did not match."""
     batches, heading = read_hits(hits.source, hits.column, hits.name, dataset.name_index)
     queries, targets, keys, notes = _wanted_rows(batches, hits.name, dataset, searched)
-    # Where a pair comes again, as for a second local alignment, its first row stands.
-    rows = np.sort(np.unique(queries * np.int64(len(dataset)) + targets, return_index=True)[1])
-    rows = rows[queries[rows] != targets[rows]]
-    queries, targets, keys = queries[rows], targets[rows], keys[rows]
-    keyed = hits.column is not None
+    keyed, others = hits.column is not None, queries != targets
+    queries, targets, keys = queries[others], targets[others], keys[others]
     if keyed and (is_significance(heading) if hits.ascending is None else hits.ascending):
         keys = _reversed(keys)
-    if keyed and hits.ascending is None:
-        _refuse_backwards(hits, keys, dataset.groups.kinship(queries, targets))
+    # Where a pair comes again, as for a second local alignment, its best row stands, or with no keys its first.
     order = np.lexsort((-keys, queries))
+    pairs = queries[order] * np.int64(len(dataset)) + targets[order]
+    rows = order[np.sort(np.unique(pairs, return_index=True)[1])]
+    queries, targets, keys = queries[rows], targets[rows], keys[rows]
+    kinship = dataset.groups.kinship(queries, targets)
+    if keyed and hits.ascending is None:
+        _refuse_backwards(hits, keys, kinship)
+    order = np.lexsort((kinship, -keys, queries)) if keyed else np.arange(len(queries))
+    if keyed:
+        notes += _tie_notes(hits, dataset, queries[order], keys[order], kinship[order])
+    else:
+        notes += _order_notes(hits, dataset, queries, targets)
     edges = np.searchsorted(queries[order], [searched, searched + 1])
     rankings = (
         Ranking(query, targets[order[start:stop]], keys[order[start:stop]] if keyed else None)
@@ -95,6 +104,31 @@ def _wanted_rows(
     if silent := [dataset.chains.names[query] for query in np.setdiff1d(searched, queries)]:
         notes.append(f"{name}: structures with no hit count as finding nothing: {counted(silent)}.")
     return queries, targets, keys, notes
+
+
+def _tie_notes(hits: HitTable, dataset: Dataset, queries: Array, keys: Array, kinship: Array) -> list[str]:
+    """Of equal hits the false go first, so that the order of the rows decides nothing."""
+    first_false = np.full(len(dataset), np.nan)
+    found, rows = np.unique(queries[kinship == 0], return_index=True)
+    first_false[found] = keys[kinship == 0][rows]
+    tied = np.unique(queries[(kinship > 0) & (keys == first_false[queries])])
+    names = [dataset.chains.names[query] for query in tied[dataset.groups.is_query[tied]]]
+    note = f"{hits.name}: queries with a relative that ties with their first false hit, and so is not counted"
+    return [f"{note}: {counted(names)}."] if names else []
+
+
+def _order_notes(hits: HitTable, dataset: Dataset, queries: Array, targets: Array) -> list[str]:
+    """Rows that were sorted by name cannot be best first, and a tool's own order hardly ever looks so."""
+    places = np.argsort(np.argsort(dataset.chains.names))[targets]
+    caseless = np.argsort(np.argsort([name.casefold() for name in dataset.chains.names]))[targets]
+    neighbours = queries[1:] == queries[:-1]
+    rising = max((np.diff(each)[neighbours] > 0).sum() for each in (places, caseless, targets))
+    if rising < max(_FEWEST_SORTED, 0.95 * neighbours.sum()):
+        return []
+    return [
+        f"{hits.name}: each query's hits are in the order of their names, so they are probably not best first; "
+        "name the score with --column."
+    ]
 
 
 def _reversed(values: Array) -> Array:

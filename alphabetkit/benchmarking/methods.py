@@ -21,7 +21,7 @@ def method_rankings(
     dataset: Dataset,
     queries: Array,
     threads: int | None,
-    max_hits: int = MAX_HITS,
+    candidates: int | None = None,
     scheduler: Scheduler = None,
 ) -> Iterator[Ranking]:
     """Each query against the whole dataset.
@@ -29,7 +29,7 @@ def method_rankings(
     A method with a prefilter runs as ``search`` runs it by default, because the limits on hits decide what it
     aligns. Any other ranks every target.
     """
-    most, evalue = (max_hits, EVALUE) if method.prefilter else (None, np.inf)
+    most, evalue = (MAX_HITS, EVALUE) if method.prefilter else (None, np.inf)
     database = dataset.database
     with progress(f"Benchmarking {method.name}", len(queries)) as advance:
         for query, targets, keys in ranked_hits(
@@ -39,6 +39,7 @@ def method_rankings(
             chosen=queries,
             max_hits=most,
             evalue=evalue,
+            candidates=candidates if method.prefilter else None,
             threads=threads,
             scheduler=scheduler,
         ):
@@ -53,19 +54,19 @@ def query_sensitivity(
     queries: ArrayLike,
     *,
     corrected: bool = False,
-    max_hits: int = MAX_HITS,
+    candidates: int | None = None,
     threads: int | None = None,
     scheduler: Scheduler = None,
 ) -> Array:
     """``(queries, 3)``: the family, superfamily and fold sensitivity of some of ``dataset.queries()``.
 
-    ``max_hits`` applies only to a method with a prefilter.
+    ``candidates`` fixes how many a prefilter passes on.
     """
     queries, groups = np.asarray(queries, np.int64), dataset.groups
     if not (len(queries) and groups.is_query[queries].all()):
         raise InputError(f"{dataset.name}: expected queries that have a relative at each of the three levels")
     found = [
         found_before_false(groups.kinship(query, targets))
-        for query, targets, _ in method_rankings(method, dataset, queries, threads, max_hits, scheduler)
+        for query, targets, _ in method_rankings(method, dataset, queries, threads, candidates, scheduler)
     ]
     return sensitivities(np.array(found), groups, queries, corrected=corrected)

@@ -30,7 +30,8 @@ def sensitivities(found: Array, groups: Groups, queries: Array, *, corrected: bo
     """``(queries, 3)`` shares of the relatives at each level, from the counts of ``found_before_false``.
 
     The published form divides the superfamily's and the fold's count by one too many, as Foldseek's
-    script does, so a perfect ranking stays under 1.
+    script does, so a perfect ranking stays under 1. A level that the labels lack gives NaN.
     """
     relatives = np.diff(groups.sizes[queries], prepend=1)
-    return found / (relatives if corrected else relatives + np.array([0, 1, 1]))
+    divisors = relatives if corrected else relatives + np.array([0, 1, 1])
+    return found / np.where(groups.has_level, divisors, np.nan)

@@ -30,6 +30,11 @@ class ErrorsPerQuery:
             best = np.partition(np.concatenate(self._false), -self._kept)[-self._kept :]
             self._false, self._held = [best], len(best)
 
+    def threshold(self, rate: float) -> float:
+        """The key that so many false hits a query exceed; −inf if there are fewer."""
+        false = np.sort(np.concatenate(self._false))[::-1]
+        return float(false[allowed]) if (allowed := int(rate * self._queries)) < len(false) else -np.inf
+
     def sensitivity(self, rates: Array) -> Array:
         """At each number of errors per query. A false hit goes ahead of a true one with the same key."""
         true = np.sort(np.concatenate(self._true))
@@ -61,7 +66,9 @@ class PrecisionRecall:
         passing = np.bincount(4 * position + kinship, minlength=4 * len(bins)).reshape(-1, 4).cumsum(axis=0)
         true = passing[:, :0:-1].cumsum(axis=1)
         judged = true + passing[:, :1]
-        figures = np.stack([true / (sizes - 1), true / np.maximum(judged, 1), judged > 0], axis=-1)
+        figures = np.stack(
+            [true / np.maximum(sizes - 1, 1), true / np.maximum(judged, 1), judged > 0], axis=-1
+        )
         self._steps[bins] += np.diff(figures, axis=0, prepend=0)
 
     def curve(self, level: int) -> tuple[Array, Array]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 def stem_of(component: str) -> str:
     """What to name outputs after, for a name, a file or ``NAME=FILE``."""
-    return Path(component.partition("=")[0]).stem
+    return Path(component.partition("=")[0].rpartition(".py:")[2]).stem
 
 
 def unused_name(stem: str, suffix: str = "") -> Path:

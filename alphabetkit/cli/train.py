@@ -7,13 +7,14 @@ import typer
 import alphabetkit as ak
 from alphabetkit.cli.default_outputs import stem_of, unused_name
 from alphabetkit.cli.options import DatasetName, Seed, Threads
+from alphabetkit.components.scripts import split_script
 
 _OPTIONS = ("name", "dataset", "output", "seed", "method", "threads")
 
 
 def train(
     name: Annotated[
-        str, typer.Argument(help="An alphabet, a scorer or a ranker; or NAME=FILE for imported letters.")
+        str, typer.Argument(help="A component's name, a script (.py), or NAME=FILE for imported letters.")
     ],
     dataset: DatasetName = None,
     output: Annotated[
@@ -25,12 +26,13 @@ def train(
         typer.Option("--set", metavar="KEY=VALUE", help="A setting of the fit. Repeat it for more."),
     ] = None,
     method: Annotated[
-        str | None, typer.Option(help="For a ranker: the method whose hits it ranks.", show_default="default")
+        str | None,
+        typer.Option(help="For a ranker or a combiner: the method that it serves.", show_default="default"),
     ] = None,
     seed: Seed = 0,
     threads: Threads = None,
 ) -> None:
-    """Fit an alphabet, a scorer or a ranker on a dataset's training folds, and write its model."""
+    """Fit an alphabet or another component on a dataset's training folds, and write its model."""
     output = output or unused_name(stem_of(name), ".npz")
     model = ak.train(
         name, dataset, output=output, seed=seed, method=method, threads=threads, **_parsed(settings or [])
@@ -39,9 +41,10 @@ def train(
         if "mutual_information" in part:
             constants = f", lambda {part['lambda']:.3f}, K {part['K']:.3f}" if "K" in part else ""
             typer.echo(f"Mutual information {part['mutual_information']:.3f} bits a column{constants}.")
-    key = "ranker" if model.kind == "ranker" else "scorer"
+    key = "scorer" if model.kind == "alphabet" else model.kind
+    reference = f"{script[0]}:{output}" if (script := split_script(name)) else str(output)
     typer.echo(f"Data: {model.record['dataset']}, {model.record['chains']:,} training chains.")
-    typer.echo(f"Wrote {output}. In a method file: {key} = {json.dumps(str(output), ensure_ascii=False)}")
+    typer.echo(f"Wrote {output}. In a method file: {key} = {json.dumps(reference, ensure_ascii=False)}")
 
 
 def _parsed(settings: list[str]) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -12,9 +13,11 @@ from typing import Any, TypeVar
 import pluggy
 
 from alphabetkit.components import hooks
-from alphabetkit.components.interfaces import KINDS, Alphabet, Combiner, Component, Ranker
+from alphabetkit.components.behaviour import require_as_fitted
+from alphabetkit.components.interfaces import KINDS, Alphabet, Combiner, Component, Ranker, Scorer
+from alphabetkit.components.scripts import execute, read_script, split_script
 from alphabetkit.components.vectors import EMBEDDING, from_model
-from alphabetkit.errors import PluginError, suggest
+from alphabetkit.errors import InputError, PluginError, suggest
 from alphabetkit.models import Model
 
 AnyComponent = TypeVar("AnyComponent", bound=Component)
@@ -39,6 +42,10 @@ class PluginEntry:
 
 
 _registered: dict[tuple[str, str], PluginEntry] = {}
+_scripts: dict[
+    Path, tuple[bytes, list[Component]]
+] = {}  # the source that was last run, and what it registered
+_running = threading.RLock()
 
 
 def register(component: AnyComponent) -> AnyComponent:
@@ -49,6 +56,34 @@ def register(component: AnyComponent) -> AnyComponent:
             raise PluginError(_clash([other, entry]))
     _registered[entry.kind, entry.name] = entry
     return component
+
+
+def run_script(path: Path) -> list[Component]:
+    """The components that a Python file registers. It runs again only once it has been edited, or they replaced."""
+    with _running:
+        source, (known, made) = read_script(path), _scripts.get(path.resolve(), (None, []))
+        if source != known or not all(map(_is_registered, made)):
+            before = {id(entry.component): entry for entry in _registered.values()}
+            execute(source, path)
+            made = [
+                e.component for e in _registered.values() if e.component and id(e.component) not in before
+            ]
+            if not made:
+                raise PluginError(
+                    f"{path}: expected a use of @alphabetkit.alphabet or alphabetkit.register, found none"
+                )
+            _scripts[path.resolve()] = source, made
+        return made
+
+
+def script_of(component: Component) -> Path | None:
+    """The script that registered this component, or the alphabet that its model was derived from."""
+    derived = component.has_model and component.model.settings.get(EMBEDDING)
+    wanted = ("alphabet", derived) if derived else (component.kind, component.name)
+    for path, (_, made) in _scripts.items():
+        if any((each.kind, each.name) == wanted and _is_registered(each) for each in made):
+            return path
+    return None
 
 
 def plugins() -> list[PluginEntry]:
@@ -74,7 +109,13 @@ def is_model_path(reference: object) -> bool:
 
 def find(reference: str | os.PathLike[str] | Model, *kinds: str, imported: Sequence[Alphabet] = ()) -> Any:
     """The component of the first of these kinds that has this name; or, for a model or its path, the one that
-    it was fitted for, using it. ``imported`` alphabets, which databases bring, yield to others of their names."""
+    it was fitted for, using it. ``imported`` alphabets, which databases bring, yield to others of their names.
+
+    ``FILE.py`` is the one that this script registers, and ``FILE.py:REFERENCE`` runs it before looking.
+    """
+    if script := split_script(reference):
+        made = run_script(Path(script[0]))
+        return find(script[1], *kinds, imported=imported) if script[1] else _only(made, kinds, script[0])
     if not isinstance(reference, Model) and is_model_path(reference):
         reference = Model.load(Path(reference))
     if isinstance(reference, Model):
@@ -82,9 +123,10 @@ def find(reference: str | os.PathLike[str] | Model, *kinds: str, imported: Seque
             raise PluginError(
                 f"the model '{reference.name}': expected one of kind {' or '.join(kinds)}, got {reference.kind}"
             )
-        if EMBEDDING in reference.settings:
-            return from_model(reference, find(reference.settings[EMBEDDING], "alphabet", imported=imported))
-        return find(reference.name, reference.kind, imported=imported).using(reference)
+        fitted = _using(reference, imported)
+        if not isinstance(fitted, Ranker):  # the method checks a ranker, together with what it was fitted for
+            require_as_fitted(fitted)
+        return fitted
     brought = {alphabet.name: alphabet for alphabet in imported if alphabet.kind in kinds}
     known = names(*kinds).union(brought)
     name = str(reference) if str(reference) in known else str(reference).lower()  # people write 3Di
@@ -106,14 +148,46 @@ def get_alphabet(
     return reference if isinstance(reference, Alphabet) else find(reference, "alphabet", imported=imported)
 
 
-def get_combiner(reference: str | Combiner) -> Combiner:
-    """A combiner by its name."""
+def get_combiner(reference: str | os.PathLike[str] | Model | Combiner) -> Combiner:
+    """A combiner by its name, or from a model that ``train`` made."""
     return reference if isinstance(reference, Combiner) else find(reference, "combiner")
 
 
 def get_ranker(reference: str | os.PathLike[str] | Model | Ranker) -> Ranker:
     """A ranker by its name, or from a model that ``train`` made."""
     return reference if isinstance(reference, Ranker) else find(reference, "ranker")
+
+
+def _using(model: Model, imported: Sequence[Alphabet]) -> Component:
+    name, kind = (
+        (model.settings[EMBEDDING], "alphabet") if EMBEDDING in model.settings else (model.name, model.kind)
+    )
+    if name not in names(kind, "plugin") and all(name != alphabet.name for alphabet in imported):
+        raise PluginError(
+            f"the model is for the {kind} '{name}', and no {kind} is named '{name}'. Install its plugin, name its "
+            f"script before the model (SCRIPT.py:MODEL.npz), or give its letters as {name}=FILE"
+        )
+    owner = find(name, kind, imported=imported)
+    return from_model(model, owner) if EMBEDDING in model.settings else owner.using(model)
+
+
+def _only(made: list[Component], kinds: Sequence[str], script: str) -> Component:
+    """A scorer stands for its alphabet too."""
+    usable = [component for component in made if component.kind in kinds]
+    scored = [component.alphabet for component in usable if isinstance(component, Scorer)]
+    usable = [component for component in usable if all(component is not each for each in scored)]
+    if len(usable) != 1:
+        listed = ", ".join(sorted(component.name for component in usable)) or "none"
+        raise InputError(
+            f"{script}: expected a script that registers one {' or '.join(sorted(kinds))}, got {listed}"
+            + (f"; choose one, as in {script}:{usable[0].name}" if usable else "")
+        )
+    return usable[0]
+
+
+def _is_registered(component: Component) -> bool:
+    entry = _registered.get((component.kind, component.name))
+    return entry is not None and entry.component is component
 
 
 def _entries() -> list[PluginEntry]:

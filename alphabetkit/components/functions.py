@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from alphabetkit.arrays import Array
 from alphabetkit.chains import Chain, Chains
 from alphabetkit.components import hooks
+from alphabetkit.components.behaviour import BEHAVIOUR
 from alphabetkit.components.catalog import register
 from alphabetkit.components.interfaces import Alphabet, MatrixScorer, Need
 from alphabetkit.definitions import describe
@@ -19,8 +20,6 @@ from alphabetkit.models import Model, digest
 from alphabetkit.training_set import TrainingSet
 
 Encoder = Callable[[Chain], ArrayLike]
-_PROBED = "probed"
-_UNCHANGED = 0.98  # rounding moves a few residues to another letter
 _log = logging.getLogger(__name__)
 
 
@@ -80,20 +79,13 @@ class FunctionAlphabet(Alphabet):
         return np.concatenate([self._encode(chain) for chain in chains])
 
     def fit(self, data: TrainingSet, *, seed: int = 0) -> Model:
-        """Nothing is learned, but a matrix must remember which letters it was counted on."""
-        rows = self._probed()
-        return Model({} if rows is None else {_PROBED: rows}, {"definition": self._definition()})
+        """Nothing is learned, but a matrix remembers the code that it was counted with."""
+        return Model(settings={"definition": self._definition()})
 
     def using(self, model: Model) -> Self:
-        """Refuses a model that was fitted on other letters. An edit that leaves them as they were does no harm."""
-        if model.settings.get("definition") not in (None, self._definition()):
-            then, now = model.arrays.get(_PROBED), self._probed()
-            if then is None or now is None:
-                _log.warning("'%s' may have been edited since it was fitted; if so, fit it again", self.name)
-            elif then.shape != now.shape or np.isclose(then, now, rtol=1e-3, atol=1e-4).mean() < _UNCHANGED:
-                raise PluginError(
-                    f"the alphabet '{self.name}' gives other letters than when its model was fitted; fit it again"
-                )
+        is_edited = model.settings.get("definition") not in (None, self._definition())
+        if is_edited and BEHAVIOUR not in model.evidence:  # or else its letters tell whether the edit matters
+            _log.warning("'%s' may have been edited since it was fitted; if so, fit it again", self.name)
         return super().using(model)
 
     @property
@@ -105,13 +97,6 @@ class FunctionAlphabet(Alphabet):
         # dictionaries: a function may keep a cache in them.
         now = self._as_defined and describe(self.function, containers=False)
         return digest(self.size, self._declared_version, self._as_defined, now)
-
-    def _probed(self) -> Array | None:
-        """The rows of an invented chain, which unlike a real one may go wherever the model goes."""
-        try:
-            return self._encode(_invented_chain())
-        except AlphabetkitError:  # it looks chains up by name, say
-            return None
 
     def _encode(self, chain: Chain) -> Array:
         subject = f"the alphabet '{self.name}', on {chain.name} ({len(chain)} residues)"
@@ -131,18 +116,6 @@ class FunctionAlphabet(Alphabet):
         if rows.shape[:1] != (len(chain),):
             raise PluginError(f"{subject}: expected a row for each residue, got the shape {rows.shape}")
         return rows
-
-
-def _invented_chain(length: int = 200) -> Chain:
-    """A random walk with about a backbone's bonds, in Å."""
-    random = np.random.RandomState(0)  # its numbers are the same in every NumPy
-    steps = random.normal(size=(5 * length, 3))
-    steps += np.roll(steps, 1, axis=0)
-    steps *= 1.45 / np.linalg.norm(steps, axis=1, keepdims=True)
-    n, ca, c = steps[: 3 * length].cumsum(axis=0).reshape(length, 3, 3).swapaxes(0, 1)
-    atoms = {"n": n, "ca": ca, "c": c, "o": c + steps[3 * length :: 2], "cb": ca + steps[3 * length + 1 :: 2]}
-    sequence = "".join(random.choice(list("ACDEFGHIKLMNPQRSTVWY"), length))
-    return Chains.of([Chain("invented", sequence, atoms)])[0]
 
 
 def _is_in_plugin(function: Encoder) -> bool:

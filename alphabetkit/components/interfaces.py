@@ -4,13 +4,14 @@ import copy
 from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
 
 from alphabetkit.arrays import Array, lazy_property
 from alphabetkit.chains import Chains
-from alphabetkit.errors import PluginError
+from alphabetkit.errors import PluginError, suggest
 from alphabetkit.models import Model, digest
 from alphabetkit.training_set import TrainingSet
 
@@ -27,7 +28,7 @@ class Component:
 
     Attributes:
         name: What methods and commands call it.
-        version: Raise it when the code's results change, so that stored tracks and fits are not reused.
+        version: Raising it discards stored tracks and fits. Most edits that change results are noticed without it.
         shipped: The model file that comes with the plugin, if there is one.
     """
 
@@ -36,6 +37,7 @@ class Component:
     version: int = 1
     shipped: Path | None = None
     _model: Model | None = None
+    _parameters: Mapping[str, Any] = MappingProxyType({})
 
     @property
     def has_model(self) -> bool:
@@ -61,17 +63,43 @@ class Component:
 
     def using(self, model: Model) -> Self:
         """A copy with other parameters. Whatever ``cached_property`` derived from the old ones is dropped."""
-        other = copy.copy(self)
-        for key in vars(self):
-            if isinstance(getattr(type(self), key, None), cached_property):
-                del vars(other)[key]
+        other = self._copy()
         other._model = model
         return other
 
     @property
+    def parameters(self) -> Mapping[str, Any]:
+        """Those that were given to ``with_parameters``."""
+        return self._parameters
+
+    def with_parameters(self, /, **values: Any) -> Self:
+        """A copy with other values for attributes that its own class declares as numbers, strings or booleans."""
+        reserved = {name for base in KINDS.values() for name in dir(base)} | {"name"}
+        declared = {name: getattr(type(self), name) for name in dir(type(self)) if name not in reserved}
+        defaults = {k: v for k, v in declared.items() if k[0] != "_" and isinstance(v, int | float | str)}
+        subject, other = f"the {self.kind} '{self.name}'", self._copy()
+        for key, value in values.items():
+            if key not in defaults:
+                hint = suggest(key, defaults) if defaults else "It has none."
+                raise PluginError(f"{subject} has no parameter '{key}'. {hint}")
+            if type(value) is not type(defaults[key]) and {type(value), type(defaults[key])} != {int, float}:
+                raise PluginError(f"{subject}: {key}: expected a value like {defaults[key]!r}, got {value!r}")
+            setattr(other, key, value)
+        other._parameters = {**self._parameters, **values}
+        return other
+
+    def _copy(self) -> Self:
+        other = copy.copy(self)
+        for key in vars(self):
+            if isinstance(getattr(type(self), key, None), cached_property):
+                del vars(other)[key]
+        return other
+
+    @property
     def fingerprint(self) -> str:
-        """A hash of the name, the version and the model, which ties tracks and fits to this component."""
-        return _remembered_digest(self.name, self.version, self.model.fingerprint if self.has_model else None)
+        """A hash of the name, the version, the model and any parameters, by which tracks and fits find it."""
+        own = _remembered_digest(self.name, self.version, self.model.fingerprint if self.has_model else None)
+        return digest(own, dict(self._parameters)) if self._parameters else own
 
     @property
     def description(self) -> str:
@@ -183,6 +211,13 @@ class Combiner(Component):
     def combine(self, scores: Sequence[Array], weights: Sequence[float]) -> Array:
         """One float matrix from an unweighted one for each channel, all of one shape and in half-bits."""
         raise NotImplementedError
+
+    def fit(
+        self, scores: Sequence[Array], weights: Sequence[float], aligned: Array, *, seed: int = 0
+    ) -> Model:
+        """Optional. Each channel's ``(pairs,)`` scores, of residues that are ``aligned`` in a reference and of as
+        many drawn at random. Further keyword arguments are its settings."""
+        return Model()
 
 
 class WeightedSum(Combiner):

@@ -1,4 +1,4 @@
-"""The two uses of per-residue embeddings, once fitted: clustered into letters, or scored directly."""
+"""What is derived from another alphabet: its vectors clustered or scored directly, or its letters merged."""
 
 import numpy as np
 
@@ -9,15 +9,17 @@ from alphabetkit.components.tracks import encode_track
 from alphabetkit.errors import PluginError
 from alphabetkit.models import Model, digest
 
-EMBEDDING = "embedding"  # the setting by which a model names the alphabet whose vectors it takes
+EMBEDDING = "embedding"  # the setting by which a model names the alphabet that it is derived from
 OWN_ARRAYS = "embedding."  # the prefix of that alphabet's own parameters, if it was fitted too
 
 
-def from_model(model: Model, embedding: Alphabet) -> "ClusteredAlphabet | EmbeddingScorer":
-    """What a model made by ``fit_embedding`` stands for."""
+def from_model(model: Model, embedding: Alphabet) -> Alphabet | Scorer:
+    """What a model made by ``fit_embedding`` or ``fit_merged`` stands for."""
     if "embedding_settings" in model.settings:
         arrays = {k.removeprefix(OWN_ARRAYS): v for k, v in model.arrays.items() if k.startswith(OWN_ARRAYS)}
         embedding = embedding.using(Model(arrays, model.settings["embedding_settings"]))
+    if "merged" in model.arrays:
+        return MergedAlphabet(embedding, model)
     return (ClusteredAlphabet if model.kind == "alphabet" else EmbeddingScorer)(embedding, model)
 
 
@@ -52,6 +54,26 @@ class ClusteredAlphabet(Alphabet):
     @property
     def fingerprint(self) -> str:
         return digest(super().fingerprint, self.embedding.fingerprint)
+
+
+class MergedAlphabet(Alphabet):
+    """Another alphabet's letters, merged into fewer."""
+
+    def __init__(self, tokens: Alphabet, model: Model) -> None:
+        self.tokens, self.name, self._model = tokens, model.name, model
+        self.needs, self.parallel, self.size = tokens.needs, tokens.parallel, int(model["merged"].max()) + 1
+
+    def encode(self, chains: Chains) -> Array:
+        letters, merged = encode_track(self.tokens, chains, threads=1), self.model["merged"]
+        if letters.max() >= len(merged):
+            raise PluginError(
+                f"the model '{self.name}': expected letters under {len(merged)}, got {letters.max()}"
+            )
+        return merged[letters]
+
+    @property
+    def fingerprint(self) -> str:
+        return digest(super().fingerprint, self.tokens.fingerprint)
 
 
 class EmbeddingScorer(Scorer):

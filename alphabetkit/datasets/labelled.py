@@ -1,6 +1,6 @@
 """A dataset in memory."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,10 +10,12 @@ from numpy.typing import ArrayLike
 from alphabetkit.arrays import Array, chosen_indexes, frozen, lazy_property
 from alphabetkit.chains import Chains
 from alphabetkit.datasets.alignments import aligned_columns
-from alphabetkit.datasets.groups import Groups, class_names
+from alphabetkit.datasets.groups import Groups, class_names, fold_labels
 from alphabetkit.datasets.names import NameIndex, some
-from alphabetkit.datasets.splits import SPLITS, split_name, straddling
+from alphabetkit.datasets.splits import SPLITS, is_scope, split_name, straddling
 from alphabetkit.errors import InputError, suggest
+from alphabetkit.fitting.seen import marks_in, seen_by
+from alphabetkit.models import Model
 from alphabetkit.storage.database import Database
 from alphabetkit.training_set import TrainingSet
 
@@ -79,6 +81,27 @@ class Dataset:
     def name_index(self) -> NameIndex:
         """Finds a chain by its name, as other tools write it."""
         return NameIndex(self.chains.names, absent=self.left_out)
+
+    @lazy_property
+    def scope_folds(self) -> Array:
+        """``(chains,)`` strings like ``a.1``, which mean the same in any dataset; empty unless these are SCOPe's."""
+        return (
+            fold_labels(self.labels) if is_scope(self.chains.names, self.labels) else np.full(len(self), "")
+        )
+
+    def seen_by(self, models: Iterable[Model]) -> Array:
+        """``(chains,)`` booleans: whether one of these models was fitted on a structure of the chain's fold."""
+        marks, folds = seen_by(models)
+        if not len(marks):
+            return np.zeros(len(self), bool)
+        own, owners = self._marks
+        places = np.searchsorted(marks := np.unique(marks), own) % len(marks)
+        known = np.isin(self.folds, self.folds[owners[marks[places] == own]])
+        return known | np.isin(self.scope_folds, list(folds - {""}))
+
+    @lazy_property
+    def _marks(self) -> tuple[Array, Array]:
+        return marks_in(self.chains)
 
     def indexes(self, *splits: str) -> Array:
         """The indexes of the chains of these splits; with none named, or ``all``, every chain."""

@@ -16,7 +16,7 @@ SPLITS = {"test": 0.25, "train": 0.6, "validation": 0.15}
 UNASSIGNED = "none"
 _SYNONYMS = {"training": "train", "testing": "test"} | dict.fromkeys(("val", "valid", "dev"), "validation")
 _SCOPE_NAME = re.compile(r"[deg]\d\w{3}[\w.]{2}", re.IGNORECASE)  # as in d1dlwa_ and d1o7d.1
-_SCOPE_LABEL = re.compile(r"[a-l](\.\d+){3}")
+_SCOPE_LABEL = re.compile(r"[a-l](\.\d+){2}\.(\d+|\?)")
 
 
 def split_name(text: str) -> str:

@@ -2,23 +2,29 @@
 
 import inspect
 import json
+import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
-from alphabetkit.components.interfaces import Alphabet, Ranker, Scorer
+from alphabetkit.components.behaviour import BEHAVIOUR, observe_track, packed_behaviour
+from alphabetkit.components.interfaces import Alphabet, Combiner, Ranker, Scorer
 from alphabetkit.components.tracks import encode_track
+from alphabetkit.components.variety import why_constant
 from alphabetkit.errors import AlphabetkitError, InputError, PluginError
 from alphabetkit.fitting.matrices import substitution_matrix
 from alphabetkit.fitting.sampling import aligned_only, require_alignments
+from alphabetkit.fitting.seen import SEEN, packed_seen
 from alphabetkit.fitting.settings import checked_settings
 from alphabetkit.fitting.statistics import describe_matrix
 from alphabetkit.models import Model
 from alphabetkit.training_set import TrainingSet
 
+Fitted = TypeVar("Fitted", bound=Alphabet | Scorer)
 _MATRIX_KEYS = ("matrix", "background")
+_log = logging.getLogger(__name__)
 
 
 def fit_alphabet(
@@ -30,15 +36,17 @@ def fit_alphabet(
     letters it gains ``matrix``, ``(parts, size, size)`` in half-bits, and ``background``, ``(parts, size)``,
     unless ``fit`` gave a matrix itself.
     """
-    model = _run_fit(alphabet, data, seed, threads, settings)
+    model = run_fit(alphabet, data, seed, threads, settings)
     if not alphabet.can_fit and alphabet.has_model:
         kept = {key: array for key, array in alphabet.model.arrays.items() if key not in _MATRIX_KEYS}
         model = replace(model, arrays=kept, settings=alphabet.model.settings)
     fitted = alphabet.using(model)
     if fitted.size is None or "matrix" in model.arrays:
-        return fitted
+        return with_evidence(fitted, data)
     aligned = aligned_only(data)
     track = encode_track(fitted, aligned.chains, threads=threads).reshape(-1, fitted.parts)
+    if cause := why_constant(fitted, aligned.chains, track):
+        _log.warning("%s", cause)
     matrices, backgrounds, described = [], [], []
     for letters in track.T:
         matrix, background = substitution_matrix(letters, aligned, fitted.size, seed=seed)
@@ -46,7 +54,8 @@ def fit_alphabet(
         backgrounds.append(background)
         described.append(describe_matrix(letters[aligned.columns], matrix, background))
     arrays = {**model.arrays, "matrix": np.stack(matrices), "background": np.stack(backgrounds)}
-    return alphabet.using(replace(model, arrays=arrays, record={**model.record, "matrices": described}))
+    model = replace(model, arrays=arrays, record={**model.record, "matrices": described})
+    return with_evidence(alphabet.using(model), data)
 
 
 def fit_scorer(
@@ -55,10 +64,18 @@ def fit_scorer(
     """The scorer, using the model that its ``fit`` makes from ``data``."""
     if not scorer.can_fit:
         raise InputError(f"the scorer '{scorer.name}' has no fit, so there is nothing to train")
-    return scorer.using(_run_fit(scorer, data, seed, threads, settings))
+    return with_evidence(scorer.using(run_fit(scorer, data, seed, threads, settings)), data)
 
 
-def _run_fit(
+def with_evidence(fitted: Fitted, data: TrainingSet) -> Fitted:
+    """With a model that remembers the chains that it saw, and the letters or scores that it gave."""
+    evidence = {SEEN: packed_seen(data.chains)}
+    if observed := observe_track(fitted, data.chains):
+        evidence[BEHAVIOUR] = packed_behaviour({fitted.kind: observed}, fitted.model)
+    return fitted.using(replace(fitted.model, evidence=evidence))  # type: ignore[return-value]
+
+
+def run_fit(
     component: Alphabet | Scorer, data: TrainingSet, seed: int, threads: int | None, given: Mapping[str, Any]
 ) -> Model:
     settings = checked_settings(component, given)
@@ -68,7 +85,10 @@ def _run_fit(
 
 
 def call_fit(
-    component: Alphabet | Scorer | Ranker, inputs: Sequence[Any], settings: Mapping[str, Any], **offered: Any
+    component: Alphabet | Scorer | Combiner | Ranker,
+    inputs: Sequence[Any],
+    settings: Mapping[str, Any],
+    **offered: Any,
 ) -> Model:
     """The model from a component's ``fit``, which gets those of the ``offered`` arguments that it declares."""
     subject = f"the fit of the {component.kind} '{component.name}'"

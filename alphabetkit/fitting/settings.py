@@ -7,19 +7,21 @@ import typing
 from collections.abc import Mapping
 from typing import Any
 
-from alphabetkit.components.interfaces import Alphabet, Ranker, Scorer
+from alphabetkit.components.interfaces import Alphabet, Combiner, Ranker, Scorer
 from alphabetkit.errors import InputError, suggest
 
 _SUPPLIED = ("seed", "threads", "queries")
 
 
-def checked_settings(component: Alphabet | Scorer | Ranker, given: Mapping[str, Any]) -> dict[str, Any]:
+def checked_settings(
+    component: Alphabet | Scorer | Combiner | Ranker, given: Mapping[str, Any]
+) -> dict[str, Any]:
     """The keyword arguments for the component's ``fit``, converted to the types that it declares.
 
     A parameter whose default is a dataclass is set field by field, so ``radius=12`` reaches ``grid=Grid()``.
     """
     subject = f"the {component.kind} '{component.name}'"
-    inputs = 3 if isinstance(component, Ranker) else 1
+    inputs = 3 if isinstance(component, Ranker | Combiner) else 1
     parameters = list(inspect.signature(component.fit).parameters.values())[inputs:]
     parameters = [p for p in parameters if p.name not in _SUPPLIED]
     named = {p.name: p for p in parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}

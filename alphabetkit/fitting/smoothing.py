@@ -36,20 +36,35 @@ def smoothed_odds(aligned: Array, size: int, groups: Array, seed: int) -> Iterat
         yield estimates.mixed(rows, weights)
 
 
+def group_letters(aligned: Array, size: int, count: int, seed: int) -> Array:
+    """``(size,)``: for each letter, one of up to ``count`` groups of letters that align with the same others."""
+    return np.unique(
+        _grouped(_place_letters(_counts(aligned, size), seed), count, seed), return_inverse=True
+    )[1]
+
+
+def _counts(aligned: Array, size: int) -> sparse.csr_array:
+    both = np.concatenate([aligned, aligned[:, ::-1]])
+    return sparse.csr_array((np.ones(len(both)), both.T), (size, size))
+
+
+def _grouped(places: Array, count: int, seed: int) -> Array:
+    return assign_clusters(places, kmeans(places, count, seed=seed, iterations=10, threads=1))
+
+
 class _Estimates:
     """Odds by chance, by identity, by counts and by each size of group, in that order."""
 
     def __init__(self, aligned: Array, size: int, seed: int) -> None:
-        both = np.concatenate([aligned, aligned[:, ::-1]])
-        counts = sparse.csr_array((np.ones(len(both)), both.T), (size, size))
+        counts = _counts(aligned, size)
         seen = counts.sum(axis=1)
-        self.identity = (len(both) + size) / (seen + 1)
+        self.identity = (2 * len(aligned) + size) / (seen + 1)
         self.unseen = seen == 0
         self.counted = _odds(counts)
         places = _place_letters(counts, seed)
         self.grouped = []
         for count in (count for count in _GROUPS if 2 * count <= size):
-            group = assign_clusters(places, kmeans(places, count, seed=seed, iterations=10, threads=1))
+            group = _grouped(places, count, seed)
             members = sparse.csr_array((np.ones(size), (group, np.arange(size))), (count, size))
             self.grouped.append((group, _odds(members @ counts @ members.T).toarray()))
 

@@ -10,6 +10,7 @@ from alphabetkit.atomic import replacing
 from alphabetkit.components import catalog
 from alphabetkit.components.interfaces import Component, MatrixScorer, Scorer
 from alphabetkit.components.vectors import EMBEDDING
+from alphabetkit.methods.loading import letter_files
 from alphabetkit.methods.method import Method
 from alphabetkit.methods.schema import DEFAULT_GRID
 from alphabetkit.models import Model
@@ -29,19 +30,20 @@ def save_method(method: Method, path: str | os.PathLike[str]) -> None:
         model.save(path.with_name(name))
         return name
 
-    def reference(component: Component) -> str:
-        if not component.has_model:
-            return component.name
-        if EMBEDDING in component.model.settings or isinstance(component, LookedUp):  # no plugin has it
-            return saved(component.model)
-        own = catalog.find(component.name, component.kind)
-        return component.name if own.fingerprint == component.fingerprint else saved(component.model)
+    def relative(file: Path) -> str:
+        return os.path.relpath(file, path.resolve().parent)
+
+    def reference(component: Component) -> Any:
+        found = saved(component.model) if _has_own_model(component) else component.name
+        if script := catalog.script_of(component):
+            found = f"{relative(script)}:{found}"
+        return {"name": found, **component.parameters} if component.parameters else found
 
     table: dict[str, Any] = {"description": method.description} if method.description else {}
     table |= {"gap_open": method.gap_open, "gap_extend": method.gap_extend}
     if method.grid != DEFAULT_GRID:
         table["grid"] = method.grid
-    table |= {"combiner": method.combiner.name, "ranker": reference(method.ranker)}
+    table |= {"combiner": reference(method.combiner), "ranker": reference(method.ranker)}
     if method.calibration:
         table["calibration"] = saved(method.calibration.model)
     table["channel"] = [{"scorer": reference(_owner(c.scorer)), "weight": c.weight} for c in method.channels]
@@ -49,8 +51,25 @@ def save_method(method: Method, path: str | os.PathLike[str]) -> None:
         table["prefilter"] = method.prefilter.model_dump(exclude_none=True)
     if method.realign:
         table["realign"] = method.realign.model_dump()
+    models = [each for each in (*method.alphabets, *(c.scorer for c in method.channels)) if each.has_model]
+    sources = {each.model.settings.get(EMBEDDING, each.name) for each in models} | {
+        a.name for a in method.alphabets
+    }
+    known = (catalog.get_alphabet(name) for name in sorted(sources & catalog.names("alphabet")))
+    if tracks := {each.name: relative(letter_files[each]) for each in known if each in letter_files}:
+        table["tracks"] = tracks
     with replacing(path) as stream:
         tomli_w.dump(table, stream)
+
+
+def _has_own_model(component: Component) -> bool:
+    """Whether its name alone would not find it again."""
+    if not component.has_model:
+        return False
+    if EMBEDDING in component.model.settings or isinstance(component, LookedUp):  # no plugin has it
+        return True
+    own = catalog.find(component.name, component.kind)
+    return not own.has_model or own.model.fingerprint != component.model.fingerprint
 
 
 def _owner(scorer: Scorer) -> Component:

@@ -1,4 +1,4 @@
-"""``train``: fitting any alphabet, scorer or ranker on a dataset's training folds."""
+"""``train``: fitting any kind of component on a dataset's training folds."""
 
 import inspect
 import os
@@ -6,23 +6,24 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from alphabetkit.atomic import refuse_overwriting
-from alphabetkit.components import catalog
-from alphabetkit.components.interfaces import Alphabet, Component, MatrixScorer, Ranker, Scorer
+from alphabetkit.atomic import MODEL
+from alphabetkit.components.interfaces import Alphabet, Combiner, Component, MatrixScorer, Ranker, Scorer
+from alphabetkit.components.scripts import split_script
 from alphabetkit.datasets.labelled import Dataset
 from alphabetkit.datasets.loading import DatasetSource, load_dataset
 from alphabetkit.errors import InputError
 from alphabetkit.fitting.components import fit_alphabet, fit_scorer
-from alphabetkit.fitting.embeddings import fit_embedding
-from alphabetkit.methods.loading import MethodSource, load_method
+from alphabetkit.fitting.embeddings import fit_embedding, fit_merged
+from alphabetkit.methods.loading import MethodSource, find_component, load_method
 from alphabetkit.models import Model
-from alphabetkit.storage.imported import import_track
-from alphabetkit.storage.opening import named_letters
+from alphabetkit.storage.guard import check_output
+from alphabetkit.training.combiners import fit_combiner
+from alphabetkit.training.evidence import marked
 from alphabetkit.training.rankers import fit_ranker
 
 
 def train(
-    name: str | os.PathLike[str] | Alphabet | Scorer | Ranker,
+    name: str | os.PathLike[str] | Alphabet | Scorer | Combiner | Ranker,
     dataset: DatasetSource = None,
     *,
     output: str | os.PathLike[str] | None = None,
@@ -34,27 +35,31 @@ def train(
     """Fit a component. A method names the result by the path of its file.
 
     An alphabet of letters gets a substitution matrix, after its own ``fit`` if it has one. An alphabet of vectors
-    is clustered if the setting ``letters`` is given, and otherwise scored by their cosine.
+    is clustered if the setting ``letters`` is given, and otherwise scored by their cosine. For an alphabet of letters,
+    ``letters`` merges them into so many, unless its own ``fit`` has a setting of that name.
 
     Args:
-        name: A component or its name, or ``NAME=FILE`` for letters computed elsewhere.
+        name: A component, its name or its script, or ``NAME=FILE`` for letters computed elsewhere.
         dataset: As ``load_dataset`` takes it; by default the built-in set.
         output: Where to save the model.
         seed: The same seed, data and settings give the same model.
-        method: For a ranker, the method whose hits it is to rank. By default ``default``.
+        method: For a ranker or a combiner, the method that it is to serve. By default ``default``.
         settings: Those of the component's ``fit``, such as ``radius=12``.
+
+    >>> model = train("3di")  # its matrix, counted again on the built-in set
+    >>> model["matrix"].shape
+    (1, 20, 20)
     """
-    letters = named_letters(name) if "=" in str(name) else None  # a bare .npz is a model
     if seed < 0:
         raise InputError(f"seed: expected 0 or more, got {seed}")
     if output is not None:
-        refuse_overwriting(output, [name, method, *(letters or ())])
-        _check_output(Path(output))
+        check_output(output, [name, method, dataset, *(split_script(name) or ())], MODEL)
+        _check_suffix(Path(output))
     data = load_dataset(dataset, threads=threads)
-    component = import_track(*letters) if letters else _component(name, data)
-    if method is not None and not isinstance(component, Ranker):
+    component = _component(name, data)
+    if method is not None and not isinstance(component, Ranker | Combiner):
         raise InputError(
-            f"only a ranker is fitted for a method, and '{component.name}' is of kind {component.kind}"
+            f"only a ranker or a combiner is fitted for a method, and '{component.name}' is of kind {component.kind}"
         )
     model = _fit(component, data, method, seed=seed, threads=threads, **settings)
     model = replace(model, record={"dataset": data.name, **model.record})
@@ -64,28 +69,40 @@ def train(
 
 
 def _fit(
-    component: Alphabet | Scorer | Ranker, data: Dataset, method: MethodSource | None, **options: Any
+    component: Alphabet | Scorer | Combiner | Ranker,
+    data: Dataset,
+    method: MethodSource | None,
+    **options: Any,
 ) -> Model:
-    if isinstance(component, Ranker):
-        ranked = load_method(method or "default", training=data.training_set, databases=[data.database])
-        return fit_ranker(component, ranked, data, **options)
+    if isinstance(component, Ranker | Combiner):
+        served = load_method(method or "default", training=data.training_set, databases=[data.database])
+        if isinstance(component, Combiner):
+            return marked(fit_combiner(component, served, data, **options), data.fitting_subset("train"))
+        model = fit_ranker(component, served, data, **options)
+        ranked = replace(served, ranker=component.using(model), calibration=None)
+        return marked(model, data.fitting_subset("train"), ranked)
     if isinstance(component, Scorer):
-        return fit_scorer(component, data.training_set(), **options).model
-    # Statically, because a size that depends on the model cannot be read before there is one.
-    gives_vectors = inspect.getattr_static(component, "size") is None
-    pairs = data.training_set(min_tm=component.min_tm, homologs_only=component.homologs_only)
-    return (fit_embedding if gives_vectors else fit_alphabet)(component, pairs, **options).model
-
-
-def _component(found: Any, data: Dataset) -> Alphabet | Scorer | Ranker:
-    if not isinstance(found, Component):
-        found = catalog.find(
-            found, "scorer", "alphabet", "ranker", imported=data.database.imported_alphabets()
+        return marked(
+            fit_scorer(component, data.training_set(), **options).model, data.fitting_subset("train")
         )
+    fit: Any = fit_alphabet
+    # Statically, because a size that depends on the model cannot be read before there is one.
+    if inspect.getattr_static(component, "size") is None:
+        fit = fit_embedding
+    elif "letters" in options and "letters" not in inspect.signature(component.fit).parameters:
+        fit = fit_merged
+    pairs = data.training_set(min_tm=component.min_tm, homologs_only=component.homologs_only)
+    return marked(fit(component, pairs, **options).model, data.fitting_subset("train"))
+
+
+def _component(found: Any, data: Dataset) -> Alphabet | Scorer | Combiner | Ranker:
+    if not isinstance(found, Component):
+        kinds = "scorer", "alphabet", "ranker", "combiner"
+        found = find_component(found, *kinds, imported=data.database.imported_alphabets())
     return found.alphabet if isinstance(found, MatrixScorer) and not found.can_fit else found
 
 
-def _check_output(path: Path) -> None:
+def _check_suffix(path: Path) -> None:
     """Before the long work. The suffix also keeps a model from replacing one of the dataset's files."""
     if path.suffix.lower() != ".npz" or path.is_dir():
         raise InputError(f"{path}: expected the name of a model file, which ends in .npz")

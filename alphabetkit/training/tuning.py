@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from alphabetkit.atomic import refuse_overwriting
+from alphabetkit.atomic import METHOD
 from alphabetkit.components.catalog import get_ranker
 from alphabetkit.components.interfaces import Ranker
 from alphabetkit.compute.cluster import Scheduler, connected
@@ -18,6 +18,7 @@ from alphabetkit.errors import InputError, suggest
 from alphabetkit.methods.loading import MethodSource, load_method
 from alphabetkit.methods.method import FITTED_FOR, Method
 from alphabetkit.methods.saving import save_method
+from alphabetkit.storage.guard import check_output
 from alphabetkit.training.tuning_grid import MAX_GRID_CHANNELS, grid_search
 from alphabetkit.training.tuning_search import local_search, optuna_search
 from alphabetkit.training.tuning_trials import Settings, Trials, without_test
@@ -89,7 +90,7 @@ def tune(
         raise InputError(f"trials: expected 1 or more, got {trials}")
     if output is not None and (Path(output).suffix != ".toml" or Path(output).is_dir()):
         raise InputError(f"{output}: expected the name of a .toml file to write")
-    refuse_overwriting(output, [method])
+    check_output(output, [method, dataset], METHOD)
     data = load_dataset(dataset, threads=threads)
     visible = without_test(data)
     start = _tunable(

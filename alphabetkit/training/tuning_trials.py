@@ -15,17 +15,20 @@ import pyarrow.parquet as pq
 from alphabetkit.arrays import Array, lazy_property
 from alphabetkit.benchmarking.methods import query_sensitivity
 from alphabetkit.benchmarking.results import write_table
+from alphabetkit.components.behaviour import BEHAVIOUR, Observed, packed_behaviour, unpacked_behaviour
 from alphabetkit.compute.cluster import Cluster
 from alphabetkit.compute.threads import ordered_map
 from alphabetkit.datasets.groups import LEVELS
 from alphabetkit.datasets.labelled import Dataset
 from alphabetkit.engine.pairs import align_pairs, measure_references
 from alphabetkit.errors import InputError
+from alphabetkit.methods.fits import edited
 from alphabetkit.methods.method import Method
 from alphabetkit.models import Model, digest
 from alphabetkit.progress import progress
 from alphabetkit.searching.sharing import Shared, received, share, share_array
 from alphabetkit.storage.database import Database
+from alphabetkit.training.evidence import observe_method
 from alphabetkit.training_set import TrainingSet
 
 RESULTS = ("lddt", "spearman", *LEVELS)
@@ -60,7 +63,7 @@ class Trials:
         self.method, self.dataset, self.threads, self._cluster = method, dataset, threads, cluster
         self.results: dict[Settings, dict[str, float]] = {}
         self._earlier: dict[Settings, dict[str, float]] = {}
-        self._job = ""
+        self._job, self._behaviour = "", b""
         self._checkpoint: Path | None = None
         self._saved_at = time.monotonic()
 
@@ -71,10 +74,9 @@ class Trials:
         """The mean superfamily sensitivity of the validation queries."""
         if not self._has(settings, "superfamily"):
             method, queries = self.method_with(settings), self.dataset.queries("validation")
-            # With no E-values to stop it, a prefilter passes on as many candidates as there may be hits.
-            most = method.prefilter.candidates if method.prefilter else len(self.dataset)
+            depth = method.prefilter.candidates if method.prefilter else None
             found = query_sensitivity(
-                method, self.dataset, queries, max_hits=most, threads=self.threads, scheduler=self._cluster
+                method, self.dataset, queries, candidates=depth, threads=self.threads, scheduler=self._cluster
             )
             self._record(settings, dict(zip(LEVELS, found.mean(axis=0).tolist(), strict=True)))
         return self.results[settings]["superfamily"]
@@ -104,7 +106,8 @@ class Trials:
         Until then results go to a checkpoint beside ``path``, so an interruption leaves the old table whole.
         ``with_pairs`` says whether the job reads the reference alignments.
         """
-        self._job = self._fingerprint(with_pairs)
+        observed = observe_method(self.method, self.dataset)
+        self._job, self._behaviour = self._fingerprint(with_pairs, observed), packed_behaviour(observed)
         self._checkpoint = path.with_suffix(f".{self._job[:8]}.unfinished")
         self._reuse([path, self._checkpoint])
         try:
@@ -148,13 +151,21 @@ class Trials:
             database.track(alphabet, threads=self.threads)
         return ordered_map(partial(_lddt, self.method, database, pairs), grid, self.threads)
 
-    def _fingerprint(self, with_pairs: bool) -> str:
-        """Of all that a setting's results depend on."""
+    def _fingerprint(self, with_pairs: bool, observed: dict[str, Observed]) -> str:
+        """Of all that a setting's results depend on, but for the behaviour that is ``observed``."""
         method, dataset = self.method, self.dataset
         scoring = self.method_with(Settings((1.0,) * len(method.channels), 100, 1)).ranking_settings()
         realign = method.realign and method.realign.model_dump()
         stages = repr([method.combiner.fingerprint, method.prefilter, realign])
-        structures = Model({"sequence": dataset.chains.sequence, **dataset.chains.atoms}).fingerprint
+        given = {track.name for part in dataset.database.parts for track in part.stored if track.imported}
+        tracks = {  # those that the probe cannot vouch for
+            f"channel {k}": dataset.database.track(alphabet, threads=self.threads)
+            for k, alphabet in enumerate((channel.scorer.alphabet for channel in method.channels), 1)
+            if alphabet.name in given or not alphabet.needs or not observed[f"channel {k}"]
+        }
+        structures = Model(
+            {"sequence": dataset.chains.sequence, **dataset.chains.atoms, **tracks}
+        ).fingerprint
         references = dataset.alignments["cigar"].to_pylist() if with_pairs else None
         return digest(
             scoring, stages, structures, dataset.labels.tolist(), dataset.splits.tolist(), references
@@ -183,7 +194,8 @@ class Trials:
             (*s.weights, s.gap_open, s.gap_extend, *map(found.get, RESULTS)) for s, found in results.items()
         ]
         columns = [pa.array(column, pa.float64()) for column in zip(*rows, strict=True)]
-        return pa.table(columns, [*weights, "gap_open", "gap_extend", *RESULTS], metadata={"job": self._job})
+        about = {"job": self._job, BEHAVIOUR: self._behaviour}
+        return pa.table(columns, [*weights, "gap_open", "gap_extend", *RESULTS], metadata=about)
 
     def _reuse(self, paths: Iterable[Path]) -> None:
         for path in filter(Path.is_file, paths):
@@ -191,7 +203,13 @@ class Trials:
                 table = pq.read_table(path)
             except (pa.ArrowException, OSError) as error:
                 raise InputError(f"{path}: damaged, or not a table of trials; delete it ({error})") from error
-            if (table.schema.metadata or {}).get(b"job") == self._job.encode():
+            about = table.schema.metadata or {}
+            if about.get(b"job") != self._job.encode():
+                continue
+            observed = unpacked_behaviour(about.get(BEHAVIOUR.encode()))
+            if changed := next(edited(self.method, observed), None):
+                _log.info("the %s '%s' was edited, so all is measured again", changed.kind, changed.name)
+            elif {"combiner", "ranker"} <= set(observed):  # where in doubt, measure again
                 for row in table.to_pylist():
                     found = {name: value for name in RESULTS if (value := row.pop(name)) is not None}
                     *weights, gap_open, gap_extend = row.values()

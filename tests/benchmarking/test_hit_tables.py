@@ -33,7 +33,7 @@ FORMS = {
     "other column order": (lines(row[::-1] for row in [HEADER, *ROWS]), 1),
     "decimal commas": (lines(ROWS, ";").replace(".", ","), "3"),
     "file names and chains": (lines((f"{q}.pdb", f"{t}_A", s) for q, t, s in ROWS), 3),
-    "a pair twice": (lines([*ROWS, ("p0", "p3", 90.0)]), 3),
+    "a pair twice": (lines([*ROWS, ("p0", "p3", 9.0)]), 3),
     "bits": (lines(FOLDSEEK), "bits"),
     "a padded title and a last tab": (lines((*row, "") for row in [("Run", *[""] * 11), *FOLDSEEK]), "bits"),
     "E-values by name": (lines(FOLDSEEK), "evalue"),
@@ -90,6 +90,26 @@ def test_a_column_that_runs_backwards_is_not_taken_silently(tmp_path, data):
     with pytest.raises(ak.InputError, match="--ascending"):
         scored(data, tmp_path / "hits", 3)
     assert_right(scored(data, tmp_path / "hits", 3, True), keyed=True)
+
+
+@pytest.mark.parametrize(
+    ("file", "column", "figure", "note"),
+    [
+        ("best_first", "bits", 1, None),
+        ("best_first", None, 1, None),
+        ("repeated_pair", "bits", 1, None),
+        ("by_name", "bits", 1, None),
+        ("by_name", None, 0, "--column"),
+        ("ties_true_first", "bits", 0, "ties with their first false hit"),
+        ("ties_false_first", "bits", 0, "ties with their first false hit"),
+    ],
+)
+def test_the_order_of_rows_decides_nothing_in_silence(shared, file, column, figure, note):
+    folder = shared / "files" / "faults" / "benchmark"
+    result = scored(folder / "set", folder / f"{file}.tsv", column)
+    row = result.summary.to_pylist()[0]
+    assert [row[f"{level}_corrected"] for level in ("family", "superfamily", "fold")] == [figure] * 3
+    assert note in str(result) if note else "tool" not in " ".join(result.notes)
 
 
 def test_unknown_names_and_silent_queries_are_told(tmp_path, data, caplog):

@@ -65,7 +65,7 @@ def test_cath_domain_list(tmp_path):
     ("rows", "message"),
     [
         ([("p0", "globin"), ("p1", "a.1.1.1")], r"p0: expected a label like a\.1\.1\.2"),
-        ([("p0", "a.1.1")], "expected a label like"),
+        ([("p0", "3.40.50.300"), ("p1", "3.40.30.10"), ("p2", "2.102.10.10")], "CATH superfamilies"),
         ([("p0", "a.1.1.1"), ("p1", "a.1.1.1.1")], "equally many parts"),
         ([("p0", "a.1.1.1"), ("p0", "a.1.1.2")], "p0 is listed both as"),
         ([("p0", "3.40.50.300")], "CATH superfamilies"),
@@ -77,6 +77,29 @@ def test_labels_that_cannot_be_used(tmp_path, rows, message):
     (tmp_path / "labels").write_text(lines(rows))
     with pytest.raises(ak.InputError, match=message):
         match_labels(tmp_path / "labels", NAMES)
+
+
+def test_ecod_has_x_groups_for_folds_and_no_classes(tmp_path):
+    groups = ["1.1.1.1", "1.1.1.1", "1.1.2", "1.2.1.1", "101.1.1.1"]
+    rows = [(f"00{k}", f"p{k}", "AUTO_NONREP", group) for k, group in enumerate(groups)]
+    (tmp_path / "ecod").write_text(lines([("#uid", "ecod_domain_id", "manual_rep", "f_id"), *rows]))
+    labels = match_labels(tmp_path / "ecod", NAMES[:5]).values
+    assert Groups.of(labels).sizes[0].tolist() == [2, 3, 4] and set(class_names(labels)) == {"all"}
+
+
+@pytest.mark.parametrize(
+    ("shorten", "reading", "sizes"),
+    [
+        (lambda label: label.replace(".", "", 1), "fold.superfamily.family", [2, 3, 4]),
+        (lambda label: label.replace(".", "", 2), "superfamily.family", [2, 3, 3]),
+        (lambda label: label[:-2], "class.fold.superfamily", [1, 3, 4]),
+    ],
+)
+def test_labels_of_fewer_levels(shorten, reading, sizes):
+    matched = match_labels({name: shorten(label) for name, label in LABELS.items()}, NAMES)
+    groups = Groups.of(matched.values)
+    assert groups.sizes[0].tolist() == sizes and groups.is_query[0] and not groups.is_query[-1]
+    assert matched.notes[0].endswith(f"are read as {reading}.")
 
 
 def test_a_row_that_only_resembles_a_listed_structure_is_about_another():
