@@ -1,26 +1,15 @@
 """Helpers for ragged arrays: the rows of many chains end to end, with ``offsets`` marking where each starts."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-__all__ = ["Array", "batches", "frozen", "lazy_property", "offsets_of"]  # the public ones
+__all__ = ["Array", "batches", "frozen", "offsets_of"]  # the public ones
 
-Array: TypeAlias = NDArray[Any]
-
-if TYPE_CHECKING:
-    lazy_property = cached_property
-else:
-
-    class lazy_property(cached_property):
-        """Without Python 3.11's lock, which all instances share and a forked child can inherit held."""
-
-        def __get__(self, instance: object, owner: type | None = None) -> Any:
-            return self if instance is None else vars(instance).setdefault(self.attrname, self.func(instance))
+type Array = NDArray[Any]
 
 
 def frozen(values: ArrayLike, dtype: DTypeLike | None = None) -> Array:

@@ -10,11 +10,11 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any, BinaryIO, TypeAlias
+from typing import Any, BinaryIO
 
 from alphabetkit.errors import InputError
 
-Output: TypeAlias = str | os.PathLike[str] | BinaryIO
+type Output = str | os.PathLike[str] | BinaryIO
 
 _OF_WRITING = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EBADF)
 _MOST_LINKS = 40

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from alphabetkit.arrays import Array, chosen_indexes, frozen, gathered_rows, lazy_property, offsets_of
+from alphabetkit.arrays import Array, chosen_indexes, frozen, gathered_rows, offsets_of
 from alphabetkit.errors import InputError
 
 ATOMS = ("n", "ca", "c", "o", "cb")
@@ -63,17 +63,17 @@ class _Residues:
         """The deposited Cβ, so NaN for glycine and in backbone-only files."""
         return self._atom("cb")
 
-    @lazy_property
+    @cached_property
     def numbers(self) -> Array:
         """``(residues,)`` int32, the authors' residue numbers. By default 1, 2, 3, ..."""
         return self._annotation("numbers")
 
-    @lazy_property
+    @cached_property
     def insertions(self) -> Array:
         """``(residues,)`` uint8, ASCII insertion codes, 0 for none."""
         return self._annotation("insertions")
 
-    @lazy_property
+    @cached_property
     def plddt(self) -> Array:
         """``(residues,)`` float32, a predicted model's confidence from 0 to 100 in steps of 0.5, NaN for none."""
         return self._annotation("plddt")
@@ -182,22 +182,22 @@ class Chains(_Residues):
         """One batch from several. It has coordinates if all of them do."""
         return parts[0] if len(parts) == 1 else gathered(parts).with_atoms()
 
-    @lazy_property
+    @cached_property
     def lengths(self) -> Array:
         """``(chains,)`` int64, in residues."""
         return frozen(self.offsets[1:] - self.offsets[:-1])
 
-    @lazy_property
+    @cached_property
     def descriptions(self) -> list[str]:
         """What each chain is, in words; empty where that is unknown."""
         return self.entry_annotations.get("descriptions", [""] * len(self))
 
-    @lazy_property
+    @cached_property
     def taxa(self) -> Array:
         """``(chains,)`` int32, each chain's NCBI taxon, 0 for none."""
         return self.entry_annotations.get("taxa", frozen(np.zeros(len(self), np.int32)))
 
-    @lazy_property
+    @cached_property
     def files(self) -> list[str]:
         """The name of each chain's file, which the chains of a complex share; empty where that is unknown."""
         return self.entry_annotations.get("files", [""] * len(self))
@@ -226,7 +226,7 @@ class Chains(_Residues):
             raise KeyError(f"no chain is named '{name}'")
         return self._places[name]
 
-    @lazy_property
+    @cached_property
     def _places(self) -> dict[str, int]:
         return dict(zip(reversed(self.names), reversed(range(len(self))), strict=True))
 
@@ -312,7 +312,7 @@ class LazyChains(Chains):
             raise AttributeError(name)
         return self._load(name)
 
-    @lazy_property
+    @cached_property
     def offsets(self) -> Array:  # type: ignore[override]
         """A file's are narrower, and a search keeps many files open that need no copy of theirs."""
         return frozen(self._offsets, np.int64)

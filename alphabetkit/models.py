@@ -7,12 +7,13 @@ import os
 import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from alphabetkit.arrays import Array, frozen, lazy_property
+from alphabetkit.arrays import Array, frozen
 from alphabetkit.atomic import replacing
 from alphabetkit.errors import InputError
 
@@ -66,7 +67,7 @@ class Model:
             raise InputError(f"the model of '{self.name}' has no array '{key}'; fit it again")
         return self.arrays[key]
 
-    @lazy_property
+    @cached_property
     def fingerprint(self) -> str:
         """A hash of the arrays and the settings."""
         arrays = {

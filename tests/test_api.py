@@ -20,7 +20,7 @@ PUBLIC = {
         alphabet checks_for get_alphabet get_scorer hookimpl register sharpen_matrices
         figures show_progress write_report AlphabetkitError InputError MethodError PluginError
     """,
-    "alphabetkit.arrays": "Array batches frozen lazy_property offsets_of",
+    "alphabetkit.arrays": "Array batches frozen cached_property offsets_of",
     "alphabetkit.compute": """
         compiled inlined simd ordered_map dense_layer nearest_centre jaccard pack_levels pack_vectors TOP_LEVEL
     """,

@@ -1,7 +1,7 @@
 """From whatever names an alphabet to a fitted scorer for it."""
 
 import os
-from typing import Any, TypeAlias
+from typing import Any
 
 from alphabetkit.components.interfaces import Alphabet, Scorer
 from alphabetkit.components.variety import why_constant
@@ -11,7 +11,7 @@ from alphabetkit.errors import InputError
 from alphabetkit.methods.loading import find_component, get_scorer
 from alphabetkit.training.refitting import train
 
-Candidate: TypeAlias = str | os.PathLike[str] | Alphabet | Scorer
+type Candidate = str | os.PathLike[str] | Alphabet | Scorer
 
 
 def find_candidate(candidate: Candidate, data: Dataset) -> Alphabet | Scorer:

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
-from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +14,7 @@ from alphabetkit.reading.tables import Table, first_rows, read_batches
 from alphabetkit.reading.text import blaming
 from alphabetkit.searching.defaults import COLUMNS
 
-Column: TypeAlias = int | str
+type Column = int | str
 
 _HEADINGS = {
     "query": ("qseqid", "query id", "qid", "q"),

@@ -3,13 +3,14 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
-from alphabetkit.arrays import Array, lazy_property
+from alphabetkit.arrays import Array
 from alphabetkit.atomic import replacing
 from alphabetkit.benchmarking.intervals import Interval, fold_interval, mean_over_folds, paired_interval
 from alphabetkit.benchmarking.pairs import pair_quality
@@ -45,12 +46,12 @@ class Benchmark:
     notes: tuple[str, ...] = ()
     threads: int | None = None
 
-    @lazy_property
+    @cached_property
     def queries(self) -> Array:
         """The indexes of those searched chains that count for sensitivity."""
         return self.searched[self.dataset.groups.is_query[self.searched]]
 
-    @lazy_property
+    @cached_property
     def folds(self) -> Array:
         """``(queries,)`` integers: the fold of each."""
         return self.dataset.folds[self.queries]
@@ -75,7 +76,7 @@ class Benchmark:
             self.sensitivity(method, metric), self.sensitivity(baseline, metric), self.folds
         )
 
-    @lazy_property
+    @cached_property
     def summary(self) -> pa.Table:
         """A row for each method: each metric with ``_low``, ``_high`` and ``_fold_mean``; ``epq_0.1``,
         ``epq_1``, ``epq_10``; ``seconds``."""
@@ -91,7 +92,7 @@ class Benchmark:
             rows.append(row | {"seconds": scores.seconds if name in self.methods else np.nan})
         return pa.Table.from_pylist(rows)
 
-    @lazy_property
+    @cached_property
     def per_query(self) -> pa.Table:
         """``method``, ``query``, ``label``, ``class``, ``length`` and each metric."""
         dataset, queries = self.dataset, self.queries
@@ -106,7 +107,7 @@ class Benchmark:
             for name in self.scores
         )
 
-    @lazy_property
+    @cached_property
     def differences(self) -> pa.Table:
         """``method``, ``baseline``, ``metric``, ``difference``, ``low``, ``high``: each against those before it."""
         schema = dict.fromkeys(("method", "baseline", "metric"), pa.string())
@@ -124,7 +125,7 @@ class Benchmark:
         ]
         return pa.Table.from_pylist(rows, pa.schema(schema))
 
-    @lazy_property
+    @cached_property
     def sensitivity_curves(self) -> pa.Table:
         """``method``, ``metric``, ``sensitivity``, and the ``share`` of queries that exceed it."""
         steps = np.arange(101) / 100
@@ -140,7 +141,7 @@ class Benchmark:
             for metric in METRICS
         )
 
-    @lazy_property
+    @cached_property
     def precision_recall(self) -> pa.Table:
         """``method``, ``level``, ``recall``, ``precision``."""
         nothing = [(np.empty(0), np.empty(0))] * len(LEVELS)
@@ -150,7 +151,7 @@ class Benchmark:
             for level, (recall, precision) in zip(LEVELS, scores.precision_recall or nothing, strict=True)
         )
 
-    @lazy_property
+    @cached_property
     def errors_per_query(self) -> pa.Table:
         """``method``, ``errors`` per query, and the ``sensitivity`` to pairs of one superfamily."""
         curves = {
@@ -161,7 +162,7 @@ class Benchmark:
             for name, curve in curves.items()
         )
 
-    @lazy_property
+    @cached_property
     def pairs(self) -> pa.Table:
         """The lDDT of each method's alignment of the split's reference pairs, which are aligned on first use:
         ``method``, ``query``, ``target``, ``class``, ``length_ratio``, ``lddt``."""

@@ -5,7 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import cache
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -23,8 +23,7 @@ from alphabetkit.errors import InputError
 from alphabetkit.methods.loading import MethodSource, load_method
 from alphabetkit.methods.method import Method
 
-Hits: TypeAlias = str | os.PathLike[str] | pa.Table | HitTable
-Named = TypeVar("Named", Method, HitTable)
+type Hits = str | os.PathLike[str] | pa.Table | HitTable
 
 DEFAULT_METHODS = ("aa", "3dn", "3di", "3di+aa", "3di+3dn+aa", "default")
 _log = logging.getLogger(__name__)
@@ -116,5 +115,5 @@ def _listed(given: Any) -> list[tuple[str | None, Any]]:
     return [(None, each) for each in (given if several else [given])]
 
 
-def _by_name(items: list[tuple[str | None, Named]]) -> list[tuple[str, Named]]:
+def _by_name[Named: (Method, HitTable)](items: list[tuple[str | None, Named]]) -> list[tuple[str, Named]]:
     return [(item.name if name is None else name, item) for name, item in items]

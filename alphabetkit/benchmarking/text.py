@@ -56,7 +56,8 @@ def aligned(cells: Sequence[Sequence[str]]) -> str:
     """Columns of text, the first flush left and the others flush right."""
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return "\n".join(
-        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in cells
+        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:], strict=False)])
+        for row in cells
     )
 
 

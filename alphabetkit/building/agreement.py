@@ -2,12 +2,11 @@
 
 import os
 from collections.abc import Iterable
-from typing import TypeAlias
 
 from alphabetkit.errors import InputError
 from alphabetkit.storage.database import Database, read_database
 
-Place: TypeAlias = tuple[str, str]  # a stored database's path and digest
+type Place = tuple[str, str]  # a stored database's path and digest
 
 _OPEN_SHARDS = 8  # Dask counts mapped pages as a worker's memory, and restarts one that has too much
 

@@ -96,7 +96,7 @@ class Builder(NamedTuple):
         encoders = [track.alphabet for track in self.tracks if track.alphabet and not track.imported]
         return self.threads if all(alphabet.parallel for alphabet in encoders) else 1
 
-    def _from_files(self, job: Job, skipped: int) -> Generator[Piece, None, None]:
+    def _from_files(self, job: Job, skipped: int) -> Generator[Piece]:
         def piece(files: list[FileEntries]) -> Piece:
             record = Record(len(files))
             good = record.tally.accepted(files, self.options.strict)
@@ -115,7 +115,7 @@ class Builder(NamedTuple):
             )
             yield from ordered_map(piece, groups, self._encoding_threads)
 
-    def _from_databases(self, job: Job, skipped: int) -> Generator[Piece, None, None]:
+    def _from_databases(self, job: Job, skipped: int) -> Generator[Piece]:
         def piece(entries: Database) -> Piece:
             return self._packed(_as_stored(entries)), Record(1, [(entries.origin, "", len(entries))])
 

@@ -92,7 +92,7 @@ def main() -> None:
             app()
         finally:
             sys.stdout.flush()
-    except (BrokenPipeError, KeyboardInterrupt):  # the reader, such as head, or the user has had enough
+    except BrokenPipeError, KeyboardInterrupt:  # the reader, such as head, or the user has had enough
         pass
     except (AlphabetkitError, OSError) as error:
         sys.exit(f"alphabetkit: error: {error}")

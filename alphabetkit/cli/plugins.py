@@ -11,4 +11,4 @@ def plugins() -> None:
         rows.append((entry.kind, entry.name, entry.package.partition(" (")[0], description))
     widths = [max(len(row[column]) for row in rows) for column in range(3)]
     for *cells, description in rows:
-        typer.echo("  ".join([*map(str.ljust, cells, widths), description]).rstrip())
+        typer.echo("  ".join([*map(str.ljust, cells, widths, strict=False), description]).rstrip())

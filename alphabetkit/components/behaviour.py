@@ -6,7 +6,7 @@ The results themselves are kept, and not a hash of them, because another process
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from alphabetkit.components.tracks import encode_track
 from alphabetkit.errors import InputError, PluginError
 from alphabetkit.models import Model, packed, unpacked
 
-Observed: TypeAlias = dict[str, Array]  # the ``results``, and any inputs that are needed to get them again
+type Observed = dict[str, Array]  # the ``results``, and any inputs that are needed to get them again
 
 BEHAVIOUR = "behaviour"  # its key in a model's evidence
 PROBE = Path(__file__).with_name("probe.npz")  # stored fits depend on it, so it must never change

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import pluggy
 
@@ -20,7 +20,6 @@ from alphabetkit.components.vectors import EMBEDDING, from_model
 from alphabetkit.errors import InputError, PluginError, suggest
 from alphabetkit.models import Model
 
-AnyComponent = TypeVar("AnyComponent", bound=Component)
 THIS_PROCESS = "this process"
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]*")
 
@@ -48,7 +47,7 @@ _scripts: dict[
 _running = threading.RLock()
 
 
-def register(component: AnyComponent) -> AnyComponent:
+def register[AnyComponent: Component](component: AnyComponent) -> AnyComponent:
     """Make a component known to this process. A second call with its name replaces it, as in a notebook."""
     entry = _entry(component, THIS_PROCESS)
     for other in _installed():

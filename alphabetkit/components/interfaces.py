@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
 
-from alphabetkit.arrays import Array, lazy_property
+from alphabetkit.arrays import Array
 from alphabetkit.chains import Chains
 from alphabetkit.errors import PluginError, suggest
 from alphabetkit.models import Model, digest
@@ -193,7 +193,7 @@ class MatrixScorer(Scorer):
         parts = [matrix[first[:, k]].take(second[:, k], axis=1) for k, matrix in enumerate(self.matrices)]
         return np.asarray(np.sum(parts, axis=0, dtype=np.float32))
 
-    @lazy_property
+    @cached_property
     def fingerprint(self) -> str:
         """Also covers the matrices."""
         return digest(super().fingerprint, Model({"matrices": self.matrices}).fingerprint)

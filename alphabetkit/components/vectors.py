@@ -1,8 +1,10 @@
 """What is derived from another alphabet: its vectors clustered or scored directly, or its letters merged."""
 
+from functools import cached_property
+
 import numpy as np
 
-from alphabetkit.arrays import Array, lazy_property
+from alphabetkit.arrays import Array
 from alphabetkit.chains import Chains
 from alphabetkit.components.interfaces import Alphabet, Scorer
 from alphabetkit.components.tracks import encode_track
@@ -97,6 +99,6 @@ class EmbeddingScorer(Scorer):
         bins = (self.similarity(first, second) * np.float32(len(self._table))).astype(np.intp)
         return self._table.take(bins, mode="clip")
 
-    @lazy_property
+    @cached_property
     def _table(self) -> Array:
         return self.model["table"].astype(np.float32)

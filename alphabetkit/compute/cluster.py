@@ -7,21 +7,19 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
-from functools import cache
+from functools import cache, cached_property
 from importlib import metadata
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
-from alphabetkit.arrays import lazy_property
 from alphabetkit.atomic import scratch_folder
 from alphabetkit.errors import AlphabetkitError, InputError, import_extra
 
 if TYPE_CHECKING:
     from distributed import Client
 
-Scheduler: TypeAlias = "str | Client | Cluster | None"
-Result = TypeVar("Result")
+type Scheduler = "str | Client | Cluster | None"
 
 _log = logging.getLogger(__name__)
 # A task travels as text: code would not load on another Python, nor a function's name on a scheduler that lacks it.
@@ -40,12 +38,14 @@ class Cluster:
         with self._explaining():
             return max(1, sum(self._client.nthreads().values()))
 
-    @lazy_property
+    @cached_property
     def folder(self) -> Path:
         """For files that workers must read. It is in the working folder, since each machine has its own /tmp."""
         return self._cleanup.enter_context(scratch_folder(Path.cwd()))
 
-    def map(self, function: Callable[..., Result], tasks: Iterable[tuple[Any, ...]]) -> Iterator[Result]:
+    def map[Result](
+        self, function: Callable[..., Result], tasks: Iterable[tuple[Any, ...]]
+    ) -> Iterator[Result]:
         """``function(*task)`` for each task, in order, running only a few ahead of the reader.
 
         The function stands at a module's top level and uses one thread. If a worker dies its tasks run again, so

@@ -119,11 +119,11 @@ def _compile(function: Function, args: tuple[Any, ...]) -> Function:
         with event.install_listener("numba:compile", _Announcer()):
             try:
                 cached.compile(types)
-            except (EOFError, UnpicklingError, ImportError, AttributeError):  # the entry is damaged
+            except EOFError, UnpicklingError, ImportError, AttributeError:  # the entry is damaged
                 cached.recompile()
                 cached.compile(types)
         return cached
-    except (RuntimeError, OSError):  # no folder is writable, or the disk is full
+    except RuntimeError, OSError:  # no folder is writable, or the disk is full
         _say_once("compiled code cannot be kept for later runs; set NUMBA_CACHE_DIR to a folder with room")
         uncached = numba.njit(named, nogil=True, **_OPTIONS)
         uncached.compile(types)

@@ -12,18 +12,16 @@ import sys
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from alphabetkit.errors import AlphabetkitError
-
-Result = TypeVar("Result")
 
 
 class WorkerError(AlphabetkitError):
     """The function raised an exception, or its process ended."""
 
 
-class Workers(Generic[Result]):
+class Workers[Result]:
     """Processes that run a module's top-level function. One starts for each thread that calls at once."""
 
     def __init__(self, function: Callable[..., Result], **environment: str) -> None:
@@ -49,7 +47,7 @@ class Workers(Generic[Result]):
             pickle.dump(args, worker.stdin)
             worker.stdin.flush()
             result, failure = pickle.load(worker.stdout)
-        except (EOFError, BrokenPipeError, pickle.UnpicklingError, ValueError):  # the last for a closed pipe
+        except EOFError, BrokenPipeError, pickle.UnpicklingError, ValueError:  # the last for a closed pipe
             _stop(worker)
             raise WorkerError("the other process crashed") from None
         self._idle.append(worker)

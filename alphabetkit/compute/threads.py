@@ -13,12 +13,9 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, wait
 from contextlib import closing
 from queue import SimpleQueue
-from typing import Any, TypeVar
+from typing import Any
 
 from alphabetkit.errors import AlphabetkitError, InputError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _CLOSING_SECONDS, _FORKING_SECONDS = 0.3, 60  # how long each waits for tasks to end
 _unfinished: set[Future[Any]] = set()
@@ -36,7 +33,7 @@ def thread_count(threads: int | None = None) -> int:
     return threads
 
 
-def ordered_map(
+def ordered_map[Item, Result](
     function: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None
 ) -> Iterator[Result]:
     """``map`` on threads, in order. It runs only a few items ahead of its reader, so results stream."""
@@ -54,7 +51,7 @@ def ordered_map(
             yield pending.popleft().result()
 
 
-def interruptibly(function: Callable[..., Result], *args: Any) -> Result:
+def interruptibly[Result](function: Callable[..., Result], *args: Any) -> Result:
     """``function(*args)`` on another thread, which leaves this one free to take Ctrl-C."""
     with closing(_Pool(1)) as pool:
         return pool.submit(function, *args).result()
@@ -86,7 +83,7 @@ class _Pool:
         self._threads: list[threading.Thread] = []
         _open_pools.add(self)
 
-    def submit(self, function: Callable[..., Result], *args: Any) -> Future[Result]:
+    def submit[Result](self, function: Callable[..., Result], *args: Any) -> Future[Result]:
         if os.getpid() != self._process:
             raise AlphabetkitError("a stream cannot be read on in a forked process; start a new one there")
         future: Future[Result] = Future()

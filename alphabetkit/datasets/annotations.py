@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import zip_longest
-from typing import TypeAlias
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from alphabetkit.datasets.splits import SPLITS, split_name
 from alphabetkit.errors import InputError
 from alphabetkit.reading.tables import first_rows, read_table
 
-Annotations: TypeAlias = str | os.PathLike[str] | Mapping[str, str]
+type Annotations = str | os.PathLike[str] | Mapping[str, str]
 
 _HEADINGS = {
     "name": ("domain", "id", "sid", "domain id", "entry", "structure", "file", "protein", "pdb"),

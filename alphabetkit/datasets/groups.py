@@ -1,10 +1,11 @@
 """The three nested levels of groups that labels stand for."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from alphabetkit.arrays import Array, frozen, lazy_property
+from alphabetkit.arrays import Array, frozen
 
 LEVELS = ("family", "superfamily", "fold")
 NO_GROUP = "?"  # as a label's last part: the chain has no known family
@@ -47,14 +48,14 @@ class Groups:
         families, superfamilies, folds = map(frozen, levels)
         return cls(families, superfamilies, folds, (not is_alone.all(), True, has_folds))
 
-    @lazy_property
+    @cached_property
     def sizes(self) -> Array:
         """``(chains, 3)``: the size of its family, superfamily and fold, itself included."""
         return np.column_stack(
             [np.bincount(ids)[ids] for ids in (self.families, self.superfamilies, self.folds)]
         )
 
-    @lazy_property
+    @cached_property
     def is_query(self) -> Array:
         return np.diff(self.sizes, prepend=1)[:, list(self.has_level)].min(axis=1) > 0
 

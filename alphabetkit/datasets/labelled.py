@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
-from alphabetkit.arrays import Array, chosen_indexes, frozen, lazy_property
+from alphabetkit.arrays import Array, chosen_indexes, frozen
 from alphabetkit.chains import Chains
 from alphabetkit.datasets.alignments import aligned_columns
 from alphabetkit.datasets.groups import Groups, class_names, fold_labels
@@ -47,7 +48,7 @@ class Dataset:
         """The structures. Every array here has an entry for each, in their order."""
         return self.database.chains
 
-    @lazy_property
+    @cached_property
     def groups(self) -> Groups:
         """The labels as numbers, with the sizes of the groups."""
         return Groups.of(self.labels)
@@ -67,22 +68,22 @@ class Dataset:
         """``(chains,)`` integers, equal for chains of one fold."""
         return self.groups.folds
 
-    @lazy_property
+    @cached_property
     def classes(self) -> Array:
         """``(chains,)`` strings: the kind of protein, such as ``all-α``."""
         return class_names(self.labels)
 
-    @lazy_property
+    @cached_property
     def alignments(self) -> pa.Table:
         """The reference alignments: ``query``, ``target``, ``qtmscore``, ``ttmscore``, ``rmsd``, ``cigar``."""
         return self.load_alignments()
 
-    @lazy_property
+    @cached_property
     def name_index(self) -> NameIndex:
         """Finds a chain by its name, as other tools write it."""
         return NameIndex(self.chains.names, absent=self.left_out)
 
-    @lazy_property
+    @cached_property
     def scope_folds(self) -> Array:
         """``(chains,)`` strings like ``a.1``, which mean the same in any dataset; empty unless these are SCOPe's."""
         return (
@@ -99,7 +100,7 @@ class Dataset:
         known = np.isin(self.folds, self.folds[owners[marks[places] == own]])
         return known | np.isin(self.scope_folds, list(folds - {""}))
 
-    @lazy_property
+    @cached_property
     def _marks(self) -> tuple[Array, Array]:
         return marks_in(self.chains)
 

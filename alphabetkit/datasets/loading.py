@@ -5,7 +5,6 @@ import os
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -28,7 +27,7 @@ from alphabetkit.errors import InputError
 from alphabetkit.storage.database import Database
 from alphabetkit.storage.opening import open_database
 
-DatasetSource: TypeAlias = str | os.PathLike[str] | Dataset | None
+type DatasetSource = str | os.PathLike[str] | Dataset | None
 
 BUILT_IN = Path(__file__).with_name("builtin")
 SCOPE40 = "scope40"

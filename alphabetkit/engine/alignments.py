@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from alphabetkit.arrays import Array, lazy_property, offsets_of, rows_of
+from alphabetkit.arrays import Array, offsets_of, rows_of
 from alphabetkit.compute.jit import compiled
 
 
@@ -52,7 +53,7 @@ class Alignments:
         spans = np.column_stack([offsets[:-1], offsets[1:]])
         return Alignments(self.queries[chosen], self.targets[chosen], self.scores[chosen], spans, pairs)
 
-    @lazy_property
+    @cached_property
     def bounds(self) -> tuple[Array, Array]:
         """The ``(n, 2)`` first aligned positions, and the last. No path may be empty."""
         return self.pairs[self.spans[:, 0]], self.pairs[self.spans[:, 1] - 1]

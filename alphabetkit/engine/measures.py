@@ -1,11 +1,12 @@
 """The measures of alignments by name, each computed when it is first read."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from alphabetkit.arrays import Array, lazy_property, offsets_of, runs
+from alphabetkit.arrays import Array, offsets_of, runs
 from alphabetkit.chains import Chains
 from alphabetkit.compute.scratch import scratch
 from alphabetkit.engine import lddt, superposition
@@ -74,7 +75,7 @@ class Measures(Mapping[str, Array]):
             raise MethodError("this measure scores letters, so it needs a method")
         return self._aligner
 
-    @lazy_property
+    @cached_property
     def counts(self) -> Array:
         """``(alignments, 6)``, as ``path_counts`` gives them."""
         counts = np.zeros((len(self.alignments), 6), np.int64)
@@ -89,14 +90,14 @@ class Measures(Mapping[str, Array]):
         )
         return counts
 
-    @lazy_property
+    @cached_property
     def paired(self) -> Paired:
         ca = self.chains[QUERY].ca, self.chains[TARGET].ca
         return Paired(
             *ca, self.starts(QUERY), self.starts(TARGET), self.alignments.spans, self.alignments.pairs
         )
 
-    @lazy_property
+    @cached_property
     def channel_sums(self) -> Array:
         aligner, scores = self.aligner, self.aligner.scoring.aligning
         sums = np.zeros((2, len(self.alignments), len(scores.matrices)))

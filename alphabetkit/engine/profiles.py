@@ -56,8 +56,8 @@ def profiles_of(scoring: Scoring, queries: Database) -> Profiles | None:
                 f"make them again with --method {scoring.method.name}"
             )
         shares = np.split(queries.track(track), len(scorer.matrices), axis=1)
-        own = list(map(_scores, shares, scorer.matrices))
-        letters = np.column_stack(list(map(_nearest_letters, own, scorer.matrices)))
+        own = list(map(_scores, shares, scorer.matrices, strict=True))
+        letters = np.column_stack(list(map(_nearest_letters, own, scorer.matrices, strict=True)))
         consensus.append(letters.astype(queries.track(scorer.alphabet).dtype))
         scores += own
     return Profiles(scores, consensus)

@@ -1,6 +1,8 @@
 """A method's substitution matrices on the grid of each of its stages."""
 
-from alphabetkit.arrays import Array, lazy_property, offsets_of
+from functools import cached_property
+
+from alphabetkit.arrays import Array, offsets_of
 from alphabetkit.components.interfaces import MatrixScorer
 from alphabetkit.engine.letters import Encoded, Letters
 from alphabetkit.engine.seeds import can_seed
@@ -32,11 +34,11 @@ class Scoring:
         """A column for each of ``weighted``."""
         return Letters([database.track(scorer.alphabet, threads=threads) for scorer in self.scorers.values()])
 
-    @lazy_property
+    @cached_property
     def aligning(self) -> MatrixScores:
         return MatrixScores(self.weighted, self.method.gap_open, self.method.gap_extend, self.method.grid)
 
-    @lazy_property
+    @cached_property
     def sequence_channel(self) -> int | None:
         """The first that is one matrix of letters made from amino acids alone."""
         for k, scorer in self.scorers.items():
@@ -53,7 +55,7 @@ class Scoring:
         """That channel's place in ``weighted``."""
         return int(self.first_matrices[list(self.scorers).index(self.sequence_channel or 0)])
 
-    @lazy_property
+    @cached_property
     def by_sequence(self) -> MatrixScores | None:
         """That channel alone, if there is one."""
         if self.sequence_channel is None:
@@ -61,7 +63,7 @@ class Scoring:
         k = self.sequence_column
         return MatrixScores([(1, self.weighted[k][1])], *_SEQUENCE_GAPS, 1, columns=slice(k, k + 1))
 
-    @lazy_property
+    @cached_property
     def seeding(self) -> dict[int, Array]:
         """By their place in ``weighted``, the matrices of the first alphabet that can make seeds; or none."""
         for first, scorer in zip(self.first_matrices.tolist(), self.scorers.values(), strict=True):
@@ -69,14 +71,14 @@ class Scoring:
                 return dict(enumerate(scorer.matrices, first))
         return {}
 
-    @lazy_property
+    @cached_property
     def scanning(self) -> MatrixScores:
         method = self.method
         if method.scan_settings == (method.gap_open, method.gap_extend, method.grid):
             return self.aligning
         return MatrixScores(self.weighted, *method.scan_settings)
 
-    @lazy_property
+    @cached_property
     def realigning(self) -> MatrixScores:
         settings = self.method.realign
         assert settings

@@ -1,11 +1,12 @@
 """A method's scores as integers on its grid, in the narrowest type that holds them."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from alphabetkit.arrays import Array, frozen, lazy_property, offsets_of
+from alphabetkit.arrays import Array, frozen, offsets_of
 from alphabetkit.compute.jit import compiled
 from alphabetkit.compute.simd import aligned_empty, lane_count
 from alphabetkit.engine.profile import Lookup
@@ -90,7 +91,7 @@ class MatrixScores(GridScores):
     def symmetric(self) -> bool:
         return all(np.array_equal(matrix, matrix.T) for matrix in self.matrices)
 
-    @lazy_property
+    @cached_property
     def flat(self) -> tuple[Array, Array]:
         """All the matrices' cells end to end, and a row for each matrix of its start and its size."""
         starts = offsets_of([matrix.size for matrix in self.matrices])[:-1]

@@ -1,10 +1,11 @@
 """A family's multiple alignment, and the files that it can be written as."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from alphabetkit.arrays import Array, lazy_property
+from alphabetkit.arrays import Array
 from alphabetkit.atomic import Output, suffix_of, writing_to
 from alphabetkit.building.recipe import AlphabetReference
 from alphabetkit.components.catalog import get_alphabet
@@ -61,13 +62,13 @@ class MultipleAlignment:
             rows[name] = row.tobytes().decode("utf-32-le")
         return rows
 
-    @lazy_property
+    @cached_property
     def occupancy(self) -> Array:
         """For each column, the share of the related members that have a residue in it."""
         own = self._columns.of_residues[self.is_related.repeat(self.members.lengths)]
         return np.bincount(own, minlength=self._columns.width) / self.is_related.sum()
 
-    @lazy_property
+    @cached_property
     def lddt(self) -> Array:
         """For each column, the mean lDDT between the related members that have it; NaN where fewer than two do."""
         require_coordinates(self.members, "lDDT")
@@ -75,13 +76,13 @@ class MultipleAlignment:
             self._columns, self.members, np.flatnonzero(self.is_related), self._threads
         )
 
-    @lazy_property
+    @cached_property
     def motions(self) -> Array:
         """``(members, 3, 4)``: ``motion[:, :3] @ x + motion[:, 3]`` moves a member onto the centre."""
         require_coordinates(self.members, "superposing")
         return geometry.motions_onto(self.centre, self._columns, self.members)
 
-    @lazy_property
+    @cached_property
     def distances(self) -> Array:
         """``(members, members)``: 1 − the TM-score by the shorter chain, or with no coordinates 1 − identity."""
         return geometry.distances_of(self._columns, self.members, self._threads)

@@ -1,10 +1,11 @@
 """Members in columns, and the pairwise alignments that those imply."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from alphabetkit.arrays import Array, lazy_property, offsets_of, rows_of
+from alphabetkit.arrays import Array, offsets_of, rows_of
 from alphabetkit.engine.alignments import Alignments
 
 
@@ -15,7 +16,7 @@ class Columns:
     of_residues: Array
     offsets: Array
 
-    @lazy_property
+    @cached_property
     def width(self) -> int:
         return int(self.of_residues.max()) + 1
 

@@ -5,7 +5,7 @@ import json
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +22,6 @@ from alphabetkit.fitting.statistics import describe_matrix
 from alphabetkit.models import Model
 from alphabetkit.training_set import TrainingSet
 
-Fitted = TypeVar("Fitted", bound=Alphabet | Scorer)
 _MATRIX_KEYS = ("matrix", "background")
 _log = logging.getLogger(__name__)
 
@@ -67,7 +66,7 @@ def fit_scorer(
     return with_evidence(scorer.using(run_fit(scorer, data, seed, threads, settings)), data)
 
 
-def with_evidence(fitted: Fitted, data: TrainingSet) -> Fitted:
+def with_evidence[Fitted: Alphabet | Scorer](fitted: Fitted, data: TrainingSet) -> Fitted:
     """With a model that remembers the chains that it saw, and the letters or scores that it gave."""
     evidence = {SEEN: packed_seen(data.chains)}
     if observed := observe_track(fitted, data.chains):
@@ -99,7 +98,7 @@ def call_fit(
     fit: Callable[..., Any] = component.fit
     try:
         model = fit(*inputs, **settings, **{key: offered[key] for key in declared & set(offered)})
-    except (AlphabetkitError, MemoryError):
+    except AlphabetkitError, MemoryError:
         raise
     except Exception as error:
         raise PluginError(f"{subject} failed: {type(error).__name__}: {error}") from error

@@ -1,13 +1,13 @@
 """Vectors in space as tuples, for use inside compiled code, where they cost no allocation."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from alphabetkit.arrays import Array
 from alphabetkit.compute.jit import inlined
 
-Vector: TypeAlias = tuple[Any, Any, Any]
+type Vector = tuple[Any, Any, Any]
 
 
 @inlined

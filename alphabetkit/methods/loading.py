@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 from weakref import WeakKeyDictionary, WeakSet
 
 from alphabetkit.components import catalog
@@ -27,9 +27,8 @@ from alphabetkit.storage.lookup import ImportedAlphabet, imported_alphabets
 from alphabetkit.storage.opening import named_letters
 from alphabetkit.training_set import TrainingSet
 
-MethodSource: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | Method
-Training: TypeAlias = Callable[..., TrainingSet] | None  # as Dataset.training_set
-Found = TypeVar("Found")
+type MethodSource = str | os.PathLike[str] | Mapping[str, Any] | Method
+type Training = Callable[..., TrainingSet] | None  # as Dataset.training_set
 
 FITTED_FOLDER = Path(__file__).with_name("fitted")  # the model files that the registry names
 letter_files: WeakKeyDictionary[Alphabet, Path] = WeakKeyDictionary()  # where ``NAME=FILE`` found each
@@ -129,7 +128,7 @@ def build_method(
             table[key] = parameters[key].pop("name")
     checked = validate(table, name)
 
-    def found(key: str, find: Callable[[Any], Found], reference: str) -> Found:
+    def found[Found](key: str, find: Callable[[Any], Found], reference: str) -> Found:
         try:
             result: Any = find(_beside(folder, reference))
             return result.with_parameters(**parameters[key]) if parameters.get(key) else result

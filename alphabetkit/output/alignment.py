@@ -5,7 +5,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -28,9 +28,7 @@ _SCORE_MARKS, _SCORE_EDGES = np.array(list("x .+#")), (-1, 0, 1, 2)
 _LEGEND = "Weighted scores in half-bits: # above 2, + above 1, . above 0, x for -1 or less."
 _DISTANCE_LEGEND = "Distances of superposed Cα are in Å, rounded down; 9 is 9 or more."
 
-_Row: TypeAlias = tuple[
-    str, Array, Array | None
-]  # its label, its cells, and the positions to print at its ends
+type _Row = tuple[str, Array, Array | None]  # its label, its cells, and the positions to print at its ends
 
 
 @dataclass(frozen=True, eq=False, repr=False)

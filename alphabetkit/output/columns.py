@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from alphabetkit.errors import InputError, suggest
 from alphabetkit.searching.complex_hits import assigned_chains
 from alphabetkit.searching.hits import Hits
 
-Values: TypeAlias = Array | list[str]
+type Values = Array | list[str]
 
 TEXT, INTEGER, DECIMAL, SCIENTIFIC = "%s", "%.0f", "%.3f", "%.3E"
 ROTATION, SHIFT = ",".join(["%.5f"] * 9), ",".join(["%.5f"] * 3)  # a row of numbers in one cell

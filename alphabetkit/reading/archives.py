@@ -125,7 +125,7 @@ class _StrictMember(tarfile.TarInfo):
     def fromtarfile(cls, archive: tarfile.TarFile) -> "_StrictMember":
         try:
             return super().fromtarfile(archive)
-        except (tarfile.EOFHeaderError, tarfile.EmptyHeaderError):  # type: ignore[attr-defined]  # zeros, or no more
+        except tarfile.EOFHeaderError, tarfile.EmptyHeaderError:  # type: ignore[attr-defined]  # zeros, or no more
             raise
         except tarfile.HeaderError as error:
             raise tarfile.ReadError(error) from error

@@ -1,12 +1,9 @@
 """Cutting a stream into batches of bounded size."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 
-def grouped(
+def grouped[Item](
     items: Iterable[Item],
     weight: Callable[[Item], int],
     limit: int,

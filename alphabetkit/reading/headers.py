@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 _LONGEST = 1000  # characters of a description
 _OLD_LINE_NUMBER = re.compile(rb"\d\w{3} *\d+")  # in columns 73-80
@@ -37,7 +37,7 @@ def pdb_header(lines: Iterable[bytes]) -> Header:
         text = line[10 : 72 if _OLD_LINE_NUMBER.fullmatch(line, 72, 80) else None].strip()
         records[line[:5]] += text if text.endswith(b"-") else text + b" "
     title, compound, source = (records[k].decode(errors="replace") for k in (b"TITLE", b"COMPN", b"SOURC"))
-    molecules, sources, chains = _specified(compound), _specified(source), {}
+    molecules, sources, chains = _specified(compound), _specified(source), dict[str, Any]()
     others = _molecule(title or ("" if molecules else compound))
     for key, fields in molecules.items():
         taxon = sources.get(key, {}).get("ORGANISM_TAXID", "")

@@ -110,7 +110,7 @@ def _integers(body: str, subject: str) -> Array:
     try:
         tokens = body.replace(",", " ").split(None, MAX_CHAIN_LENGTH)
         return np.array([token.split(":") for token in tokens], np.int64)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise InputError(
             f"{subject}: expected a whole number for each of up to {MAX_CHAIN_LENGTH:,} residues, "
             "or as many joined by ':'"

@@ -7,7 +7,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from alphabetkit.reading.mmcif import block_of, parse_mmcif
 from alphabetkit.reading.options import ReadOptions
 from alphabetkit.reading.plddt import claim_of_cif
 
-InMemory: TypeAlias = Any  # the libraries' types cannot be named without importing them
+type InMemory = Any  # the libraries' types cannot be named without importing them
 IN_MEMORY = "a structure in memory"
 _LABELS = ("pdbx_pdb_model_num", "auth_asym_id", "auth_seq_id", "pdbx_pdb_ins_code", "label_comp_id")
 

@@ -62,7 +62,7 @@ def chains_of(files: Sequence[FileEntries]) -> Chains:
     return rounded(with_backbone(joined(files)))
 
 
-def _read(items: list[Any], options: ReadOptions, threads: int | None) -> Generator[FileEntries, None, None]:
+def _read(items: list[Any], options: ReadOptions, threads: int | None) -> Generator[FileEntries]:
     for in_memory, group in groupby(items, lambda item: isinstance(item, Structure)):
         if in_memory:
             yield from (structure.entries(options) for structure in group)

@@ -23,7 +23,7 @@ def blaming(origin: object, what: str = "damaged or cut off") -> Iterator[None]:
     """Name ``origin`` in whatever a decoding library raises: each has its own kinds of error."""
     try:
         yield
-    except (AlphabetkitError, MemoryError):
+    except AlphabetkitError, MemoryError:
         raise
     except Exception as error:
         reason = error.strerror if isinstance(error, OSError) and error.errno else f"{what} ({error})"

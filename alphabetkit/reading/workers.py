@@ -19,7 +19,7 @@ _LARGE_BYTES = 2**24  # a parser could take seconds over such a file, and would 
 
 def read_all(
     sources: Iterable[Source], options: ReadOptions, threads: int | None, turns: Semaphore | None = None
-) -> Generator[FileEntries, None, None]:
+) -> Generator[FileEntries]:
     """The entries of every source, in order. A small job is done in this process.
 
     Args:

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from alphabetkit.arrays import Array, lazy_property
+from alphabetkit.arrays import Array
 from alphabetkit.engine.alignments import Alignments
 from alphabetkit.engine.measures import Measures
 from alphabetkit.methods.method import Method
@@ -62,7 +63,7 @@ class Hits:
             return np.full(len(self), np.nan)
         return self.method.calibration.evalues(self.bits, len(self.targets), self.targets.residues)
 
-    @lazy_property
+    @cached_property
     def measures(self) -> Measures:
         targets, places = at_hand(self.targets, self.alignments.targets)
         return Measures(replace(self.alignments, targets=places), self.queries, targets)

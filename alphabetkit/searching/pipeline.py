@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
-from alphabetkit.arrays import Array, lazy_property, runs
+from alphabetkit.arrays import Array, runs
 from alphabetkit.engine.aligner import Aligner
 from alphabetkit.engine.measures import QUERY, TARGET
 from alphabetkit.engine.profiles import profiled
@@ -33,13 +34,13 @@ class Search:
     def __init__(self, job: Job, queries: Database) -> None:
         self.job, self.queries, self.regions = job, queries, regions_of(job.scoring, queries, job.by_domains)
 
-    @lazy_property
+    @cached_property
     def letters(self) -> Queries:
         return Queries.of(
             self.job.scoring, self.regions, self.regions.kinds == Kind.SEQUENCE, self.regions.profiles
         )
 
-    @lazy_property
+    @cached_property
     def chance(self) -> decoys.Chance:
         """For each region."""
         calibration, shapes = self.job.method.calibration, self.regions.kinds != Kind.SEQUENCE

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
-from alphabetkit.arrays import Array, batches, lazy_property
+from alphabetkit.arrays import Array, batches
 from alphabetkit.engine.profiles import check_profiling
 from alphabetkit.engine.scoring import Scoring
 from alphabetkit.errors import InputError, MethodError
@@ -73,11 +74,11 @@ class Job:
         self.queries.check_unchanged()
         self.targets.check_unchanged()
 
-    @lazy_property
+    @cached_property
     def scoring(self) -> Scoring:
         return Scoring(self.method)
 
-    @lazy_property
+    @cached_property
     def scanner(self) -> Scanner:
         return Scanner(self.scoring, self.targets, self.selection.among(self.targets))
 

@@ -6,12 +6,12 @@ by seeds or by a sketch, and scored only against the best few.
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from alphabetkit.arrays import Array, batches, lazy_property, offsets_of, rows_of
+from alphabetkit.arrays import Array, batches, offsets_of, rows_of
 from alphabetkit.compute.jit import compiled
 from alphabetkit.compute.threads import ordered_map
 from alphabetkit.engine.aligner import Aligner
@@ -89,7 +89,7 @@ class Queries:
         by_sequence = np.concatenate([part.by_sequence for part in parts])
         return cls(np.concatenate([part.letters for part in parts]), offsets, by_sequence)
 
-    @lazy_property
+    @cached_property
     def lengths(self) -> Array:
         return np.diff(self.offsets)
 
@@ -197,7 +197,7 @@ class Scanner:
                 if len(found.tickets):
                     yield found
 
-    @lazy_property
+    @cached_property
     def _sample(self) -> _Targets:
         """Drawn by a fixed rule, so that a query's hits depend on no other query and on no division of the work."""
         golden = np.arange(_SAMPLE) * (np.sqrt(5) - 1) / 2 % 1

@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from enum import IntEnum
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from alphabetkit.arrays import Array, frozen, lazy_property, offsets_of
+from alphabetkit.arrays import Array, frozen, offsets_of
 from alphabetkit.chains import Chains
 from alphabetkit.components.interfaces import Alphabet
 from alphabetkit.engine.alignments import Alignments
@@ -65,7 +66,7 @@ class Regions:
         self._tracks: dict[str, Array] = {}
         self._of_entries, self.profiles = profiles, profiles and profiles.take(self._rows)
 
-    @lazy_property
+    @cached_property
     def chains(self) -> Chains:
         """With no atoms but Cα, which is all that alignments are measured by."""
         whole = self.database.chains

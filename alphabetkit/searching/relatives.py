@@ -38,7 +38,7 @@ def found_by_each(hits: Hits) -> list[Found]:
     hits = hits.take(hits.order(by_pair=True))
     ends = hits.alignments.queries.searchsorted(range(1, len(hits.queries)))
     columns = hits.alignments.targets.astype(np.int32), hits.bits.astype(np.float32), hits.alignments.extents
-    return list(map(Found, *(np.split(column, ends) for column in columns)))
+    return list(map(Found, *(np.split(column, ends) for column in columns), strict=True))
 
 
 class Relatives:

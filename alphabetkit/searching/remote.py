@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, product, tee
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -25,8 +25,8 @@ from alphabetkit.searching.sharing import Shared, received, share, share_array
 from alphabetkit.searching.shortlists import Shortlists, best_first
 
 # What the workers share; the job's limits; and the file of the chosen queries' indexes, unless all are chosen.
-_Job: TypeAlias = tuple[Shared, tuple[Any, ...], str | None]
-_Finish: TypeAlias = tuple[str, tuple[Any, ...]]
+type _Job = tuple[Shared, tuple[Any, ...], str | None]
+type _Finish = tuple[str, tuple[Any, ...]]
 
 _TASK_SHARDS, _TASK_QUERIES = 16, 512  # the most in one scan
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain
 from operator import call
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -25,14 +25,13 @@ from alphabetkit.searching.selection import Selection
 from alphabetkit.searching.shortlists import Shortlists, best_first
 from alphabetkit.storage.database import Database
 
-Result = TypeVar("Result")
 Task = Callable[[], Hits]
 
 
 _MEMBERS = Selection(max_hits=1000, evalue=0.1)  # the hits that a profile is made of
 
 
-def run_job(
+def run_job[Result](
     job: Job,
     finish: Callable[..., Result],
     *arguments: Any,
@@ -58,7 +57,7 @@ def run_job(
             yield from run_here(job, lambda hits: finish(hits, *arguments), indexes, threads, advance)
 
 
-def run_here(
+def run_here[Result](
     job: Job,
     finish: Callable[[Hits], Result],
     chosen: Sequence[int] | Array,

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import TypeAlias
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from alphabetkit.searching.hits import Hits
 from alphabetkit.searching.regions import Kind, Regions
 from alphabetkit.storage.database import Database
 
-Merit: TypeAlias = Callable[[Hits], Array]  # a number for each hit; larger is better
+type Merit = Callable[[Hits], Array]  # a number for each hit; larger is better
 
 
 def taxa_of(database: Database) -> Array:

@@ -3,7 +3,6 @@
 import secrets
 from functools import lru_cache
 from pathlib import Path
-from typing import TypeAlias
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -20,7 +19,7 @@ from alphabetkit.models import digest
 from alphabetkit.storage.database import Database
 from alphabetkit.storage.stored import LookedUp
 
-Shared: TypeAlias = tuple[str, str, tuple[Place, ...]]  # the method's file and fingerprint, and the databases
+type Shared = tuple[str, str, tuple[Place, ...]]  # the method's file and fingerprint, and the databases
 
 _written: WeakKeyDictionary[Cluster, dict[object, Place]] = WeakKeyDictionary()
 

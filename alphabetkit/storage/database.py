@@ -3,13 +3,14 @@
 import os
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 from numpy.typing import ArrayLike
 
-from alphabetkit.arrays import Array, chosen_indexes, gathered_rows, lazy_property, offsets_of
+from alphabetkit.arrays import Array, chosen_indexes, gathered_rows, offsets_of
 from alphabetkit.chains import Chains, gathered
 from alphabetkit.components.interfaces import Alphabet
 from alphabetkit.errors import InputError
@@ -68,7 +69,7 @@ class Database:
         """Whether ``chains`` and ``track`` are sure to fit in memory."""
         return self.shard_count == 1
 
-    @lazy_property
+    @cached_property
     def chains(self) -> Chains:
         """The entries."""
         return gathered([self._shard(index).chains for index in range(self.shard_count)])
@@ -83,7 +84,7 @@ class Database:
         """``(entries,)`` int64, in residues."""
         return self.chains.lengths
 
-    @lazy_property
+    @cached_property
     def taxonomy(self) -> Taxonomy:
         """The ``name`` and ``lineage`` of its entries' taxa, and which lie ``within`` a clade. False if it has none."""
         return Taxonomy.joined(source.taxonomy() for source in self.sources)

@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from alphabetkit.arrays import Array, lazy_property
+from alphabetkit.arrays import Array
 from alphabetkit.benchmarking.methods import query_sensitivity
 from alphabetkit.benchmarking.results import write_table
 from alphabetkit.components.behaviour import BEHAVIOUR, Observed, packed_behaviour, unpacked_behaviour
@@ -118,7 +118,7 @@ class Trials:
         write_table(self.table(), path)
         self._checkpoint.unlink(missing_ok=True)
 
-    @lazy_property
+    @cached_property
     def _pairs(self) -> tuple[Array, Array]:
         """The paper's pairs, as indexes into the dataset, and the lDDT of their reference alignments."""
 

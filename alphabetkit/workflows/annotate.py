@@ -79,9 +79,7 @@ def annotate(
         return form.write(pieces, output)
 
 
-def _pieces(
-    request: Request, labels: Annotations | None, form: Form, threads: int | None
-) -> Generator[Any, None, None]:
+def _pieces(request: Request, labels: Annotations | None, form: Form, threads: int | None) -> Generator[Any]:
     with request.opened(form.names, threads) as job:
         known, annotated = None, 0
         if labels is not None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from dataclasses import replace
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -24,12 +24,11 @@ if TYPE_CHECKING:
     from alphabetkit.complexes.alignment import ComplexAlignment
     from alphabetkit.searching.complex_hits import ComplexHits
 
-Result = TypeVar("Result")
 
 _WAVE_CHAINS = 256  # so many chains' hits are in memory at once
 
 
-def run_complexes(
+def run_complexes[Result](
     job: Job,
     finish: Callable[..., Result],
     *arguments: Any,
@@ -55,7 +54,7 @@ def run_complexes(
         return finish(complex_hits(job, queries.chains([k]), groups[k], found, targets), *arguments)
 
     parts = run_job(_for_chains(job), by_query, chosen=chosen, threads=threads, scheduler=scheduler)
-    with closing(cast("Generator[list[ChainHits], None, None]", parts)):
+    with closing(cast("Generator[list[ChainHits]]", parts)):
         found = chain.from_iterable(parts)
         for wave in batches(np.array(list(map(len, groups))), _WAVE_CHAINS):
             tasks = [(k, list(islice(found, len(groups[k])))) for k in range(wave.start, wave.stop)]

@@ -178,7 +178,7 @@ def _pieces(
     scheduler: Scheduler,
     superposed: str | os.PathLike[str] | None = None,
     most: int = 0,
-) -> Generator[Any, None, None]:
+) -> Generator[Any]:
     run: Any = run_job
     if request.complexes:
         from alphabetkit.workflows.complexes import run_complexes as run  # it imports scipy

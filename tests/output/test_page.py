@@ -168,7 +168,9 @@ def test_a_large_page_keeps_coordinates_for_the_best_hits_and_a_huge_one_is_refu
 
 
 def test_labels_are_on_the_bars_and_a_query_without_hits_is_listed(visit, chains, tmp_path):
-    ak.annotate(chains[:2], replace(chains[1], description=MARKUP), method=METHOD, output=tmp_path / "domains.html")
+    ak.annotate(
+        chains[:2], replace(chains[1], description=MARKUP), method=METHOD, output=tmp_path / "domains.html"
+    )
     tab = visit(tmp_path / "domains.html")
     assert tab.text_content("#map .bar") == MARKUP
     tab.click("#queries tbody tr")

@@ -1,12 +1,9 @@
 import gzip
 import logging
 import os
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from threading import Event
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +11,7 @@ import pytest
 
 import alphabetkit as ak
 from alphabetkit.arrays import offsets_of
-from alphabetkit.chains import ATOMS, LazyChains
+from alphabetkit.chains import ATOMS
 from alphabetkit.reading.precision import rounded
 from alphabetkit.storage import container
 from alphabetkit.storage.files import write_database
@@ -238,23 +235,3 @@ def test_a_file_that_is_replaced_by_renaming_or_removed_stays_whole(path, chains
     database.check_unchanged()
     path.unlink()
     assert_same(database.chains, chains)
-
-
-def test_a_lazy_value_waits_for_no_other_thread(path):
-    """``cached_property`` would, in Python 3.11, and a child forked just then would wait for ever."""
-    entered, done = Event(), Event()
-
-    class Stalling(Sequence):
-        def __len__(self):
-            entered.set()
-            assert done.wait(10)
-            return 1
-
-        def __getitem__(self, index):
-            return [0][index]
-
-    with ThreadPoolExecutor(1) as pool:
-        stalled = pool.submit(lambda: LazyChains(Stalling(), print, False, ()).offsets)
-        assert entered.wait(10) and ak.open_database(path).offsets[0] == 0
-        done.set()
-    assert stalled.result().tolist() == [0]

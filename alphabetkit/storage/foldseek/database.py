@@ -144,7 +144,7 @@ class FoldseekDatabase(Source):
         def ca() -> Array:
             entries = self._parts[names.COORDINATES].entries(keys)
             with reading(self._path + names.COORDINATES):
-                decoded = map(_coordinates, entries, np.diff(offsets).tolist())
+                decoded = map(_coordinates, entries, np.diff(offsets).tolist(), strict=False)
                 return frozen(from_thousandths(np.concatenate([np.empty((0, 3), np.int64), *decoded])))
 
         @cache

@@ -142,4 +142,4 @@ class Part:
                 require(data.endswith(b"\0"), "an entry does not end where the index says")
                 return data[:-1]
 
-            return list(map(entry, offsets, sizes))
+            return list(map(entry, offsets, sizes, strict=False))
