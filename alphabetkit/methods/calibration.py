@@ -67,7 +67,7 @@ class Calibration:
     def size(self, entries: int, residues: int) -> float:
         """Of a database. Each entry is a chance of a false hit, and a long one is several: as many as it holds chains
         of the calibration set's mean length."""
-        return float(max(entries, residues / self.model["length"]))
+        return max(entries, residues / float(self.model["length"]))
 
     def probabilities(self, bits: Array) -> Array:
         """The share of such hits that were in the query's superfamily, in the calibration set."""

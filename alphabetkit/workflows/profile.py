@@ -64,7 +64,7 @@ def profile(
 
 
 def _indexes(names: list[str], database: Database, alignment: object) -> list[int]:
-    wanted, found = set(names), {}
+    wanted, found = set(names), dict[str, int]()
     for k, start in enumerate(database.starts[:-1].tolist()):
         found |= {
             name: index for index, name in enumerate(database.shard(k).chains.names, start) if name in wanted
