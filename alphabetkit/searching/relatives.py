@@ -93,7 +93,7 @@ class Relatives:
         ]
         rows = np.unique(np.concatenate([rows[:0], *chosen]))
         is_itself = [
-            np.array_equal(*hits.alignments.path(row).T) for row in rows
+            np.array_equal(*hits.alignments.path(row).T) for row in rows.tolist()
         ]  # it would only repeat the query
         return rows[~np.array(is_itself, bool)]
 

@@ -30,6 +30,7 @@ from alphabetkit.searching.selection import Selection
 from alphabetkit.searching.target_baselines import fit_target_baselines, target_baselines
 from alphabetkit.storage.database import Database
 from alphabetkit.storage.guard import check_output
+from alphabetkit.training.evidence import marked
 
 # Chains searched against each other: where every pair is aligned, and where a prefilter picks a few.
 _CHAINS, _DENSE_CHAINS, _STAGED_CHAINS, _STAGED_IN_FULL = 1200, 500, 3000, 250
@@ -113,7 +114,7 @@ def calibrate(
         # The built-in set's computed folds divide relatives, which would count as false hits with high keys.
         data = _panel()
         samples = _samples(plain, data, seed, threads)
-    arrays = _fit_baseline(samples) | {
+    arrays: dict[str, Any] = _fit_baseline(samples) | {
         "length": data.chains.lengths.mean(),
         "ceiling": _CEILING,
         "places": _PLACES,
@@ -125,6 +126,7 @@ def calibrate(
     arrays["homology"] = _fit_homology(Calibration(Model(arrays)), with_relatives, scoring)
     record = {"dataset": data.name, "false_pairs": samples[0].false_pairs, "seed": seed}
     model = Model(arrays, {FITTED_FOR: plain.ranking_settings()}, "calibration", "calibration", record)
+    model = marked(model, whole.fitting_subset("train", "validation"), plain)
     calibrated = replace(plain, calibration=Calibration(model))
     if output is not None:
         save_method(calibrated, output)
