@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from alphabetkit.arrays import Array, batches, offsets_of, rows_of, runs
+from alphabetkit.arrays import Array, batches, frozen, offsets_of, rows_of, runs
 from alphabetkit.engine.alignments import Alignments
-from alphabetkit.engine.lanes import trace_paths
+from alphabetkit.engine.closeness import NO_CLOSENESS, Closeness
 from alphabetkit.engine.letters import Encoded, Letters
 from alphabetkit.engine.profiles import Profiles
 from alphabetkit.engine.scoring import Scoring
-from alphabetkit.engine.tables import DenseScores, GridScores, MatrixScores
+from alphabetkit.engine.tables import DenseScores, MatrixScores
+from alphabetkit.engine.tracing import trace_paths
 from alphabetkit.errors import InputError, PluginError
 
 MAX_DENSE_CELLS = 1 << 27
@@ -45,39 +46,42 @@ class Aligner:
         if profiles:
             self.query_letters = Letters(profiles.consensus)
 
-    def scores_of(self, query: int, table: MatrixScores) -> tuple[MatrixScores, Array]:
-        """What scores a query, and its letters there: the table, or for a profile one that is made from it."""
-        rows = self.queries.chains.span(query)
-        return (
-            table.for_profile(self._profiles.take(rows).scores)
-            if self._profiles
-            else (table, self.query_letters[rows])
-        )
-
     def align(self, queries: Array, targets: Array, table: MatrixScores | None = None) -> Alignments:
         """The alignments of the pairs ``(queries[k], targets[k])``, by the method's scores or else by this table.
 
         A query's pairs should be neighbours.
         """
-        table = table or (self.scoring.aligning if self.method.sums_matrices else None)
+        if table or self.method.sums_matrices:
+            return self.traced(table or self.scoring.aligning, queries, targets)
         prepared, parts = _PreparedTargets(self), []
         for own in runs(queries):
-            query, chosen = int(queries[own.start]), targets[own]
-            if table:
-                starts = self.targets.chains.offsets[chosen]
-                parts.append(self._trace(*self.scores_of(query, table), query, chosen, starts))
-            else:
-                parts += self._align_dense(query, chosen, prepared)
+            parts += self._align_dense(int(queries[own.start]), targets[own], prepared)
         return Alignments.concatenate(parts or [Alignments.none()])
 
-    def _trace(
-        self, scores: GridScores, letters: Array, query: int, targets: Array, starts: Array
+    def traced(
+        self, table: MatrixScores, queries: Array, targets: Array, closeness: Closeness = NO_CLOSENESS
     ) -> Alignments:
-        theirs = self.target_letters if isinstance(scores, MatrixScores) else Letters([])
-        steps, spans, pairs = trace_paths(
-            scores, letters, theirs, starts, self.targets.chains.lengths[targets]
-        )
-        return Alignments(np.full(len(targets), query), targets, steps * scores.step, spans, pairs)
+        """By the table and the ``closeness``, whose ``query_ca`` are all the queries'."""
+        ours, theirs, parts = self.queries.chains, self.targets.chains, []
+        for own in runs(
+            queries if self._profiles or table.is_pruned else queries * 0
+        ):  # those need a table each
+            distinct, owners = np.unique(queries[own], return_inverse=True)
+            rows, near = rows_of(ours.offsets, distinct), closeness
+            scores, letters = table, self.query_letters[rows]
+            if self._profiles:
+                scores, letters = table.for_profile(self._profiles.take(rows).scores)
+            if len(closeness.motions):
+                near = closeness._replace(
+                    query_ca=frozen(closeness.query_ca[rows]), motions=closeness.motions[own]
+                )
+            places, several = (
+                (theirs.offsets[targets[own]], theirs.lengths[targets[own]]),
+                (offsets_of(ours.lengths[distinct]), owners),
+            )
+            steps, spans, pairs = trace_paths(scores, letters, self.target_letters, *places, near, several)
+            parts.append(Alignments(queries[own], targets[own], steps * scores.step, spans, pairs))
+        return Alignments.concatenate(parts or [Alignments.none()])
 
     def _align_dense(self, query: int, targets: Array, prepared: "_PreparedTargets") -> list[Alignments]:
         method, rows = self.method, self.queries.chains.span(query)
@@ -96,8 +100,10 @@ class Aligner:
                 block = slice(first, min(first + _DENSE_BLOCK_TARGETS, run.stop))
                 cells = self._combined(ours, prepared.rows(targets, block))
                 scores = DenseScores(cells, method.gap_open, method.gap_extend, method.grid)
+                starts = offsets_of(lengths[block])[:-1]
+                steps, spans, pairs = trace_paths(scores, cells, Letters([]), starts, lengths[block])
                 parts.append(
-                    self._trace(scores, cells, query, targets[block], offsets_of(lengths[block])[:-1])
+                    Alignments(np.full(len(steps), query), targets[block], steps * scores.step, spans, pairs)
                 )
         return parts
 

@@ -58,6 +58,17 @@ def spare_memory() -> Spare:
     return Spare(np.empty(simd.BYTES, np.int64), scratch("letters", SPARE_VECTORS * simd.BYTES, np.uint8))
 
 
+def strip_memory(lookup: Lookup, rows: int) -> tuple[Spare, Array, Array]:
+    """The ``spare``, ``profile`` and ``edge`` that the kernels take, for up to so many rows at once."""
+    width, lanes = lookup.table.dtype, simd.lane_count(lookup.table.dtype)
+    letters = max(lookup.channels[-1, 1:].sum(), lookup.rows[:, -1].max() + 1)
+    return (
+        spare_memory(),
+        scratch("profile", letters * STRIP * lanes, width),
+        scratch("edge", 2 * rows * lanes, width),
+    )
+
+
 @compiled
 def fill_profile(
     lookup: Lookup, starts: Array, lengths: Array, strip: int, columns: int, spare: Spare, profile: Array

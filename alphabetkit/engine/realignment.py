@@ -1,12 +1,13 @@
 """Aligning again on geometry: superpose on the current alignment, then favour residues that lie close."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from alphabetkit.arrays import Array, runs
+from alphabetkit.arrays import Array
 from alphabetkit.engine.aligner import Aligner
 from alphabetkit.engine.alignments import Alignments
 from alphabetkit.engine.closeness import Closeness
-from alphabetkit.engine.lanes import trace_paths
 from alphabetkit.engine.measures import Measures
 from alphabetkit.methods.schema import REALIGN_GRID, Realign
 
@@ -30,22 +31,12 @@ def realign(initial: Measures) -> Measures:
 def _trace(
     aligner: Aligner, settings: Realign, before: Alignments, motions: Array
 ) -> tuple[Alignments, Array]:
-    ours, theirs = aligner.queries.chains, aligner.targets.chains
     shape = settings.gain / REALIGN_GRID, settings.distance, round(settings.offset / REALIGN_GRID)
-    parts, scores = [], np.empty(len(before))
-    for own in runs(before.queries):
-        query, targets = before.queries[own.start], before.targets[own]
-        scores[own], spans, pairs = trace_paths(
-            *aligner.scores_of(query, aligner.scoring.realigning),
-            aligner.target_letters,
-            theirs.offsets[targets],
-            theirs.lengths[targets],
-            Closeness(ours.ca[ours.span(query)], theirs.ca, motions[own], *shape),
-        )
-        parts.append(Alignments(before.queries[own], targets, before.scores[own], spans, pairs))
-    after = Alignments.concatenate(parts)
+    closeness = Closeness(aligner.queries.chains.ca, aligner.targets.chains.ca, motions, *shape)
+    after = aligner.traced(aligner.scoring.realigning, before.queries, before.targets, closeness)
+    after, scores = replace(after, scores=before.scores), after.scores
     if not scores.all():  # where nothing lies close, the earlier path stands
         after = Alignments.concatenate([after, before]).take(
             np.arange(len(after)) + len(after) * (scores == 0)
         )
-    return after, scores * REALIGN_GRID
+    return after, scores

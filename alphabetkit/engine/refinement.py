@@ -14,12 +14,12 @@ from alphabetkit.arrays import Array, batches, runs
 from alphabetkit.compute.jit import compiled
 from alphabetkit.engine.alignments import Alignments
 from alphabetkit.engine.closeness import Closeness
-from alphabetkit.engine.lanes import trace_paths
 from alphabetkit.engine.letters import Encoded, Letters
 from alphabetkit.engine.measures import QUERY, TARGET, Measures
 from alphabetkit.engine.points import Paired
 from alphabetkit.engine.superposition import tm_scale
 from alphabetkit.engine.tables import MatrixScores
+from alphabetkit.engine.tracing import trace_paths
 
 _GAIN = 64  # steps of the grid for a pair of residues that coincide
 _GAP_OPEN = 0.1  # in such pairs; a longer gap costs no more

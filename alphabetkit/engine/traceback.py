@@ -23,7 +23,7 @@ ANYWHERE, ACROSS, DOWN, FINISHED = range(4)
 
 
 class Workspace(NamedTuple):
-    """Scratch arrays for ``trace``. ``segment`` is the number of columns whose bits fit."""
+    """Scratch arrays for ``trace``."""
 
     spare: Spare
     profile: Array
@@ -33,7 +33,6 @@ class Workspace(NamedTuple):
     ends: Array  # three vectors: the best score, its row and its column
     bits: Array
     walkers: Array  # (lanes, 4): row, column, state, and where the path has got to in ``pairs``
-    segment: int
 
 
 @inlined
@@ -56,7 +55,7 @@ def _marked_cell(
 
 
 @compiled
-def _sweep(lookup: Lookup, work: Workspace, strip: int, height: int) -> None:
+def _sweep(lookup: Lookup, work: Workspace, strip: int, height: int, segment: int) -> None:
     """Fill the first ``height`` rows of one strip's bits from its profile, and move the ends of the best alignments."""
     rows, profile, edge, ends, bits = lookup.rows, work.profile, work.edge, work.ends, work.bits
     lanes = simd.lanes(profile)
@@ -64,7 +63,7 @@ def _sweep(lookup: Lookup, work: Workspace, strip: int, height: int) -> None:
     costs = zero, simd.splat(profile, lookup.gap_open), simd.splat(profile, lookup.gap_extend)
     best, best_row, this_row = simd.load(ends, 0), simd.load(ends, lanes), simd.splat(profile, 0)
     above = h0 = h1 = h2 = f0 = f1 = f2 = f3 = best0 = best1 = best2 = zero
-    place = strip % work.segment // STRIP * len(rows) * lanes
+    place = strip % segment // STRIP * len(rows) * lanes
     for row in range(height):
         s0, s1, s2, s3 = strip_scores(profile, rows, row)
         m0, m1, m2, m3 = above + s0, h0 + s1, h1 + s2, h2 + s3
@@ -126,6 +125,7 @@ def _copy(source: Array, first: int, destination: Array, place: int, count: int)
 def trace(
     lookup: Lookup,
     closeness: Closeness,
+    tasks: Array,
     starts: Array,
     lengths: Array,
     work: Workspace,
@@ -135,26 +135,63 @@ def trace(
 ) -> None:
     """Fill each target's score, and write its path as ``pairs[spans[target, 0]:spans[target, 1]]``.
 
-    On entry ``spans[target, 1]`` is the end of room enough for the path.
+    On entry ``spans[target, 1]`` is the end of room enough for the path. A task is a query's first row and its end,
+    the same of its targets, and the number of columns whose bits are kept at once.
     """
+    table, by_query, needed, channels, rows, places, gap_open, gap_extend = lookup
+    query_ca, target_ca, motions, gain, scale, offset = closeness
+    for task in range(len(tasks)):
+        top, bottom, first, end = tasks[task, 0], tasks[task, 1], tasks[task, 2], tasks[task, 3]
+        for letter in range(len(needed)):
+            needed[letter] = False
+        for row in range(top, bottom if len(by_query) else top):
+            for channel in range(len(channels)):
+                needed[rows[row, channel]] = True
+        own = Lookup(table, by_query, needed, channels, rows[top:bottom], places, gap_open, gap_extend)
+        near = Closeness(query_ca[top:bottom], target_ca, motions[first:end], gain, scale, offset)
+        _trace_query(
+            own,
+            near,
+            starts[first:end],
+            lengths[first:end],
+            work,
+            tasks[task, 4],
+            scores[first:end],
+            spans[first:end],
+            pairs,
+        )
+
+
+@inlined
+def _trace_query(
+    lookup: Lookup,
+    closeness: Closeness,
+    starts: Array,
+    lengths: Array,
+    work: Workspace,
+    segment: int,
+    scores: Array,
+    spans: Array,
+    pairs: Array,
+) -> None:
     rows, lanes, floor = len(lookup.rows), simd.lanes(work.profile), np.iinfo(work.profile.dtype).min
     ends, walkers, edge_size = work.ends, work.walkers, 2 * rows * lanes
-    last_letters = work.profile[len(work.profile) - len(closeness.query_ca) * STRIP * lanes :]
+    last_letters = work.profile[(lookup.channels[-1, 1] + lookup.channels[-1, 2]) * STRIP * lanes :]
     for block in range(0, len(starts), lanes):
         block_starts, block_lengths = starts[block : block + lanes], lengths[block : block + lanes]
         columns = longest(block_lengths)
-        last = (columns - 1) // work.segment
+        last = (columns - 1) // segment
         clear(work.edge, 2 * rows)
         clear(ends, 3)
         height = rows
         for step in range(2 * last + 1):  # forwards over the segments, then backwards
-            segment = last - abs(last - step)
+            part = last - abs(last - step)
             if step < last:
-                _copy(work.edge, 0, work.saved_edges, segment * edge_size, edge_size)
+                _copy(work.edge, 0, work.saved_edges, part * edge_size, edge_size)
             elif step > last:
-                _copy(work.saved_edges, segment * edge_size, work.edge, 0, edge_size)
-            first_column = segment * work.segment
-            for strip in range(first_column, min(first_column + work.segment, columns), STRIP):
+                _copy(work.saved_edges, part * edge_size, work.edge, 0, edge_size)
+            first_column = part * segment
+            for strip in range(first_column, min(first_column + segment, columns), STRIP):
                 fill_profile(
                     lookup, block_starts, block_lengths, strip, np.int64(STRIP), work.spare, work.profile
                 )
@@ -162,7 +199,7 @@ def trace(
                     fill_closeness(
                         closeness, block, block_starts, block_lengths, strip, height, work.moved, last_letters
                     )
-                _sweep(lookup, work, strip, height)
+                _sweep(lookup, work, strip, height, segment)
             if step < last:
                 continue
             height = 0  # paths only climb, so the rows below them all are not needed again

@@ -7,9 +7,9 @@ from scipy import sparse
 
 from alphabetkit.arrays import Array, offsets_of
 from alphabetkit.engine.aligner import MAX_DENSE_CELLS
-from alphabetkit.engine.lanes import trace_paths
 from alphabetkit.engine.letters import Letters
 from alphabetkit.engine.tables import DenseScores
+from alphabetkit.engine.tracing import trace_paths
 from alphabetkit.errors import InputError
 from alphabetkit.families.columns import Columns
 from alphabetkit.families.library import Library

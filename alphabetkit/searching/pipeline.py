@@ -17,6 +17,7 @@ from alphabetkit.searching.plan import Job
 from alphabetkit.searching.prefilter import Queries
 from alphabetkit.searching.ranking import measured, rank_keys
 from alphabetkit.searching.regions import Kind, Place, beside, cut_out, regions_of
+from alphabetkit.searching.shortlists import best_first
 from alphabetkit.searching.significance import sequence_bits, shape_bits
 from alphabetkit.storage.database import Database
 
@@ -24,6 +25,7 @@ from alphabetkit.storage.database import Database
 _STILL_FINDING, _STRONG_EVALUE = 0.05, 1
 _DEEPER = 4  # how much longer a shortlist gets each time that it runs out
 _SEQUENCE_FLOOR = 44  # half-bits; two unrelated chains often score nearly that
+_LEAST_SEQUENCE = 26  # half-bits; with fewer, not even an alignment of shapes can be significant
 _WHOLE_LEAD = 5  # half-bits by which a whole chain must outscore its best domain to be aligned as well
 _WORTH_REPEATING = 8  # bits; a weaker hit is not looked beside
 
@@ -46,18 +48,35 @@ class Search:
         calibration, shapes = self.job.method.calibration, self.regions.kinds != Kind.SEQUENCE
         chance = decoys.Chance(len(self.regions))
         chance.floors[~shapes] = _SEQUENCE_FLOOR
-        if calibration and calibration.uses_baselines:
-            chance.measure(self.job.scoring, self.regions, np.flatnonzero(shapes), self.regions.profiles)
+        chance.keys[self.regions.kinds == Kind.UNFOLDED] = np.inf  # such a shape matches anything
+        if (
+            calibration
+            and calibration.uses_baselines
+            and len(folded := np.flatnonzero(self.regions.kinds <= Kind.DOMAIN))
+        ):
+            chance.measure(self.job.scoring, self.regions, folded, self.regions.profiles)
         return chance
 
-    def from_shortlists(self, shortlists: Sequence[Array]) -> Hits:
+    @cached_property
+    def least_scores(self) -> Array:
+        """What a target must score to be a region's candidate. Only its amino acids can find an unfolded chain's."""
+        kinds, least = self.regions.kinds, np.zeros(len(self.regions))
+        if by_sequence := self.job.scoring.by_sequence:
+            is_unfolded = np.isin(self.regions.entries, self.regions.entries[kinds == Kind.UNFOLDED])
+            floors = np.where(is_unfolded, _LEAST_SEQUENCE, _SEQUENCE_FLOOR) / by_sequence.step
+            least = np.select([kinds == Kind.SEQUENCE, kinds == Kind.UNFOLDED], [floors, np.inf])
+        return least
+
+    def from_shortlists(self, heaps: Array) -> Hits:
         """Take the start of each region's shortlist, and twice as much for as long as strong hits keep coming."""
-        job, lists, kept = self.job, dict(enumerate(shortlists)), list[Hits]()
+        job, lists, kept = self.job, dict(enumerate(best_first(heaps, self.least_scores))), list[Hits]()
         pair_numbers = len(job.targets) * self.regions.entries  # plus a target's index
         done = strong = np.empty(0, np.int64)
         first, end = 0, job.first_round
         while lists and first < end:
-            lists |= self._deepened({k: own for k, own in lists.items() if len(own) < end}, first, end)
+            lists |= self._deepened(
+                {k: own for k, own in lists.items() if first and len(own) < end}, first, end
+            )
             pairs = np.setdiff1d(
                 np.concatenate([pair_numbers[k] + own[first:end] for k, own in lists.items()]), done
             )
@@ -121,21 +140,20 @@ class Search:
         return self.job.selection.best(Hits.concatenate(parts), self.regions)
 
     def _promising(self, aligner: Aligner, queries: Array, targets: Array) -> tuple[Array, Array]:
-        """The regions and targets to align for these pairs. Of a query's several, only those that score well."""
+        """The regions and targets to align for these pairs. Of a query with domains, only those that score well."""
         job, found = self.job, [(queries[:0], queries[:0])]
         for rows in runs(queries):
             own = self.regions.of_entry(queries[rows.start])
             wanted = np.ones((len(own), rows.stop - rows.start), bool)
-            if len(own) > 1 and job.method.has_matrix:
+            kinds = self.regions.kinds[own]
+            if Kind.DOMAIN in kinds and job.method.has_matrix:
                 scores = job.scanner.scores(self.letters.take(own), aligner, targets[rows])
-                kinds, leads = self.regions.kinds[own], scores - self.chance.floors[own, None]
+                leads = scores - self.chance.floors[own, None]
                 wanted, shapes = leads >= 0, kinds != Kind.SEQUENCE
-                if job.method.prefilter and Kind.DOMAIN in kinds:
+                if job.method.prefilter:
                     best = scores[kinds == Kind.DOMAIN].max(axis=0)
                     wanted[kinds == Kind.WHOLE] &= scores[0] >= best + _WHOLE_LEAD / job.scoring.scanning.step
-                lacking = np.flatnonzero(
-                    ~wanted[shapes].any(axis=0)
-                )  # every pair gets one alignment of shapes
+                lacking = np.flatnonzero(~wanted[shapes].any(axis=0))  # each pair's shapes are aligned
                 wanted[leads[shapes][:, lacking].argmax(axis=0), lacking] = True
             regions, columns = np.nonzero(wanted)
             found.append((own[regions], targets[rows][columns]))
@@ -167,9 +185,13 @@ class Search:
     def _by_sequence(self, aligner: Aligner, shard: Database, ours: Array, theirs: Array) -> Hits:
         method, alignments = self.job.method, aligner.align(ours, theirs, self.job.scoring.by_sequence)
         assert method.calibration
-        bits = sequence_bits(method.calibration, aligner, alignments)
+        alignments = alignments.take(np.flatnonzero(alignments.scores >= _SEQUENCE_FLOOR))
+        bits, lengths = (
+            sequence_bits(method.calibration, aligner, alignments),
+            shard.lengths[alignments.targets],
+        )
         return Hits(
-            method, self.queries, shard, alignments, ours, shard.lengths[theirs], alignments.scores, bits
+            method, self.queries, shard, alignments, alignments.queries, lengths, alignments.scores, bits
         )
 
     def _further(self, hits: Hits, searched: set[Place]) -> Hits | None:
@@ -198,5 +220,7 @@ class Search:
         deeper = self.job.scanner.shortlists(self.letters.take(np.array(list(lists))), _DEEPER * end)
         return {
             k: np.append(old[:done], new[~np.isin(new, old[:done])])
-            for (k, old), new in zip(lists.items(), deeper.targets(), strict=True)
+            for (k, old), new in zip(
+                lists.items(), best_first(deeper.heaps, self.least_scores[list(lists)]), strict=True
+            )
         }

@@ -22,7 +22,7 @@ from alphabetkit.searching.ranking import prepare
 from alphabetkit.searching.regions import regions_of
 from alphabetkit.searching.running import run_here
 from alphabetkit.searching.sharing import Shared, received, share, share_array
-from alphabetkit.searching.shortlists import Shortlists, best_first
+from alphabetkit.searching.shortlists import Shortlists
 
 # What the workers share; the job's limits; and the file of the chosen queries' indexes, unless all are chosen.
 type _Job = tuple[Shared, tuple[Any, ...], str | None]
@@ -117,5 +117,5 @@ def _scan(sent: _Job, group: range, shards: range) -> list[Array]:
 
 def _align(sent: _Job, group: range, ending: _Finish, heaps: str, first: int) -> Any:
     search = _prepared(sent, group)
-    shortlists = best_first(np.load(heaps, mmap_mode="r")[first : first + len(search.letters)])
+    shortlists = np.load(heaps, mmap_mode="r")[first : first + len(search.letters)]
     return pkgutil.resolve_name(ending[0])(search.from_shortlists(shortlists), *ending[1])

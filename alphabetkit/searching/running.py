@@ -22,7 +22,7 @@ from alphabetkit.searching.prefilter import Advance, Queries
 from alphabetkit.searching.ranking import prepare
 from alphabetkit.searching.relatives import Found, Relatives, found_by_each
 from alphabetkit.searching.selection import Selection
-from alphabetkit.searching.shortlists import Shortlists, best_first
+from alphabetkit.searching.shortlists import Shortlists
 from alphabetkit.storage.database import Database
 
 Task = Callable[[], Hits]
@@ -139,25 +139,27 @@ def _mutual_shortlists(job: Job, queries: int, threads: int, advance: Advance) -
 def _shortlisted(searches: list[Search], mutual: Array | None, threads: int, advance: Advance) -> list[Task]:
     """``mutual`` holds the heaps of the whole queries, if those are known."""
     job, letters = searches[0].job, Queries.concatenate([search.letters for search in searches])
-    heaps, waiting = np.empty((len(letters), job.depth, 2), np.int64), np.ones(len(letters), bool)
+    heaps, waiting = (
+        Shortlists(len(letters), job.depth).heaps,
+        np.isfinite(np.concatenate([search.least_scores for search in searches])),
+    )
     firsts = offsets_of([len(search.queries) for search in searches])
     if mutual is not None and not any(search.regions.profiles for search in searches):
         entries = np.concatenate(
             [first + s.regions.entries for first, s in zip(firsts, searches, strict=False)]
         )
-        waiting = letters.by_sequence | ~np.concatenate([search.regions.is_entire for search in searches])
-        heaps[~waiting] = mutual[entries[~waiting]]
-    share = firsts[-1] / len(letters) if mutual is None else 0
+        known = ~letters.by_sequence & np.concatenate([search.regions.is_entire for search in searches])
+        heaps[known], waiting = mutual[entries[known]], waiting & ~known
+    share = firsts[-1] / waiting.sum() if mutual is None else 0
     scanned = letters.take(np.flatnonzero(waiting))
     heaps[waiting] = job.scanner.shortlists(
         scanned, job.depth, threads, lambda done: advance(done * share)
     ).heaps
 
-    def align(search: Search, own: Array) -> Hits:
-        return search.from_shortlists(best_first(own))
-
     ends = offsets_of([len(search.regions) for search in searches])[1:-1]
-    return [partial(align, *each) for each in zip(searches, np.split(heaps, ends), strict=True)]
+    return [
+        partial(Search.from_shortlists, *each) for each in zip(searches, np.split(heaps, ends), strict=True)
+    ]
 
 
 def _every_pair(searches: list[Search], threads: int, advance: Advance) -> list[Task]:

@@ -38,17 +38,16 @@ class Shortlists:
         """``(2, targets)``: one query's scores and tickets, in no order."""
         return self.heaps[row, self.heaps[row, :, 1] != _NO_TICKET].T
 
-    def targets(
-        self,
-    ) -> list[Array]:
+    def targets(self) -> list[Array]:
         return best_first(self.heaps)
 
 
-def best_first(heaps: Array) -> list[Array]:
-    """The indexes of the targets in each of some rows of ``Shortlists.heaps``."""
+def best_first(heaps: Array, least: Array | float = 0) -> list[Array]:
+    """The indexes of the targets in each of some rows of ``Shortlists.heaps``, that reach its ``least`` score."""
     scores, tickets = np.moveaxis(heaps, 2, 0)
     ordered = np.take_along_axis(tickets, np.lexsort((tickets, -scores)), axis=1)
-    return [indexes_of(row[row != _NO_TICKET]) for row in ordered]
+    counts = ((scores >= np.reshape(least, (-1, 1))) & (tickets != _NO_TICKET)).sum(axis=1)
+    return [row[:count] for row, count in zip(indexes_of(ordered), counts.tolist(), strict=True)]
 
 
 @compiled

@@ -11,7 +11,7 @@ import pytest
 
 import plain
 from alphabetkit.arrays import frozen, offsets_of
-from alphabetkit.engine import lanes
+from alphabetkit.engine import lanes, tracing
 from alphabetkit.engine.letters import Letters
 from alphabetkit.engine.tables import DenseScores, MatrixScores
 
@@ -56,7 +56,7 @@ class Problem:
         return [plain.best_score(self.cells(query, t), self.gap_open, self.gap_extend) for t in self.targets]
 
     def check_paths(self, scores, query, letters=None):
-        found, spans, pairs = lanes.trace_paths(
+        found, spans, pairs = tracing.trace_paths(
             scores, query, letters or self.letters, self.starts, self.lengths
         )
         assert (found * scores.step).tolist() == self.expected(query)
@@ -94,7 +94,7 @@ def test_scores_on_either_side_of_8_and_16_bits(score):
     assert scores.widths[0] is np.int8
     whole = Letters([letters]), np.array([0]), np.array([len(letters)])
     assert lanes.scan_scores(scores, letters, offsets_of(whole[2]), *whole)[0, 0] == score
-    assert lanes.trace_paths(scores, letters, *whole)[0][0] == score
+    assert tracing.trace_paths(scores, letters, *whole)[0][0] == score
 
 
 @pytest.mark.parametrize(("seed", "strength"), CASES[::3])
@@ -109,7 +109,7 @@ def test_dense_scores_take_the_same_kernel(seed, strength):
 def test_tracing_in_segments_gives_the_same_paths(seed, strength, monkeypatch):
     problem = Problem(seed, strength, longest=120, targets=6)
     whole = problem.check_paths(problem.scores, problem.queries[-1])
-    monkeypatch.setattr(lanes, "TRACE_BYTES", 1)
+    monkeypatch.setattr(tracing, "TRACE_BYTES", 1)
     segmented = problem.check_paths(problem.scores, problem.queries[-1])
     assert all(np.array_equal(a, b) for a, b in zip(whole, segmented, strict=True))
 
