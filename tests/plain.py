@@ -4,14 +4,14 @@ import numpy as np
 
 
 def best_score(cells, gap_open, gap_extend):
-    """Affine Smith–Waterman on a matrix of integers."""
-    columns = cells.shape[1]
+    """Affine Smith–Waterman on a matrix of integers. ``gap_open`` may be a list, for gaps after each row."""
+    columns, openings = cells.shape[1], np.broadcast_to(gap_open, len(cells)).tolist()
     best, above, down = 0, [0] * (columns + 1), [0] * (columns + 1)
-    for scores in cells.tolist():
+    for i, scores in enumerate(cells.tolist()):
         here, across = [0] * (columns + 1), 0
         for j in range(1, columns + 1):
-            down[j] = max(down[j] - gap_extend, above[j] - gap_open)
-            across = max(across - gap_extend, here[j - 1] - gap_open)
+            down[j] = max(down[j] - gap_extend, above[j] - openings[i - 1])
+            across = max(across - gap_extend, here[j - 1] - openings[i])
             here[j] = max(0, above[j - 1] + scores[j - 1], down[j], across)
         best, above = max(best, *here), here
     return best

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from alphabetkit.arrays import Array, batches, frozen, offsets_of, rows_of, runs
+from alphabetkit.components.interfaces import Alphabet
 from alphabetkit.engine.alignments import Alignments
 from alphabetkit.engine.closeness import NO_CLOSENESS, Closeness
 from alphabetkit.engine.letters import Encoded, Letters
@@ -34,10 +35,13 @@ class Aligner:
         profiles: Profiles | None = None,
     ) -> None:
         self.scoring, self.method, self.queries, self.targets = scoring, scoring.method, queries, targets
+        channels = *self.method.channels, *self.method.prefilter_channels
         self.query_tracks, self.target_tracks = (
-            [database.track(channel.scorer.alphabet, threads=threads) for channel in self.method.channels]
+            [database.track(channel.scorer.alphabet, threads=threads) for channel in channels]
             for database in (queries, targets)
         )
+        factor = self.method.gap_factor
+        self._gap_factors = _checked(factor, queries.track(factor, threads=threads)) if factor else None
         self.query_letters, self.target_letters = (
             Letters([tracks[k] for k in scoring.scorers])
             for tracks in (self.query_tracks, self.target_tracks)
@@ -79,14 +83,20 @@ class Aligner:
                 (theirs.offsets[targets[own]], theirs.lengths[targets[own]]),
                 (offsets_of(ours.lengths[distinct]), owners),
             )
-            steps, spans, pairs = trace_paths(scores, letters, self.target_letters, *places, near, several)
+            steps, spans, pairs = trace_paths(
+                scores, letters, self.target_letters, *places, near, several, self._factors(rows)
+            )
             parts.append(Alignments(queries[own], targets[own], steps * scores.step, spans, pairs))
         return Alignments.concatenate(parts or [Alignments.none()])
+
+    def _factors(self, rows: Array | slice) -> Array | float:
+        return 1 if self._gap_factors is None else self._gap_factors[rows]
 
     def _align_dense(self, query: int, targets: Array, prepared: "_PreparedTargets") -> list[Alignments]:
         method, rows = self.method, self.queries.chains.span(query)
         ours = [
-            c.scorer.prepare(track[rows]) for c, track in zip(method.channels, self.query_tracks, strict=True)
+            c.scorer.prepare(track[rows])
+            for c, track in zip(method.channels, self.query_tracks, strict=False)
         ]
         length, lengths = rows.stop - rows.start, self.targets.chains.lengths[targets]
         if length * lengths.max() > MAX_DENSE_CELLS:
@@ -101,7 +111,9 @@ class Aligner:
                 cells = self._combined(ours, prepared.rows(targets, block))
                 scores = DenseScores(cells, method.gap_open, method.gap_extend, method.grid)
                 starts = offsets_of(lengths[block])[:-1]
-                steps, spans, pairs = trace_paths(scores, cells, Letters([]), starts, lengths[block])
+                steps, spans, pairs = trace_paths(
+                    scores, cells, Letters([]), starts, lengths[block], gap_factors=self._factors(rows)
+                )
                 parts.append(
                     Alignments(np.full(len(steps), query), targets[block], steps * scores.step, spans, pairs)
                 )
@@ -139,8 +151,16 @@ class _PreparedTargets:
 
     def _prepare(self, targets: Array) -> list[Array]:
         rows = rows_of(self.aligner.targets.chains.offsets, targets)
-        channels = zip(self.aligner.method.channels, self.aligner.target_tracks, strict=True)
+        channels = zip(self.aligner.method.channels, self.aligner.target_tracks, strict=False)
         return [channel.scorer.prepare(track[rows]) for channel, track in channels]
+
+
+def _checked(alphabet: Alphabet, factors: Array) -> Array:
+    if factors.shape[1:] != (1,) or not (factors >= 0).all():
+        raise PluginError(
+            f"the gap factor '{alphabet.name}': expected one number of 0 or more for each residue"
+        )
+    return factors[:, 0]
 
 
 def _check_shape(subject: str, scores: Array, shape: tuple[int, int]) -> None:

@@ -103,7 +103,8 @@ class Measures(Mapping[str, Array]):
         sums = np.zeros((2, len(self.alignments), len(scores.matrices)))
         paths = self.alignments.spans, self.alignments.pairs, self.starts(QUERY), self.starts(TARGET)
         channel_sums(*paths, aligner.query_letters.places, aligner.target_letters.places, *scores.flat, sums)
-        return np.add.reduceat(sums, aligner.scoring.first_matrices, axis=2) * scores.step
+        firsts = aligner.scoring.first_matrices
+        return np.add.reduceat(sums, firsts[firsts < len(scores.matrices)], axis=2) * scores.step
 
     def neighbours(self, side: int) -> lddt.Neighbours:
         chains, database = self.chains[side], self.databases[side]

@@ -84,7 +84,7 @@ def _nearest_letters(scores: Array, matrix: Array) -> Array:
 def profiled(scoring: Scoring, queries: Database, members: Database, alignments: Alignments) -> Database:
     """The queries as profiles of the members that these alignments, which are grouped by query, join them to."""
     check_profiling(scoring)
-    sizes = [len(matrix) for _, matrix in scoring.weighted]
+    sizes = [len(matrix) for _, matrix in scoring.screening]
     starts, ours, theirs = offsets_of(sizes), scoring.letters(queries), scoring.letters(members)
     shares = np.zeros((queries.residues, starts[-1]), np.float32)
     np.put_along_axis(shares, ours[:] + starts[:-1], 1, axis=1)

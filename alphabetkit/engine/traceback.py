@@ -55,16 +55,17 @@ def _marked_cell(
 
 
 @compiled
-def _sweep(lookup: Lookup, work: Workspace, strip: int, height: int, segment: int) -> None:
+def _sweep(lookup: Lookup, openings: Array, work: Workspace, strip: int, height: int, segment: int) -> None:
     """Fill the first ``height`` rows of one strip's bits from its profile, and move the ends of the best alignments."""
     rows, profile, edge, ends, bits = lookup.rows, work.profile, work.edge, work.ends, work.bits
     lanes = simd.lanes(profile)
     zero, one = simd.splat(profile, np.iinfo(profile.dtype).min), simd.splat(profile, 1)
-    costs = zero, simd.splat(profile, lookup.gap_open), simd.splat(profile, lookup.gap_extend)
+    gap_extend = simd.splat(profile, lookup.gap_extend)
     best, best_row, this_row = simd.load(ends, 0), simd.load(ends, lanes), simd.splat(profile, 0)
     above = h0 = h1 = h2 = f0 = f1 = f2 = f3 = best0 = best1 = best2 = zero
     place = strip % segment // STRIP * len(rows) * lanes
     for row in range(height):
+        costs = zero, simd.splat(profile, openings[row]), gap_extend
         s0, s1, s2, s3 = strip_scores(profile, rows, row)
         m0, m1, m2, m3 = above + s0, h0 + s1, h1 + s2, h2 + s3
         above, e = simd.load(edge, 2 * row * lanes), simd.load(edge, (2 * row + 1) * lanes)
@@ -124,6 +125,7 @@ def _copy(source: Array, first: int, destination: Array, place: int, count: int)
 @compiled
 def trace(
     lookup: Lookup,
+    openings: Array,
     closeness: Closeness,
     tasks: Array,
     starts: Array,
@@ -136,7 +138,8 @@ def trace(
     """Fill each target's score, and write its path as ``pairs[spans[target, 0]:spans[target, 1]]``.
 
     On entry ``spans[target, 1]`` is the end of room enough for the path. A task is a query's first row and its end,
-    the same of its targets, and the number of columns whose bits are kept at once.
+    the same of its targets, and the number of columns whose bits are kept at once. ``openings`` are the costs of a
+    gap that opens after each row.
     """
     table, by_query, needed, channels, rows, places, gap_open, gap_extend = lookup
     query_ca, target_ca, motions, gain, scale, offset = closeness
@@ -151,6 +154,7 @@ def trace(
         near = Closeness(query_ca[top:bottom], target_ca, motions[first:end], gain, scale, offset)
         _trace_query(
             own,
+            openings[top:bottom],
             near,
             starts[first:end],
             lengths[first:end],
@@ -165,6 +169,7 @@ def trace(
 @inlined
 def _trace_query(
     lookup: Lookup,
+    openings: Array,
     closeness: Closeness,
     starts: Array,
     lengths: Array,
@@ -199,7 +204,7 @@ def _trace_query(
                     fill_closeness(
                         closeness, block, block_starts, block_lengths, strip, height, work.moved, last_letters
                     )
-                _sweep(lookup, work, strip, height, segment)
+                _sweep(lookup, openings, work, strip, height, segment)
             if step < last:
                 continue
             height = 0  # paths only climb, so the rows below them all are not needed again

@@ -9,7 +9,7 @@ from alphabetkit.engine import traceback
 from alphabetkit.engine.closeness import NO_CLOSENESS, Closeness
 from alphabetkit.engine.letters import Letters
 from alphabetkit.engine.profile import STRIP, Lookup, strip_memory
-from alphabetkit.engine.tables import GridScores, capacity
+from alphabetkit.engine.tables import MAX_CELL, GridScores, capacity
 
 TRACE_BYTES = 1 << 24  # past this, the traceback's bits are kept a segment at a time
 _LONGEST_IN_16_BITS = 8_192  # longer chains save memory with 32-bit lanes, which are half as many
@@ -23,13 +23,16 @@ def trace_paths(
     lengths: Array,
     closeness: Closeness = NO_CLOSENESS,
     queries: tuple[Array, Array] | None = None,
+    gap_factors: Array | float = 1,
 ) -> tuple[Array, Array, Array]:
     """The exact scores in steps against each target, with the ``spans`` and ``pairs`` of the paths.
 
     ``letters`` are one query's, unless ``queries`` gives the offsets of several, and which of them each target meets.
+    ``gap_factors`` multiply the cost of opening a gap after each of their residues.
     """
     offsets, owners = queries or (offsets_of([len(letters)]), np.zeros(len(starts), np.int64))
-    heights = np.diff(offsets)
+    heights, openings = np.diff(offsets), np.full(len(letters), scores.gap_open) * gap_factors
+    openings = np.rint(openings).clip(max(scores.gap_extend, 1), max(scores.gap_open, MAX_CELL))
     room = offsets_of(np.minimum(lengths, heights[owners]))
     found, pairs = np.empty(len(starts), np.int64), np.empty((room[-1], 2), np.int32)
     spans, waiting = np.column_stack([room[1:], room[1:]]), np.ones(len(starts), bool)
@@ -50,7 +53,16 @@ def trace_paths(
         )
         some_scores, some_spans = found[chosen], spans[chosen]
         traceback.trace(
-            lookup, near, tasks, starts[chosen], lengths[chosen], work, some_scores, some_spans, pairs
+            lookup,
+            openings.astype(width),
+            near,
+            tasks,
+            starts[chosen],
+            lengths[chosen],
+            work,
+            some_scores,
+            some_spans,
+            pairs,
         )
         found[chosen], spans[chosen], waiting[chosen] = (
             some_scores,

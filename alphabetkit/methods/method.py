@@ -37,15 +37,24 @@ class Method:
     realign: Realign | None = None
     calibration: Calibration | None = None
     description: str = ""
+    prefilter_channels: tuple[Channel, ...] = ()
+    gap_factor: Alphabet | None = None
 
     def __post_init__(self) -> None:
         _check_gaps(self.name, self.gap_open, self.gap_extend, self.grid)
         _check_gaps(f"{self.name}: prefilter", *self.scan_settings)
         if self.realign:
             _check_gaps(f"{self.name}: realign", self.realign.gap_open, self.realign.gap_extend, REALIGN_GRID)
-        for stage in ("prefilter", "realign"):
+        for stage in ("realign",) if self.prefilter_channels else ("prefilter", "realign"):
             if getattr(self, stage) and not self.has_matrix:
                 raise MethodError(f"{self.name}: {stage}: expected a channel with a substitution matrix")
+        for scorer in (c.scorer for c in self.prefilter_channels if not isinstance(c.scorer, MatrixScorer)):
+            raise MethodError(f"{self.name}: prefilter: expected substitution matrices, got '{scorer.name}'")
+        if self.gap_factor and self.gap_factor.size is not None:
+            raise MethodError(
+                f"{self.name}: gap_factor: expected an alphabet of vectors with one number a residue, "
+                f"but '{self.gap_factor.name}' gives letters"
+            )
         if self.ranker.has_model:
             self._check_fit("ranker", self.ranker.model, self.alignment_settings())
         if self.calibration:
@@ -53,9 +62,9 @@ class Method:
 
     @property
     def alphabets(self) -> list[Alphabet]:
-        """Those of the channels, each once."""
-        unique = {channel.scorer.alphabet.fingerprint: channel.scorer.alphabet for channel in self.channels}
-        return list(unique.values())
+        """All that it reads, each once."""
+        read = [channel.scorer.alphabet for channel in (*self.channels, *self.prefilter_channels)]
+        return list({each.fingerprint: each for each in (*read, self.gap_factor) if each}.values())
 
     @property
     def has_matrix(self) -> bool:
@@ -67,6 +76,11 @@ class Method:
         """Whether the scores are looked up inside the kernel, with no dense matrix."""
         matrices = all(isinstance(channel.scorer, MatrixScorer) for channel in self.channels)
         return matrices and type(self.combiner) is WeightedSum
+
+    @property
+    def scan_is_exact(self) -> bool:
+        """Whether scoring a pair with no traceback can give its alignment's score."""
+        return self.sums_matrices and not self.gap_factor
 
     @property
     def scan_settings(self) -> tuple[float, float, float]:
@@ -100,7 +114,7 @@ class Method:
         return {
             "channels": [[c.scorer.name, c.weight, c.scorer.fingerprint] for c in self.channels],
             "combiner": self.combiner.name,
-            "gap_open": self.gap_open,
+            "gap_open": [self.gap_open, self.gap_factor.fingerprint] if self.gap_factor else self.gap_open,
             "gap_extend": self.gap_extend,
             "grid": self.grid,
             "realign": self.realign and self.realign.model_dump(),

@@ -48,10 +48,12 @@ class ChannelTable(Table):
 class Prefilter(Table):
     """Score pairs, and align only the best. The grid and gap costs default to the method's.
 
-    With ``relatives``, so many of a query's sure hits are searched in turn, and their hits count towards its own.
+    ``channel`` gives it substitution matrices of its own. With ``relatives``, so many of a query's sure hits are
+    searched in turn, and their hits count towards its own.
     """
 
     candidates: Count = 300
+    channel: list[ChannelTable] | None = Field(default=None, min_length=1)
     relatives: int | None = Field(default=None, ge=1, le=1000)
     share: float = Field(default=0.025, ge=0.005, le=1)
     grid: float | None = Field(default=None, ge=1e-4, le=100)
@@ -78,6 +80,7 @@ class MethodTable(Gaps):
     combiner: str = "weighted-sum"
     ranker: str = "score"
     calibration: str | None = None
+    gap_factor: str | None = None
     channel: list[ChannelTable] = Field(min_length=1)
     prefilter: Prefilter | None = None
     realign: Realign | None = None
@@ -113,4 +116,6 @@ def _describe(mistake: Mapping[str, Any]) -> str:
 
 
 def _table_at(path: tuple[str | int, ...]) -> type[Table]:
+    if "channel" in path:
+        return ChannelTable
     return get_args(MethodTable.model_fields[str(path[0])].annotation)[0] if path else MethodTable

@@ -71,7 +71,7 @@ class Chance:
         """Search the panel with the chosen ones of the queries."""
         method, panel = scoring.method, decoys()
         lists = [np.arange(len(panel))] * len(chosen)
-        if method.prefilter or (method.ranker.follows_score and method.sums_matrices):
+        if method.prefilter or (method.ranker.follows_score and method.scan_is_exact):
             letters = Queries.of(scoring, queries, False, profiles).take(chosen)
             found = Scanner(scoring, panel).shortlists(letters, _CANDIDATES)
             lists = found.targets()

@@ -120,7 +120,7 @@ class Job:
         return (
             self.selection.keeps_best_first
             and method.ranker.follows_score
-            and method.sums_matrices
+            and method.scan_is_exact
             and self.scoring.scanning is self.scoring.aligning
         )
 

@@ -33,7 +33,14 @@ def fit_target_baselines(
     """A kernel ridge regression on the main axes of composition, from whole chains and their baselines."""
     starts, lengths = _first_letters(scoring), np.diff(offsets)
     shares = np.zeros((len(lengths), starts[-1]), np.float32)
-    np.add.at(shares, (np.repeat(np.arange(len(lengths)), lengths)[:, None], letters[:] + starts[:-1]), 1)
+    np.add.at(
+        shares,
+        (
+            np.repeat(np.arange(len(lengths)), lengths)[:, None],
+            letters[:][:, : len(starts) - 1] + starts[:-1],
+        ),
+        1,
+    )
     shares /= lengths[:, None]
     usual = shares.mean(axis=0)
     spreads = np.sqrt(usual + 1e-4)
@@ -74,7 +81,7 @@ def _sum_points(
 ) -> None:
     for index in range(len(firsts)):
         low = high = simd.splat(sums, 0)
-        for column in range(len(places)):
+        for column in range(len(starts) - 1):
             address, stride, size = places[column, ADDRESS], places[column, STRIDE], places[column, BYTES]
             for row in range(firsts[index], ends[index]):
                 place = (starts[column] + letter_at(address + row * stride, size)) * _DIMENSIONS

@@ -120,7 +120,7 @@ def calibrate(
         "places": _PLACES,
     }
     scoring = Scoring(plain)
-    if plain.prefilter and arrays["baseline_weight"] > 0:
+    if plain.prefilter and plain.has_matrix and arrays["baseline_weight"] > 0:
         arrays |= _fit_both_sides(Calibration(Model(arrays)), samples[0], scoring)
     arrays |= _fit_curve(Calibration(Model(arrays)), samples, scoring)
     arrays["homology"] = _fit_homology(Calibration(Model(arrays)), with_relatives, scoring)
