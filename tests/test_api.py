@@ -1,9 +1,10 @@
-"""The public names are a promise. Adding or removing one means changing this list and docs/api.md."""
+"""The public names are a promise. Adding or removing one means changing this list."""
 
 import dataclasses
 import importlib
 import inspect
 import re
+import runpy
 import typing
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +13,7 @@ import pytest
 
 PUBLIC = {
     "alphabetkit": """
+        annotate cluster msa profile download entries export info remove ComplexAlignment
         align benchmark calibrate check createdb dataset encode evaluate new_plugin plugins search train tune
         search_batches read_chains open_database encode_track import_track load_dataset load_method save_method
         Alignment Benchmark Evaluation HitTable Interval PluginEntry Tuning Verdict
@@ -20,7 +22,7 @@ PUBLIC = {
         alphabet checks_for get_alphabet get_scorer hookimpl register sharpen_matrices
         figures show_progress write_report AlphabetkitError InputError MethodError PluginError
     """,
-    "alphabetkit.arrays": "Array batches frozen cached_property offsets_of",
+    "alphabetkit.arrays": "Array batches frozen offsets_of",
     "alphabetkit.compute": """
         compiled inlined simd ordered_map dense_layer nearest_centre jaccard pack_levels pack_vectors TOP_LEVEL
     """,
@@ -61,12 +63,17 @@ def classes_in(annotation):
 
 
 @pytest.mark.parametrize("module", PUBLIC)
-def test_the_names_are_these_and_the_reference_lists_them(module):
-    names = sorted(PUBLIC[module].split())
-    assert sorted(importlib.import_module(module).__all__) == names
-    page = "benchmarking.md" if module.endswith("figures") else "api.md"
-    reference = (Path(__file__).parents[1] / "docs" / page).read_text("utf-8")
-    assert [name for name in names if not re.search(rf"`{name}[`(]", reference)] == []
+def test_the_names_are_these(module):
+    assert sorted(importlib.import_module(module).__all__) == sorted(PUBLIC[module].split())
+
+
+def test_the_references_are_what_their_tool_writes():
+    pages = runpy.run_path(Path(__file__).parents[1] / "tools" / "references.py")["pages"]()
+    for path, text in pages.items():
+        # How a command's help is laid out depends on typer's version, so only its names must be the same.
+        pattern = r"^## .*|--\w+" if path.name == "commands.md" else r"\S+"
+        written, wanted = (re.findall(pattern, each, re.MULTILINE) for each in (path.read_text("utf-8"), text))
+        assert written == wanted, "run tools/references.py"
 
 
 def test_every_name_and_member_has_a_docstring():
