@@ -1,10 +1,11 @@
 """Every command and public function, on ordinary and unusual inputs, each beside a peer or a measured floor.
 
-    python benchmarks/interfaces.py DATASET FOLDER [PATTERN ...] [--threads N]
+    python benchmarks/interfaces.py DATASET REAL FOLDER [PATTERN ...] [--threads N]
 
-DATASET must hold its structures as files in pdb/. FOLDER keeps the inputs that are made from them, and the times so
-far. Only rows whose names match a PATTERN (a regular expression) are run; with none, all that have no time yet. The
-table is printed as Markdown. Needs the extras 'peers' and 'train', and Foldseek on the PATH.
+DATASET must hold its structures as files in pdb/, and REAL predicted models in predicted/ and complexes in complexes/.
+FOLDER keeps the inputs that are made from them, and the times so far.
+Only rows whose names match a PATTERN (a regular expression) are run; with none, all that have no time yet. The table
+is printed as Markdown. Needs the extras 'peers' and 'train', and Foldseek on the PATH.
 """
 
 import argparse
@@ -70,11 +71,14 @@ def missing_rows() -> set[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("dataset", type=Path)
+    parser.add_argument("real", type=Path)
     parser.add_argument("folder", type=Path)
     parser.add_argument("patterns", nargs="*")
     parser.add_argument("--threads", type=int, default=2)
     options = parser.parse_args()
-    inputs = Inputs(options.dataset.resolve(), options.folder.resolve(), options.threads)
+    inputs = Inputs(
+        options.dataset.resolve(), options.real.resolve(), options.folder.resolve(), options.threads
+    )
     os.environ["NUMBA_CACHE_DIR"] = str(inputs.kernels)
     logging.disable(logging.WARNING)
     record, measure = inputs.folder / "times.json", cache(partial(seconds, inputs=inputs))

@@ -2,7 +2,6 @@
 
 from interfaces_inputs import Peer, Row
 
-AVX2 = "env NUMBA_CPU_NAME=haswell NUMBA_CPU_FEATURES=+avx2,+avx,+fma,+sse4.2,+bmi,+bmi2,+popcnt,-avx512f "
 UNCACHED = "env NUMBA_CACHE_DIR={out} "
 THREADS = " --threads {threads}"
 TM_ALIGN = (
@@ -27,9 +26,14 @@ def search(name: str, query: str, target: str, options: str = "", prefix: str = 
     return Row(f"`search`, {name}", ours, foldseek_search(query, target))
 
 
-def createdb(name: str, source: str, prefix: str = "") -> Row:
+def createdb(name: str, source: str) -> Row:
     peer = Peer("Foldseek", f"foldseek createdb {source} {{out}}/db" + THREADS)
-    return Row(f"`createdb`, {name}", f"{prefix}alphabetkit createdb {source} -o {{out}}/db" + THREADS, peer)
+    return Row(f"`createdb`, {name}", f"alphabetkit createdb {source} -o {{out}}/db" + THREADS, peer)
+
+
+def cluster(name: str, source: str) -> Row:
+    peer = Peer("Foldseek", f"foldseek easy-cluster {source} {{out}}/clusters {{out}}/tmp" + THREADS)
+    return Row(f"`cluster`, {name}", f"alphabetkit cluster {source} -o {{out}}/clusters" + THREADS, peer)
 
 
 def encode(name: str, source: str) -> Row:
@@ -61,8 +65,41 @@ COMMANDS = [
     search("one against the set's files", "{one}", "{files}"),
     search("500 against one", "{many}", "{one}"),
     search("100 against the stored set", "{hundred}", "{db}"),
-    search("the same, AVX2", "{hundred}", "{db}", prefix=AVX2),
     search("the same, `sensitive`", "{hundred}", "{db}", "--method sensitive"),
+    search("the same, two iterations", "{hundred}", "{db}", "--iterations 2"),
+    search("the same, refined", "{hundred}", "{db}", "--refine"),
+    Row(
+        "`search`, the same, as a page",
+        "alphabetkit search {hundred} {db} -o {out}/hits.html" + THREADS,
+        foldseek_search("{hundred}", "{db}"),
+    ),
+    search("one against the stored set, `sensitive`", "{one}", "{db}", "--method sensitive"),
+    search("676 models, all against all", "{models}", "{models}"),
+    search("49 models against the stored set", "{some_models}", "{db}"),
+    Row(
+        "`annotate`, the same",
+        "alphabetkit annotate {some_models} {db} -o {out}/domains" + THREADS,
+        foldseek_search("{some_models}", "{db}"),
+    ),
+    Row(
+        "`search --complexes`, 40 against 40",
+        "alphabetkit search {complexes} {complexes} --complexes -o {out}/hits" + THREADS,
+        Peer(
+            "Foldseek", "foldseek easy-multimersearch {complexes} {complexes} {out}/hits {out}/tmp" + THREADS
+        ),
+    ),
+    cluster("676 models", "{models}"),
+    cluster("the set", "{files}"),
+    Row(
+        "`msa`, 50 relatives",
+        "alphabetkit msa {family} -o {out}/aligned.fasta" + THREADS,
+        Peer("Foldseek, all against all", foldseek_search("{family}", "{family}").work),
+    ),
+    Row(
+        "`profile`, the same",
+        "alphabetkit profile {aligned} {family} -o {out}/db" + THREADS,
+        Peer("`createdb`", "alphabetkit createdb {family} -o {out}/db" + THREADS),
+    ),
     search("ten chains of 3,000, all against all", "{long}", "{long}"),
     search("ten chains of 3,000 against the stored set", "{long}", "{db}"),
     search("a chain of 35,000 against itself", "{titin}", "{titin}"),
@@ -71,9 +108,31 @@ COMMANDS = [
     search("one against an assembly of 1,200 chains", "{one}", "{assembly}"),
     createdb("one structure", "{one}"),
     createdb("the set", "{files}"),
-    createdb("the set, AVX2", "{files}", prefix=AVX2),
+    createdb("676 models", "{models}"),
+    Row(
+        "`createdb`, Foldseek's database of the set",
+        "alphabetkit createdb {foldseek_db} -o {out}/db" + THREADS,
+        Peer("from the files", "alphabetkit createdb {files} -o {out}/db" + THREADS),
+    ),
     createdb("3,000 peptides", "{peptides}"),
     createdb("the assembly", "{assembly}"),
+    Row("`download`, the list", "alphabetkit download", importing("typer, numpy, pyarrow")),
+    Row("`info`, the set", "alphabetkit info {db}", importing("typer, numpy, pyarrow")),
+    Row(
+        "`entries`, the set",
+        "alphabetkit entries {db} -o {out}/entries.tsv",
+        importing("typer, numpy, pyarrow"),
+    ),
+    Row(
+        "`export`, the set",
+        "alphabetkit export {db} -o {out}/files",
+        Peer("Foldseek, Cα alone", "foldseek convert2pdb {foldseek_db} {out}/all.pdb"),
+    ),
+    Row(
+        "`remove`, one of the set",
+        "sh -c 'cp {db} {out}/db && alphabetkit remove {out}/db {first_name}'",
+        importing("typer, numpy, pyarrow"),
+    ),
     encode("one structure", "{one}"),
     encode("the set", "{files}"),
     Row("`align`, two domains", "alphabetkit align {one} {other}", tm_align("{one} {other}")),

@@ -59,16 +59,23 @@ def write_files(chains: Iterable[ak.Chain], folder: Path, suffix: str = ".pdb") 
         write_superposed(ak.Chains.of([chain]), np.eye(3, 4), folder / f"{k}{suffix}")
 
 
+def copy_files(files: Iterable[Path], folder: Path) -> None:
+    folder.mkdir()
+    for file in files:
+        shutil.copy(file, folder)
+
+
 @dataclass
 class Inputs:
     dataset: Path
+    real: Path
     folder: Path
     threads: int
     python = sys.executable
 
     def __post_init__(self) -> None:
         self.out, self.kernels = self.folder / "out", self.folder / "kernels"
-        self.files = self.dataset / "pdb"
+        self.files, self.models = self.dataset / "pdb", self.real / "predicted"
         self.folder.mkdir(parents=True, exist_ok=True)
 
     def __getitem__(self, name: str) -> Any:
@@ -112,6 +119,27 @@ class Inputs:
     @kept()
     def hundred(self, path: Path) -> None:
         write_files(self.sample(100), path)
+
+    @kept()
+    def some_models(self, path: Path) -> None:
+        copy_files(sorted(self.models.iterdir())[::14], path)
+
+    @kept()
+    def complexes(self, path: Path) -> None:
+        copy_files(sorted((self.real / "complexes").iterdir())[:40], path)
+
+    @kept()
+    def family(self, path: Path) -> None:
+        """The median domain's fifty best hits."""
+        ak.export(
+            self.database,
+            path,
+            names=ak.search(self.one, self.database, max_hits=50, evalue=np.inf)["target"].to_pylist(),
+        )
+
+    @kept(".fasta")
+    def aligned(self, path: Path) -> None:
+        ak.msa(self.family, output=path)
 
     @kept()
     def many(self, path: Path) -> None:
@@ -168,6 +196,10 @@ class Inputs:
         ak.encode(self.database, "3di", output=path)
 
     # Values in memory
+
+    @property
+    def first_name(self) -> str:
+        return self.chains.names[0]
 
     @cached_property
     def database(self) -> ak.Database:
