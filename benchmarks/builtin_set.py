@@ -33,7 +33,7 @@ FIRST = Path(__file__).parents[1] / "tests" / "data" / "small_set"
 LENGTHS = range(55, 181)
 # For each split: the most domains of one SCOPe fold, and the most in all, from the largest folds down.
 LIMITS = {"test": (28, 620), "validation": (24, 170), "train": (14, 230)}
-THRESHOLDS, NEIGHBOURS = (0.75, 0.6, 0.52), 24
+THRESHOLDS, NEIGHBOURS = (0.75, 0.6, 0.52), 16
 
 
 def grouped(domains: Iterable[Domain], up: int) -> list[list[Domain]]:

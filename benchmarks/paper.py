@@ -1,6 +1,6 @@
 """The 3Dn paper's table and claims, measured on a dataset with SCOPe's labels.
 
-    python benchmarks/paper.py DATASET [--cache FOLDER] [--table-only]
+    python benchmarks/paper.py DATASET [--cache FOLDER] [--parts NAME ...]
 
 Each row's sensitivities are cached under its settings, its parameters and the data, so an interrupted run resumes.
 """
@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from scipy.special import entr
 
 import alphabetkit as ak
 from alphabetkit.arrays import Array
@@ -45,8 +46,12 @@ PUBLISHED = {
 }
 SUPERFAMILY = LEVELS.index("superfamily")
 LEVEL_WITHIN = 0.02  # two methods are "about level" if their means are this close
-# Each class, and the alphabet that the paper finds ahead on it, then the other.
-CLASS_LEADERS = {"all-α": ("3dn", "3di"), "small": ("3dn", "3di"), "all-β": ("3di", "3dn")}
+# For each class: the alphabet that the paper finds ahead on it, the other, and the levels at which it does.
+CLASS_LEADERS = {
+    "all-α": ("3dn", "3di", LEVELS[:1]),
+    "small": ("3dn", "3di", LEVELS),
+    "all-β": ("3di", "3dn", LEVELS[:2]),
+}
 CROSS_VALIDATION_PARTS = 3
 GAPS_TRIED = ((3, 0.25), (6, 0.5), (10, 0.5), (14, 1))
 
@@ -76,10 +81,10 @@ class Study:
         """``(test queries, 3)``."""
         return self.sensitivity(ak.load_method(name), self.data, self.data.queries("test"))
 
-    def difference(self, first: str, second: str, chosen: Array | slice = slice(None)) -> Interval:
+    def difference(self, first: str, second: str) -> Interval:
         folds = self.data.folds[self.data.queries("test")]
-        higher, lower = (self.row(name)[chosen, SUPERFAMILY] for name in (first, second))
-        return paired_interval(higher, lower, folds[chosen])
+        higher, lower = (self.row(name)[:, SUPERFAMILY] for name in (first, second))
+        return paired_interval(higher, lower, folds)
 
 
 def above(subject: str, interval: Interval) -> Claim:
@@ -112,12 +117,42 @@ def table_claims(study: Study) -> Iterator[Claim]:
     )
     for rival in rivals[:3]:
         yield above(f"3di+3dn+aa above {rival}", study.difference("3di+3dn+aa", rival))
-    classes = study.data.classes[study.data.queries("test")]
-    for kind, (leader, other) in CLASS_LEADERS.items():
-        if (classes == kind).any():
-            yield above(
-                f"{leader} above {other} on {kind}, test", study.difference(leader, other, classes == kind)
+
+
+def class_claims(study: Study) -> Iterator[Claim]:
+    data, tested = study.data, study.data.queries("test")
+    for kind, (leader, other, levels) in CLASS_LEADERS.items():
+        if len(queries := tested[data.classes[tested] == kind]):
+            higher, lower = (
+                study.sensitivity(ak.load_method(name), data, queries) for name in (leader, other)
             )
+            for column, level in enumerate(levels):
+                interval = paired_interval(higher[:, column], lower[:, column], data.folds[queries])
+                yield above(f"{leader} above {other} on {kind}, {level}, test", interval)
+
+
+def disagreements(study: Study) -> Iterator[Claim]:
+    """The paper has two alphabets under 3Dn that we do not. These are the suspected causes, on validation."""
+    data = study.data.fitting_subset("train", "validation")
+    queries = data.queries("validation")
+
+    def compared(subject: str, method: ak.Method) -> Claim:
+        plain, own = (
+            study.sensitivity(each, data, queries)[:, SUPERFAMILY] for each in (ak.load_method("3dn"), method)
+        )
+        shares = np.bincount(data.database.track(method.alphabets[0])) / data.chains.residues
+        about = f"{np.exp(entr(shares).sum()):.1f} letters in effect"
+        return above(f"3dn above {subject} ({about})", paired_interval(plain, own, data.folds[queries]))
+
+    for name in ("3dn-mi", "vqvae"):
+        yield compared(name, ak.load_method(name))
+    path = study.cache / "vqvae-without-revival.npz"
+    if not path.exists():
+        ak.train("vqvae", data, output=path, revive=False)
+    collapsed = replace(
+        ak.load_method("vqvae"), channels=(ak.Channel(ak.get_scorer(path)),), calibration=None
+    )
+    yield compared("vqvae whose unused codes are left", collapsed)
 
 
 def shared_information(data: ak.Dataset, first: str, second: str) -> Array:
@@ -131,7 +166,8 @@ def shared_information(data: ak.Dataset, first: str, second: str) -> Array:
     return (np.add.reduceat(bits, data.chains.offsets[:-1]) / data.chains.lengths)[data.indexes("test")]
 
 
-def information_claims(data: ak.Dataset) -> Iterator[Claim]:
+def information_claims(study: Study) -> Iterator[Claim]:
+    data = study.data
     for about, leader, other in (("aa", "3dn", "3di"), ("dihedral", "3di", "3dn")):
         bits = [shared_information(data, name, about) for name in (leader, other)]
         subject = (
@@ -140,13 +176,15 @@ def information_claims(data: ak.Dataset) -> Iterator[Claim]:
         yield above(subject, paired_interval(bits[0], bits[1], data.folds[data.indexes("test")]))
 
 
-def whole_superfamily(method: ak.Method, data: ak.Dataset, queries: Array) -> Array:
-    """The share of each query's superfamily, its family included, ahead of the first false positive."""
+def nested_shares(method: ak.Method, data: ak.Dataset, queries: Array) -> Array:
+    """``(queries, 3)``: the share of the family, the whole superfamily and the whole fold that is ahead of the first
+    false positive. NaN where the query has no such relative."""
     rankings = method_rankings(method, data, queries, None)
     found = [
-        found_before_false(data.groups.kinship(query, targets))[:2].sum() for query, targets, _ in rankings
+        found_before_false(data.groups.kinship(query, targets)).cumsum() for query, targets, _ in rankings
     ]
-    return np.array(found) / (data.groups.sizes[queries, SUPERFAMILY] - 1)
+    relatives = data.groups.sizes[queries] - 1
+    return np.array(found) / np.where(relatives, relatives, np.nan)
 
 
 def cross_validated_claims(study: Study) -> Iterator[Claim]:
@@ -163,18 +201,25 @@ def cross_validated_claims(study: Study) -> Iterator[Claim]:
         )
         refitted = replace(methods["3dn"], channels=(ak.Channel(ak.get_scorer(alphabet)),), calibration=None)
         own = queries[parts[queries] == part]
-        return np.array([whole_superfamily(method, data, own) for method in (methods["3di"], refitted)])
+        return np.array([nested_shares(method, data, own) for method in (methods["3di"], refitted)])
 
-    values, settings = np.empty((2, len(queries))), [method.ranking_settings() for method in methods.values()]
+    values, settings = (
+        np.empty((2, len(queries), 3)),
+        [method.ranking_settings() for method in methods.values()],
+    )
     for part in range(CROSS_VALIDATION_PARTS):
         inputs = (settings, queries.tolist(), parts.tolist())
-        values[:, parts[queries] == part] = study.cached(f"part-{part + 1}", inputs, partial(held_out, part))
+        values[:, parts[queries] == part] = study.cached(
+            f"levels-{part + 1}", inputs, partial(held_out, part)
+        )
     by_name = dict(zip(methods, values, strict=True))
-    for kind, (leader, other) in CLASS_LEADERS.items():
-        own = data.classes[queries] == kind
-        folds = data.folds[queries[own]]
-        subject = f"{leader} above {other} on {kind}, cross-validated ({own.sum()} queries, {len(set(folds))} folds)"
-        yield above(subject, paired_interval(by_name[leader][own], by_name[other][own], folds))
+    for kind, (leader, other, levels) in CLASS_LEADERS.items():
+        for column, level in enumerate(levels):
+            own = (data.classes[queries] == kind) & ~np.isnan(values[0, :, column])
+            folds = data.folds[queries[own]]
+            subject = f"{leader} above {other} on {kind}, {level}, cross-validated"
+            interval = paired_interval(by_name[leader][own, column], by_name[other][own, column], folds)
+            yield above(f"{subject} ({own.sum()} queries, {len(set(folds))} folds)", interval)
 
 
 def combiner_claims(study: Study) -> Iterator[Claim]:
@@ -199,28 +244,33 @@ def combiner_claims(study: Study) -> Iterator[Claim]:
     yield above(" above ".join(described), paired_interval(results[0], results[1], folds))
 
 
+CLAIMS = {
+    "methods": table_claims,
+    "information": information_claims,
+    "classes": class_claims,
+    "cross-validation": cross_validated_claims,
+    "disagreements": disagreements,
+    "combiners": combiner_claims,
+}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("dataset", help="a dataset's folder, or scope40")
     parser.add_argument("--cache", type=Path, default=Path(".cache/paper"))
-    parser.add_argument("--table-only", action="store_true", help="leave out the claims")
+    parser.add_argument("--parts", nargs="+", choices=["table", *CLAIMS], default=["table", *CLAIMS])
     arguments = parser.parse_args()
     ak.show_progress()
     study = Study(ak.load_dataset(arguments.dataset), arguments.cache)
-    rows = [
-        [name, *(f"{value:.3f}" for value in (*study.row(name).mean(axis=0), *published))]
-        for name, published in PUBLISHED.items()
-    ]
-    print(aligned([["method", *LEVELS, *(f"published {level}" for level in LEVELS)], *rows]), flush=True)
-    if not arguments.table_only:
-        claims = (
-            *table_claims(study),
-            *information_claims(study.data),
-            *cross_validated_claims(study),
-            *combiner_claims(study),
-        )
-        cells = [[subject, f"{interval:+.3f}", verdict] for subject, interval, verdict in claims]
-        print("\n" + aligned([["claim", "paired difference", "verdict"], *cells]))
+    if "table" in arguments.parts:
+        rows = [
+            [name, *(f"{value:.3f}" for value in (*study.row(name).mean(axis=0), *published))]
+            for name, published in PUBLISHED.items()
+        ]
+        print(aligned([["method", *LEVELS, *(f"published {level}" for level in LEVELS)], *rows]), flush=True)
+    for part in (part for part in arguments.parts if part in CLAIMS):
+        cells = [[subject, f"{interval:+.3f}", verdict] for subject, interval, verdict in CLAIMS[part](study)]
+        print("\n" + aligned([[part, "paired difference", "verdict"], *cells]), flush=True)
 
 
 if __name__ == "__main__":

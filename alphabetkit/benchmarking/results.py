@@ -1,8 +1,10 @@
 """What ``benchmark`` returns: its figures, as Arrow tables."""
 
+import logging
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
 from pathlib import Path
@@ -12,19 +14,27 @@ import pyarrow as pa
 
 from alphabetkit.arrays import Array
 from alphabetkit.atomic import replacing
+from alphabetkit.benchmarking.accuracy import FIGURES, REFERENCE, accuracy_of, compared_pairs, dataset_pairs
+from alphabetkit.benchmarking.disorder import coils, false_hits
 from alphabetkit.benchmarking.intervals import Interval, fold_interval, mean_over_folds, paired_interval
-from alphabetkit.benchmarking.pairs import pair_quality
 from alphabetkit.benchmarking.scores import CURVE_RATES, Scores
 from alphabetkit.benchmarking.sensitivity import sensitivities
 from alphabetkit.benchmarking.text import summary_text
 from alphabetkit.benchmarking.thresholds import ERROR_RATES
 from alphabetkit.datasets.groups import LEVELS
 from alphabetkit.datasets.labelled import Dataset
-from alphabetkit.errors import InputError, suggest
+from alphabetkit.errors import AlphabetkitError, InputError, suggest
+from alphabetkit.methods.fits import models_of
 from alphabetkit.methods.method import Method
+from alphabetkit.storage.database import Database
+from alphabetkit.training_set import TrainingSet
 
 METRICS = (*LEVELS, *(f"{level}_corrected" for level in LEVELS))
-TABLES = ("summary", "per_query", "differences", "sensitivity_curves", "precision_recall", "errors_per_query")
+TABLES = (
+    *("summary", "per_query", "differences", "accuracy", "disorder"),
+    *("sensitivity_curves", "precision_recall", "errors_per_query"),
+)
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,6 +46,8 @@ class Benchmark:
         scores: For each row, by its name.
         methods: Those rows that are our own methods.
         notes: What a reader of the figures has to know.
+        curated: Further reference alignments for ``accuracy``, by the name of their collection.
+        disordered: The chains for ``disorder``, in the place of random coils.
     """
 
     dataset: Dataset
@@ -45,6 +57,8 @@ class Benchmark:
     methods: Mapping[str, Method] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     threads: int | None = None
+    curated: Mapping[str, TrainingSet] = field(default_factory=dict)
+    disordered: Database | None = None
 
     @cached_property
     def queries(self) -> Array:
@@ -55,6 +69,17 @@ class Benchmark:
     def folds(self) -> Array:
         """``(queries,)`` integers: the fold of each."""
         return self.dataset.folds[self.queries]
+
+    def fitted_on(self, method: str) -> Array:
+        """``(queries,)`` booleans: whether one of the method's models was fitted on the query's fold."""
+        return self._seen.get(method, np.zeros(len(self.dataset), bool))[self.queries]
+
+    @cached_property
+    def _seen(self) -> dict[str, Array]:
+        return {  # with no prefilter, a calibration takes no part in a benchmark
+            name: self.dataset.seen_by(models_of(each if each.prefilter else replace(each, calibration=None)))
+            for name, each in self.methods.items()
+        }
 
     def sensitivity(self, method: str, metric: str = "superfamily") -> Array:
         """``(queries,)`` shares from 0 to 1. The metric is ``family``, ``superfamily`` or ``fold``, or one of
@@ -79,7 +104,7 @@ class Benchmark:
     @cached_property
     def summary(self) -> pa.Table:
         """A row for each method: each metric with ``_low``, ``_high`` and ``_fold_mean``; ``epq_0.1``,
-        ``epq_1``, ``epq_10``; ``seconds``."""
+        ``epq_1``, ``epq_10``; ``seconds``; and ``fitted_on``, the number of queries whose fold it was fitted on."""
         rows = []
         for name, scores in self.scores.items():
             row: dict[str, object] = {"method": name, "queries": len(self.queries)}
@@ -89,12 +114,13 @@ class Benchmark:
             for rate in ERROR_RATES:
                 at = np.searchsorted(CURVE_RATES, rate)
                 row[f"epq_{rate:g}"] = np.nan if scores.by_errors is None else scores.by_errors[at]
-            rows.append(row | {"seconds": scores.seconds if name in self.methods else np.nan})
+            row["seconds"] = scores.seconds if name in self.methods else np.nan
+            rows.append(row | {"fitted_on": int(self.fitted_on(name).sum())})
         return pa.Table.from_pylist(rows)
 
     @cached_property
     def per_query(self) -> pa.Table:
-        """``method``, ``query``, ``label``, ``class``, ``length`` and each metric."""
+        """``method``, ``query``, ``label``, ``class``, ``length``, each metric, and ``fitted_on``."""
         dataset, queries = self.dataset, self.queries
         about = {
             "query": [dataset.chains.names[query] for query in queries],
@@ -103,19 +129,23 @@ class Benchmark:
             "length": dataset.chains.lengths[queries],
         }
         return pa.concat_tables(
-            _rows({"method": name}, about | {metric: self.sensitivity(name, metric) for metric in METRICS})
+            _rows(
+                {"method": name},
+                about
+                | {metric: self.sensitivity(name, metric) for metric in METRICS}
+                | {"fitted_on": self.fitted_on(name)},
+            )
             for name in self.scores
         )
 
     @cached_property
     def differences(self) -> pa.Table:
         """``method``, ``baseline``, ``metric``, ``difference``, ``low``, ``high``: each against those before it."""
-        schema = dict.fromkeys(("method", "baseline", "metric"), pa.string())
-        schema |= dict.fromkeys(("difference", "low", "high"), pa.float64())
+        keys, figures = ("method", "baseline", "metric"), ("difference", "low", "high")
         rows = [
             dict(
                 zip(
-                    schema,
+                    (*keys, *figures),
                     (method, baseline, metric, *self.difference(method, baseline, metric)),
                     strict=True,
                 )
@@ -123,7 +153,7 @@ class Benchmark:
             for baseline, method in combinations(self.scores, 2)
             for metric in METRICS
         ]
-        return pa.Table.from_pylist(rows, pa.schema(schema))
+        return _table(rows, keys, figures)
 
     @cached_property
     def sensitivity_curves(self) -> pa.Table:
@@ -164,9 +194,48 @@ class Benchmark:
 
     @cached_property
     def pairs(self) -> pa.Table:
-        """The lDDT of each method's alignment of the split's reference pairs, which are aligned on first use:
-        ``method``, ``query``, ``target``, ``class``, ``length_ratio``, ``lddt``."""
-        return pair_quality(self.methods, self.dataset, self.split, self.threads)
+        """Each method's alignments of the split's reference pairs, which are aligned on first use: ``method``,
+        ``query``, ``target``, ``class``, ``length_ratio``; the residue pairs that are in the ``reference``, that are
+        ``aligned``, and that are in both (``correct``); the fold as ``group``; and ``lddt``."""
+        return dataset_pairs(self.methods, self.dataset, self.split, self.threads)
+
+    @cached_property
+    def accuracy(self) -> pa.Table:
+        """``method``, ``references``, the ``precision``, ``recall`` and ``f1`` of its aligned residue pairs, and
+        their ``lddt``: against the dataset's own references, and against each curated collection."""
+        rows = []
+        if self.methods and self.dataset.has_alignments:
+            with _passing_over("the accuracy of alignments"):
+                pairs, owners = self.pairs, np.array(self.pairs["method"])
+                rows += [
+                    (name, REFERENCE, accuracy_of(pairs.filter(owners == name))) for name in self.methods
+                ]
+        for collection, references in self.curated.items():
+            database = Database(references.chains, origin=collection)
+            for name, method in self.methods.items():
+                with _passing_over(f"the accuracy of {name} on {collection}"):
+                    compared = compared_pairs(method, references, database, self.threads)
+                    rows.append((name, collection, accuracy_of(compared)))
+        records = [{"method": name, "references": against, **figures} for name, against, figures in rows]
+        return _table(records, ("method", "references"), FIGURES)
+
+    @cached_property
+    def disorder(self) -> pa.Table:
+        """False hits among chains with no fold: ``method``; the ``share`` of their pairs that pass the threshold
+        of one error per query; and their ``hits`` a query at E ≤ 0.01, for a calibrated method with a prefilter."""
+        rows = []
+        for name, method in self.methods.items():
+            # Letters from a file do not exist for random coils.
+            if self.disordered is not None or all(alphabet.needs for alphabet in method.alphabets):
+                with _passing_over(f"the false hits of {name} on disorder"):
+                    chains = coils() if self.disordered is None else self.disordered
+                    rows.append(
+                        {
+                            "method": name,
+                            **false_hits(method, chains, self.scores[name].threshold, self.threads),
+                        }
+                    )
+        return _table(rows, ("method",), ("share", "hits"))
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write each table but ``pairs`` as a Parquet file."""
@@ -193,6 +262,20 @@ def write_table(table: pa.Table, path: Path) -> None:
 
     with replacing(path) as stream:
         pq.write_table(table, stream)
+
+
+@contextmanager
+def _passing_over(subject: str) -> Iterator[None]:
+    """An alphabet that cannot encode some further chains must not cost the figures that are already known."""
+    try:
+        yield
+    except AlphabetkitError as error:
+        _log.warning("%s cannot be measured: %s", subject, error)
+
+
+def _table(rows: Sequence[Mapping[str, object]], texts: Sequence[str], numbers: Sequence[str]) -> pa.Table:
+    schema = dict.fromkeys(texts, pa.string()) | dict.fromkeys(numbers, pa.float64())
+    return pa.Table.from_pylist(rows, pa.schema(schema))
 
 
 def _rows(constants: Mapping[str, str], columns: Mapping[str, object]) -> pa.Table:

@@ -4,6 +4,7 @@ import logging
 import os
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -12,16 +13,19 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from alphabetkit.arrays import Array
+from alphabetkit.benchmarking.disorder import disordered_chains
 from alphabetkit.benchmarking.hit_tables import HitTable, table_rankings
 from alphabetkit.benchmarking.methods import method_rankings
 from alphabetkit.benchmarking.results import Benchmark
 from alphabetkit.benchmarking.scores import score_rankings
 from alphabetkit.compute.cluster import Scheduler, connected
+from alphabetkit.datasets.curated import read_curated
 from alphabetkit.datasets.labelled import Dataset
 from alphabetkit.datasets.loading import load_dataset
 from alphabetkit.errors import InputError
 from alphabetkit.methods.loading import MethodSource, load_method
 from alphabetkit.methods.method import Method
+from alphabetkit.storage.opening import Inputs
 
 type Hits = str | os.PathLike[str] | pa.Table | HitTable
 
@@ -41,6 +45,8 @@ def benchmark(
     *,
     hits: Hits | Iterable[Hits] | Mapping[str, Hits] = (),
     queries: ArrayLike | None = None,
+    references: str | os.PathLike[str] | None = None,
+    disordered: Inputs | None = None,
     threads: int | None = None,
     scheduler: Scheduler = None,
 ) -> Benchmark:
@@ -53,7 +59,14 @@ def benchmark(
         split: A split's name, or ``all``.
         hits: Other tools' results, likewise one, several or named.
         queries: The chains to search, as indexes or a mask, in place of the whole split.
+        references: Curated alignments to measure accuracy against: a folder of aligned FASTA files, each beside
+            its members' structures, or a table of a family's folder, a member and its row.
+        disordered: Unrelated structures with no fold, to count false hits on. By default random coils.
         scheduler: The address of a Dask scheduler, or a client, to search on its cluster.
+
+    >>> result = benchmark(methods=["aa", "3di"])
+    >>> result.difference("3di", "aa").low > 0
+    True
     """
     data = load_dataset(dataset, threads=threads)
     searched = _searched(data, split, queries)
@@ -75,6 +88,8 @@ def benchmark(
                 f"{count} rows of the benchmark would be named '{name}'; give each once, or rename them"
             )
 
+    curated = {} if references is None else read_curated(references, threads)
+    unfolded = disordered_chains(disordered, threads)
     scores, notes = {}, list(data.notes)
     for name, table in others:  # first, since they may be refused
         rankings, unmatched = table_rankings(table, data, searched)
@@ -87,7 +102,13 @@ def benchmark(
             found = method_rankings(method, data, searched, threads, scheduler=cluster)
             scores[name] = score_rankings(found, data.groups, searched)
     in_order = {name: scores[name] for name in names}
-    return Benchmark(data, split, searched, in_order, dict(own), tuple(notes), threads)
+    result = Benchmark(data, split, searched, in_order, dict(own), (), threads, curated, unfolded)
+    notes += [
+        f"* {name} was fitted on the folds of {count:,} of these queries, so its figures lean high."
+        for name, _ in own
+        if (count := result.fitted_on(name).sum())
+    ]
+    return replace(result, notes=tuple(notes))
 
 
 def _searched(data: Dataset, split: str, queries: ArrayLike | None) -> Array:

@@ -22,12 +22,14 @@ class Scores:
         found: ``(queries that count, 3)``, as ``found_before_false`` gives them.
         by_errors: The sensitivity at each of ``CURVE_RATES`` errors per query.
         precision_recall: Recall and precision for each level.
+        threshold: The key that one false hit a query exceeds.
         seconds: The time that the rankings took to come.
     """
 
     found: Array
     by_errors: Array | None
     precision_recall: list[tuple[Array, Array]] | None
+    threshold: float
     seconds: float
 
 
@@ -53,5 +55,6 @@ def score_rankings(rankings: Iterable[Ranking], groups: Groups, searched: Array)
         found[searched[groups.is_query[searched]]],
         errors.sensitivity(CURVE_RATES) if keyed else None,
         [precision.curve(level) for level in range(3)] if keyed else None,
+        errors.threshold(1),
         seconds,
     )

@@ -6,12 +6,29 @@ import typer
 import alphabetkit as ak
 from alphabetkit.cli.options import DatasetName, Scheduler, Threads
 
+References = Annotated[
+    Path | None,
+    typer.Option(
+        help="Curated alignments to measure accuracy against: a folder of aligned FASTA files, each beside its "
+        "structures, or a table of a family's folder, a member and its row."
+    ),
+]
+Disordered = Annotated[
+    Path | None,
+    typer.Option(
+        help="Unrelated structures with no fold, to count false hits on.", show_default="random coils"
+    ),
+]
+
 
 def benchmark(
     dataset: DatasetName = None,
     method: Annotated[
         list[str] | None,
-        typer.Option(help="A method's name or a TOML file; may be repeated.", show_default="a handful"),
+        typer.Option(
+            help="A method's name, a TOML file, or scorers joined by +; may be repeated.",
+            show_default="a handful",
+        ),
     ] = None,
     split: Annotated[str, typer.Option(help="Whose structures are the queries: a split, or all.")] = "test",
     hits: Annotated[
@@ -32,6 +49,8 @@ def benchmark(
             show_default="smaller for E-values and P-values",
         ),
     ] = None,
+    references: References = None,
+    disordered: Disordered = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="A folder for report.html and the Parquet tables.")
     ] = None,
@@ -43,8 +62,17 @@ def benchmark(
 
     tables = _hit_tables(hits or [], column or [], ascending)
     if output:
-        check_folder(output, hits or [])
-    result = ak.benchmark(dataset, method or None, split, hits=tables, threads=threads, scheduler=scheduler)
+        check_folder(output, [*(hits or []), references])
+    result = ak.benchmark(
+        dataset,
+        method or None,
+        split,
+        hits=tables,
+        references=references,
+        disordered=disordered,
+        threads=threads,
+        scheduler=scheduler,
+    )
     typer.echo(result)
     if output:
         write_folder(result, output)

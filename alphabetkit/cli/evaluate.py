@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 import alphabetkit as ak
+from alphabetkit.cli.benchmark import Disordered, References
 from alphabetkit.cli.default_outputs import stem_of, unused_name
 from alphabetkit.cli.options import DatasetName, Seed, Threads
 
@@ -20,19 +21,25 @@ def evaluate(
     ] = None,
     baseline: Annotated[
         list[str] | None,
-        typer.Option(help="A method to add it to. Repeat for several.", show_default="3di, 3di+aa"),
+        typer.Option(
+            help="A method to add it to; may be repeated. With default, the stages are kept, and the ranker and the "
+            "calibration are fitted again with and without it.",
+            show_default="3di, 3di+aa",
+        ),
     ] = None,
     trials: Annotated[int, typer.Option(help="How many settings each method may try.", min=1)] = 12,
     letters: Annotated[
-        int | None, typer.Option(help="Cluster an embedding into so many letters.", min=1)
+        int | None, typer.Option(help="Cluster an embedding, or merge tokens, into so many letters.", min=1)
     ] = None,
     parts: Annotated[
         int, typer.Option(help="With --letters: how many letters each residue gets.", min=1)
     ] = 1,
+    references: References = None,
+    disordered: Disordered = None,
     seed: Seed = 0,
     threads: Threads = None,
 ) -> None:
-    """Fit, tune and benchmark an alphabet, and say whether it adds anything to 3Di."""
+    """Fit, tune and benchmark an alphabet, and say whether it adds anything to 3Di or to another method."""
     output = output or unused_name(f"{stem_of(name)}-evaluation")
     evaluation = ak.evaluate(
         name,
@@ -42,6 +49,8 @@ def evaluate(
         trials=trials,
         letters=letters,
         parts=parts,
+        references=references,
+        disordered=disordered,
         seed=seed,
         threads=threads,
     )

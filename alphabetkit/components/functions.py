@@ -90,7 +90,10 @@ class FunctionAlphabet(Alphabet):
 
     @property
     def fingerprint(self) -> str:
-        return digest(super().fingerprint, self._definition())
+        """Once fitted, it keeps the definition of that time. Bytecode differs between versions of Python, and the
+        model's probe tells better than that whether an edit matters."""
+        fitted = self.model.settings.get("definition") if self.has_model else None
+        return digest(super().fingerprint, fitted or self._definition())
 
     def _definition(self) -> str:
         # A notebook may change a constant after the definition, so look again. Not into lists and

@@ -17,11 +17,11 @@ from alphabetkit.reading.text import blaming, read_text
 from alphabetkit.storage.files import write_database
 
 DATABASE, LABELS, SPLITS, ALIGNMENTS = "structures.db", "labels.tsv", "splits.tsv", "alignments.tsv"
-RECORD = "dataset.json"
+RECORD, SEQUENCES = "dataset.json", "sequences.fasta"
 _TABLE = ("tsv", "csv", "txt")
 # The names that each part may have, in any letter case, and compressed or not.
 _PARTS = {
-    "structures": (DATABASE, "pdb", "structures", "pdb.tar"),
+    "structures": (DATABASE, "pdb", "structures", "pdb.tar", SEQUENCES),
     "labels": (*(f"labels.{suffix}" for suffix in _TABLE), "dir.cla.*", "cath-domain-list*"),
     "splits": tuple(f"splits.{suffix}" for suffix in _TABLE),
     "alignments": tuple(f"alignments.{suffix}" for suffix in _TABLE),
@@ -42,8 +42,9 @@ def files_in(folder: Path) -> Files:
         raise InputError(f"{folder}: expected a dataset's folder, or scope40; there is no such folder")
     structures, labels, splits, alignments = (_only(folder, part) for part in _PARTS)
     if not (structures and labels):
+        absent = LABELS if structures else f"pdb/, {DATABASE} or {SEQUENCES}"
         raise InputError(
-            f"{folder}: expected a dataset, and found no {LABELS if structures else f'pdb/ or {DATABASE}'}; "
+            f"{folder}: expected a dataset, and found no {absent}; "
             "'alphabetkit dataset' makes one from structures"
         )
     computed = False

@@ -32,6 +32,7 @@ class Dataset:
         computed: Whether the groups come from clustering TM-scores, and not from a curated classification.
         left_out: The names of structures that have no label, or are not in a subset.
         notes: What a reader of figures from this dataset has to know.
+        has_alignments: False if the reference alignments are absent, or would have to be made first.
     """
 
     name: str
@@ -42,6 +43,7 @@ class Dataset:
     computed: bool = False
     left_out: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    has_alignments: bool = True
 
     @property
     def chains(self) -> Chains:

@@ -36,7 +36,12 @@ _log = logging.getLogger(__name__)
 
 
 def load_dataset(source: DatasetSource = None, *, threads: int | None = None) -> Dataset:
-    """The dataset in a folder; or ``"scope40"``, which is downloaded once; or by default the built-in set."""
+    """The dataset in a folder; or ``"scope40"``, which is downloaded once; or by default the built-in set.
+
+    >>> data = load_dataset()
+    >>> data.chains[0].name == data.chains.names[0], len(data.queries("test")) > 0
+    (True, True)
+    """
     if isinstance(source, Dataset):
         return source
     if source is None:
@@ -56,6 +61,7 @@ def _from_folder(folder: Path, threads: int | None) -> Dataset:
     found = annotated(
         folder.resolve().name, database, files.labels, files.splits, lambda: _alignments(files, database)
     )
+    found = replace(found, has_alignments=files.alignments is not None)
     return replace(found, computed=True, notes=(COMPUTED_NOTE, *found.notes)) if files.computed else found
 
 

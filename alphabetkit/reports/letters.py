@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.cluster.hierarchy import leaves_list, linkage
+from scipy.special import entr
 
 from alphabetkit.arrays import Array
 from alphabetkit.components.catalog import get_alphabet
@@ -17,7 +18,7 @@ from alphabetkit.datasets.loading import DatasetSource, load_dataset
 from alphabetkit.errors import InputError
 from alphabetkit.fitting import mutual_information
 from alphabetkit.methods.loading import get_scorer
-from alphabetkit.reports.style import WIDTH, label
+from alphabetkit.reports.style import WIDTH, label, line_style, panels
 from alphabetkit.storage.stored import symbols_of
 
 _MOST_IN_MATRIX, _MOST_IN_COOCCURRENCE, _MOST_TICKS = 256, 64, 32
@@ -47,6 +48,33 @@ def substitution_matrix(scorer: str | os.PathLike[str] | Alphabet | Scorer) -> F
     figure.colorbar(image, ax=figure.axes, label="Score, half-bits", shrink=0.8, extend="both", aspect=25)
     figure.suptitle(
         label(found.name) + (f", the first {len(letters)} of {size:,} letters" if size > len(letters) else "")
+    )
+    return figure
+
+
+def letter_usage(alphabet: str | Alphabet, dataset: DatasetSource = None) -> Figure:
+    """The share of residues that get each letter, the commonest first, and how many letters are in effect used."""
+    found, data = get_alphabet(alphabet), load_dataset(dataset)
+    if found.size is None:
+        raise InputError(f"the alphabet '{found.name}' has no letters")
+    track = data.database.track(found).reshape(-1, found.parts)
+    shares = np.array([np.bincount(letters, minlength=found.size) for letters in track.T]) / len(track)
+    figure, (axes,) = panels(1, 1, 2.8)
+    figure.set_figwidth(WIDTH / 2)
+    if found.parts == 1 and found.size <= _MOST_TICKS:
+        order, symbols = np.argsort(-shares[0], kind="stable"), symbols_of(found) or ""
+        axes.bar(range(found.size), shares[0, order], color=line_style(0)["color"])
+        axes.set_xticks(range(found.size), [label(symbols[letter]) for letter in order], fontsize=8)
+    else:
+        for part, own in enumerate(shares):
+            axes.plot(np.arange(found.size) + 1, np.sort(own)[::-1], **line_style(part))
+        axes.set_xlabel("Letters, the commonest first" + "; a line for each part" * (found.parts > 1))
+    axes.set(ylabel="Share of residues", ylim=(0, None))
+    axes.xaxis.grid(False)
+    used, effective = np.count_nonzero(shares, axis=1).mean(), np.exp(entr(shares).sum(axis=1)).mean()
+    axes.set_title(
+        f"{label(found.name)}\n{used:,.0f} of {found.size:,} letters occur; in effect {effective:,.1f}",
+        fontsize=10,
     )
     return figure
 

@@ -11,6 +11,7 @@ from itertools import combinations, islice
 from pathlib import Path
 
 import jinja2
+import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -21,10 +22,11 @@ from alphabetkit.components.catalog import get_alphabet
 from alphabetkit.components.interfaces import Alphabet, MatrixScorer
 from alphabetkit.errors import AlphabetkitError
 from alphabetkit.progress import progress
-from alphabetkit.reports import figures
+from alphabetkit.reports import figures, provenance
+from alphabetkit.reports.gains import additions
 
 _DPI = 130
-_MOST_COOCCURRENCES = 6
+_MOST_COOCCURRENCES = _MOST_COMPARISONS = 6
 _log = logging.getLogger(__name__)
 
 
@@ -35,14 +37,15 @@ class Section:
     title: str
     explanation: str
     drawings: dict[str, Callable[[], Figure | None]] = field(default_factory=dict)
+    form: str = "svg"
 
 
 @dataclass(frozen=True)
 class Picture:
-    """A PNG in base 64 with its width in CSS pixels, or else why there is none."""
+    """An image as a data address, with its width in CSS pixels, or else why there is none."""
 
     caption: str
-    png: str = ""
+    address: str = ""
     width: int = 0
     failure: str = ""
 
@@ -55,7 +58,7 @@ def write_report(
     verdicts: Sequence[str] = (),
     alphabets: Sequence[str | Alphabet] | None = None,
 ) -> None:
-    """Write a benchmark's tables and figures as one HTML file.
+    """Write a benchmark's tables and figures as one HTML file. The figures are SVG, so a browser can save them.
 
     Args:
         verdicts: Sentences to show first.
@@ -68,7 +71,9 @@ def write_report(
     drawn = []
     with progress("Drawing the report", len(sections)) as advance:
         for section in sections:
-            if pictures := [each for item in section.drawings.items() if (each := _picture(*item))]:
+            if pictures := [
+                each for item in section.drawings.items() if (each := _picture(*item, section.form))
+            ]:
                 drawn.append((section, pictures))
             advance(1)
     templates = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True)
@@ -80,6 +85,8 @@ def write_report(
         sections=drawn,
         settings=_settings(result),
         queries=_queries(result),
+        making=provenance.making(result),
+        fingerprints=provenance.fingerprints(result),
     )
     with replacing(path) as stream:
         stream.write(page.encode(errors="replace"))
@@ -89,12 +96,32 @@ def _result_sections(result: Benchmark) -> list[Section]:
     def drawings(*functions: Callable[[Benchmark], Figure]) -> dict[str, Callable[[], Figure | None]]:
         return {f.__name__.replace("_", " "): partial(f, result) for f in functions}
 
+    added, (first, *others) = additions(result), result.scores
+    # Of the two methods that one extends, the one that its name starts with is the one that was meant.
+    compared = [(name, base) for name, base, _ in added if name.startswith(base)] or [
+        (name, first) for name in others
+    ]
+    has_pairs = result.methods and result.dataset.has_alignments and result.dataset.database.has_coordinates
     return [
         Section(
             "Sensitivity",
             "The share of a query's relatives that rank above its first hit from another fold. Each level leaves "
             "out the one below it. The lines on the bars are 95% intervals from resampling whole folds.",
             drawings(figures.sensitivity_bars, figures.sensitivity_curves),
+        ),
+        Section(
+            "Gains",
+            "Each dot is one query's gain over a baseline, and each bar the mean of its fold. The line is the mean of "
+            "all queries, and the band its 95% interval. A gain that one fold carries may not carry over.",
+            {
+                f"the gains of {name} over {base}": partial(figures.paired_gains, result, name, base)
+                for name, base in compared[:_MOST_COMPARISONS]
+            },
+        ),
+        Section(
+            "What a channel adds",
+            "Each bar is a method's mean sensitivity, and each mark that of a method with one channel more.",
+            drawings(figures.channel_gains) if added else {},
         ),
         Section(
             "One threshold for all queries",
@@ -109,7 +136,7 @@ def _result_sections(result: Benchmark) -> list[Section]:
             "Boxes hold the middle half and whiskers the middle 90%; the line is the median and the dot the mean. "
             "lDDT is that of each method's alignment of pairs with a TM-score of 0.6 or more.",
             drawings(figures.sensitivity_by_class)
-            | (drawings(figures.lddt_by_class, figures.lddt_by_length_ratio) if result.methods else {}),
+            | (drawings(figures.lddt_by_class, figures.lddt_by_length_ratio) if has_pairs else {}),
         ),
     ]
 
@@ -125,6 +152,16 @@ def _alphabet_sections(result: Benchmark, alphabets: list[Alphabet]) -> list[Sec
     matrices = sorted(scorers.values(), key=lambda scorer: scorer.alphabet.parts)
     pairs = islice(combinations((a for a in alphabets if a.size), 2), _MOST_COOCCURRENCES)
     return [
+        Section(
+            "Letter usage",
+            "How often each letter occurs in the dataset. The number in effect is that of equally common letters "
+            "which would carry as much information.",
+            {
+                f"the usage of {a.name}": partial(figures.letter_usage, a, result.dataset)
+                for a in alphabets
+                if a.size
+            },
+        ),
         Section(
             "Substitution matrices",
             "The score of each pair of letters, before the method's weight.",
@@ -143,23 +180,28 @@ def _alphabet_sections(result: Benchmark, alphabets: list[Alphabet]) -> list[Sec
             "The letters",
             "What the letters stand for, as each alphabet draws them.",
             {f"the letters of {alphabet.name}": alphabet.picture for alphabet in alphabets},
+            "png",  # these have thousands of shapes
         ),
     ]
 
 
-def _picture(caption: str, draw: Callable[[], Figure | None]) -> Picture | None:
+def _picture(caption: str, draw: Callable[[], Figure | None], form: str) -> Picture | None:
     try:
         figure = draw()
         if figure is None:
             return None
-        png = io.BytesIO()
-        figure.savefig(png, format="png", dpi=_DPI, facecolor="white", metadata={"Software": None})
+        image, stamp = io.BytesIO(), "Date" if form == "svg" else "Software"
+        with matplotlib.rc_context(
+            {"svg.hashsalt": "alphabetkit"}
+        ):  # so that the same figure gives the same bytes
+            figure.savefig(image, format=form, dpi=_DPI, facecolor="white", metadata={stamp: None})
     except Exception as error:
         # A plugin's drawing, or absent reference alignments, must not cost the whole report.
         cause = str(error) if isinstance(error, AlphabetkitError) else f"{type(error).__name__}: {error}"
         _log.warning("the report has no picture of %s: %s", caption, cause)
         return Picture(caption, failure=cause)
-    return Picture(caption, base64.b64encode(png.getvalue()).decode(), round(96 * figure.get_figwidth()))
+    address = f"data:image/{'svg+xml' if form == 'svg' else form};base64,{base64.b64encode(image.getvalue()).decode()}"
+    return Picture(caption, address, round(96 * figure.get_figwidth()))
 
 
 def _settings(result: Benchmark) -> text.Cells:

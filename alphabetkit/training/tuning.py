@@ -15,6 +15,7 @@ from alphabetkit.components.interfaces import Ranker
 from alphabetkit.compute.cluster import Scheduler, connected
 from alphabetkit.datasets.loading import DatasetSource, load_dataset
 from alphabetkit.errors import InputError, suggest
+from alphabetkit.methods.fits import models_of
 from alphabetkit.methods.loading import MethodSource, load_method
 from alphabetkit.methods.method import FITTED_FOR, Method
 from alphabetkit.methods.saving import save_method
@@ -38,17 +39,23 @@ class Tuning:
         trials: A row for each setting that was tried.
         before: The superfamily sensitivity on validation of the settings that the method came with.
         after: The same for the best settings. They were chosen on those queries, so it leans high.
+        fitted_on: How many of the validation queries are of folds that one of the method's models was fitted on.
     """
 
     method: Method
     trials: pa.Table
     before: float
     after: float
+    fitted_on: int = 0
 
     def __str__(self) -> str:
         return (
             f"{describe_settings(self.method)}\nSuperfamily sensitivity on validation: {self.after:.3f}, from "
             f"{self.before:.3f}; the best of {len(self.trials):,} settings."
+        ) + (
+            f"\nA model was fitted on the folds of {self.fitted_on:,} of the queries, so both figures lean high."
+            if self.fitted_on
+            else ""
         )
 
 
@@ -83,6 +90,10 @@ def tune(
         trials: How many settings ``optuna`` and ``local`` may try.
         ranker: Replaces the method's.
         scheduler: The address of a Dask scheduler, or a client, to measure the trials on its cluster.
+
+    >>> tuning = tune("3di+aa", strategy="local", trials=2)
+    >>> tuning.after >= tuning.before
+    True
     """
     if strategy not in STRATEGIES:
         raise InputError(f"there is no strategy '{strategy}'. {suggest(strategy, STRATEGIES)}")
@@ -123,7 +134,8 @@ def tune(
         )
         if output is not None:
             save_method(tuned, output)
-    return Tuning(tuned, tried.table(), before, tried.sensitivity(best))
+    seen = visible.seen_by(models_of(tuned))[visible.queries("validation")]
+    return Tuning(tuned, tried.table(), before, tried.sensitivity(best), int(seen.sum()))
 
 
 def _tunable(method: Method, ranker: str | Ranker | None) -> Method:

@@ -56,8 +56,12 @@ class VqVae(ak.Alphabet):
         hidden: int = 1000,
         epochs: int = 6,
         columns: int = 100_000,
+        revive: bool = True,
     ) -> ak.Model:
-        """Each epoch is a fresh sample of up to ``columns`` aligned columns, in either direction."""
+        """Each epoch is a fresh sample of up to ``columns`` aligned columns, in either direction.
+
+        With ``revive``, the codes start among the data, and one that falls out of use is moved back there.
+        """
         for name, value in {
             "letters": letters,
             "hidden": hidden,
@@ -68,7 +72,7 @@ class VqVae(ak.Alphabet):
                 raise ak.InputError(f"{name}: expected 1 or more, got {value}")
         from alphabetkit_vqvae.network import fit_encoder
 
-        arrays = fit_encoder(data, grid, letters, hidden, epochs, columns, seed)
+        arrays = fit_encoder(data, grid, letters, hidden, epochs, columns, revive, seed)
         # ReLU commutes with a positive scale, so each hidden unit's step moves into the second layer.
         steps = np.maximum(
             np.abs(arrays["weights0"]).max(axis=0) / _WEIGHT_STEPS, np.abs(arrays["bias0"]) / 2**14
@@ -80,7 +84,7 @@ class VqVae(ak.Alphabet):
 
     def picture(self) -> "Figure":
         """The mean neighbourhood of each letter's residues in the built-in set."""
-        chains = ak.load_dataset().chains
+        chains = ak.load_dataset().chains[::4]
         return geometry.draw_letters(
             chains, ak.encode_track(self, chains), self.size, title="The letters of vqvae"
         )

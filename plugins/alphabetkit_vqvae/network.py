@@ -18,7 +18,14 @@ Layers = dict[str, Any]
 
 
 def fit_encoder(
-    data: ak.TrainingSet, grid: geometry.Grid, letters: int, hidden: int, epochs: int, columns: int, seed: int
+    data: ak.TrainingSet,
+    grid: geometry.Grid,
+    letters: int,
+    hidden: int,
+    epochs: int,
+    columns: int,
+    revive: bool,
+    seed: int,
 ) -> dict[str, Array]:
     """The encoder's two layers, with the batch normalisation folded into the first, and the codes."""
     random = np.random.default_rng(seed)
@@ -35,7 +42,11 @@ def fit_encoder(
     )
     # Starting at the mean neighbourhood saves the steps that would only find it.
     decoder["bias1"] = np.log(np.expm1(sample.mean(axis=0) + 1e-3))
-    parameters = encoder, decoder, fitting.kmeans(np.asarray(_apply(encoder, sample)), letters, seed=seed)
+    if revive:
+        codes = fitting.kmeans(np.asarray(_apply(encoder, sample)), letters, seed=seed)
+    else:  # as VQ-VAEs usually start
+        codes = (random.uniform(-1, 1, (letters, _CODE_WIDTH)) / letters).astype(np.float32)
+    parameters = encoder, decoder, codes
     optimiser = optax.adam(_RATE)
 
     @jax.jit
@@ -50,7 +61,7 @@ def fit_encoder(
             inputs, targets = (found.take(residues).n_hot() for residues in both[batch].T)
             parameters, state, (points, chosen) = step(parameters, state, inputs, targets)
             uses += np.bincount(chosen, minlength=letters)
-            if number % _REVIVE_EVERY == 0:
+            if revive and number % _REVIVE_EVERY == 0:
                 # A code that is hardly chosen gets no gradient and would be a wasted letter, so it moves to the data.
                 unused, codes = uses < 0.05 * uses.mean(), np.array(parameters[2])
                 codes[unused] = random.choice(np.asarray(points), unused.sum())

@@ -74,6 +74,7 @@ BROKEN = [
     ("lengths_and_range", alphabet(lambda c: steps(c)[1:]), "of shape"),
     ("lengths_and_range", alphabet(lambda c: steps(c) + 1), "from 0 to 1"),
     ("lengths_and_range", alphabet(steps, symbols="AA"), "2 distinct symbols"),
+    ("varied_letters", alphabet(lambda c: 0 * steps(c)), "every residue the same letter"),
     ("read_only_input", alphabet(lambda c: overwrite(c.ca)), "work on a copy"),
     ("read_only_input", alphabet(unlock), "input unchanged"),
     ("determinism", alphabet(lambda c: noise(steps(c))), "second call"),
@@ -166,7 +167,7 @@ def test_the_command_runs_a_script_again_in_a_new_interpreter(tmp_path):
         "def hashed(chain): return [hash(letter) % 20 for letter in chain.sequence]\n"
     )
     result = CliRunner().invoke(build_app(("check",)), ["check", str(script)])
-    assert result.exit_code == 1 and "9 passed, 1 failed" in result.output
+    assert result.exit_code == 1 and "10 passed, 1 failed" in result.output
     assert "FAIL  alphabet hashed: another_process: expected the same result" in result.output
 
 

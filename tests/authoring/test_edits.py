@@ -130,6 +130,14 @@ def test_trials_and_a_calibration_likewise(edit, small, name, caplog):
         ak.load_method("calibrated.toml")
 
 
+def test_a_calibration_outlives_other_bytecode_for_the_same_letters(edit, small):
+    """As under another version of Python."""
+    edit(", version=1", "")
+    ak.calibrate("mine.py:turns", small, output="calibrated.toml")
+    edit(", version=1)\ndef turns(chain):", ')\ndef turns(chain):\n    """Described."""\n    len(chain)')
+    assert ak.load_method("calibrated.toml").calibration
+
+
 def test_a_fitted_ranker_is_tied_to_its_combiner(edit, small):
     method = METHOD | {"combiner": "mine.py:mixed"}
     ak.train("network", small, method=method, output="ranker.npz", units=2)

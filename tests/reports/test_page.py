@@ -14,6 +14,10 @@ from dataset_folders import renamed
 
 MARKUP = '<script>alert("x")</script><img src=x>'
 AWKWARD = r"_$\frac$ a long name for one method, " + MARKUP
+OF_ALPHABETS, OF_GAINS = (
+    {"cooccurrence", "substitution_matrix", "letter_usage"},
+    {"paired_gains", "channel_gains"},
+)
 
 
 class Residues(ak.Alphabet):
@@ -76,12 +80,14 @@ def test_the_page_stands_alone_and_shows_markup_as_text(tmp_path, result):
     assert not re.search(r"url\(|@import", "".join(page.text))
     assert page.text.count(MARKUP) == 3 and f"So: {MARKUP}" in page.text and AWKWARD in page.text
     images = {attrs["alt"]: attrs["src"].partition(",")[2] for tag, attrs in page.tags if tag == "img"}
-    assert len(images) == 11 and {"the letters of drawn", "aa beside 3di", "lddt by class"} <= set(images)
-    assert all(base64.b64decode(image).startswith(b"\x89PNG") for image in images.values())
+    assert len(images) == 14 and {"the letters of drawn", "aa beside 3di", "lddt by class"} <= set(images)
+    assert base64.b64decode(images.pop("the letters of drawn")).startswith(b"\x89PNG")
+    assert all(b"<svg " in base64.b64decode(image) for image in images.values())
+    assert ak.get_scorer("3di").fingerprint in page.text and f"numpy {np.__version__}" in "".join(page.text)
     assert "No picture of the letters of broken: ZeroDivisionError: division by zero" in page.text
 
 
-@pytest.mark.parametrize("name", sorted(set(figures.__all__) - {"cooccurrence", "substitution_matrix"}))
+@pytest.mark.parametrize("name", sorted(set(figures.__all__) - OF_ALPHABETS - OF_GAINS))
 def test_each_figure_names_every_method_and_clips_nothing(result, name):
     figure = getattr(figures, name)(result)
     assert_nothing_clipped(figure)
@@ -92,6 +98,21 @@ def test_each_figure_names_every_method_and_clips_nothing(result, name):
 def test_the_bars_are_the_means(result):
     bars = figures.sensitivity_bars(result, corrected=True).axes[2].patches
     assert [bar.get_width() for bar in bars] == result.summary["fold_corrected"].to_pylist()
+
+
+def test_the_gains_are_drawn_by_query_by_fold_and_by_channel(builtin):
+    result = ak.benchmark(builtin, ["aa", "3di+aa"], queries=builtin.queries("test")[::3])
+    gains = result.sensitivity("3di+aa") - result.sensitivity("aa")
+    [axes] = (paired := figures.paired_gains(result, "3di+aa", "aa")).axes
+    assert np.array_equal(axes.collections[0].get_offsets()[:, 1], gains)
+    means = sorted(gains[result.folds == fold].mean() for fold in set(result.folds))
+    assert [bar.get_height() for bar in axes.containers[0]] == pytest.approx(means)
+    bars = figures.channel_gains(result)
+    drawn = bars.axes[1].patches[0].get_width(), *bars.axes[1].lines[0].get_xdata()
+    assert list(drawn) == result.summary["superfamily"].to_pylist()
+    assert [text.get_text() for text in bars.legends[0].texts] == ["with 3di"]
+    for figure in (paired, bars):
+        assert_nothing_clipped(figure)
 
 
 def test_an_alphabet_beside_itself_is_certain(builtin):
@@ -105,4 +126,5 @@ def test_alphabets_of_any_shape_can_be_drawn(builtin, size, parts):
     matrix = figures.substitution_matrix(ak.MatrixScorer(alphabet, np.zeros((parts, size, size), np.int8)))
     assert sum(len(axes.images) for axes in matrix.axes) == parts
     assert_nothing_clipped(matrix)
+    assert_nothing_clipped(figures.letter_usage(alphabet, builtin))
     assert_nothing_clipped(figures.cooccurrence(alphabet, "aa", builtin, parts=(parts - 1, 0)))
