@@ -11,6 +11,7 @@ from alphabetkit.geometry.domains import LEAST_PLDDT
 from alphabetkit.methods.calibration import Calibration
 from alphabetkit.searching.target_baselines import target_baselines
 
+_TRUSTED_PLDDT = 62  # below it, a model's contacts count for less and less
 _USUAL_EVIDENCE = 6  # bits; the amino acids along a chance alignment of shapes often give that much
 
 
@@ -25,7 +26,8 @@ def shape_bits(
     bits = calibration.bits(keys, baselines, theirs)
     if not (calibration.is_for_whole_proteins and all(side.has_coordinates for side in measures.databases)):
         return bits
-    counts = is_folded & ~(measures["target_plddt"] < LEAST_PLDDT)
+    plddt = np.nan_to_num(np.fmin(measures["query_plddt"], measures["target_plddt"]), nan=100)
+    counts = is_folded * np.interp(plddt, [LEAST_PLDDT, _TRUSTED_PLDDT], [0, 1])
     most = calibration.ceiling(counts * measures["far_contacts"] * measures["lddt_far"], measures["aligned"])
     if measures.aligner.scoring.by_sequence and len(held := np.flatnonzero(bits > most)):
         evidence = sequence_evidence(measures.aligner, measures.alignments.take(held))
