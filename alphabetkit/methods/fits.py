@@ -16,8 +16,10 @@ from alphabetkit.models import Model
 
 
 def roles_of(method: Method) -> dict[str, Component]:
-    channels = {f"channel {k}": channel.scorer for k, channel in enumerate(method.channels, 1)}
-    return {**channels, "combiner": method.combiner, "ranker": method.ranker}
+    roles: dict[str, Component] = {f"channel {k}": c.scorer for k, c in enumerate(method.channels, 1)}
+    roles |= {f"prefilter channel {k}": c.scorer for k, c in enumerate(method.prefilter_channels, 1)}
+    roles |= {"gap factor": method.gap_factor} if method.gap_factor else {}
+    return roles | {"combiner": method.combiner, "ranker": method.ranker}
 
 
 def models_of(method: Method) -> list[Model]:

@@ -18,7 +18,7 @@ from alphabetkit.errors import AlphabetkitError, MethodError, suggest
 from alphabetkit.methods.calibration import Calibration
 from alphabetkit.methods.fits import check_fits
 from alphabetkit.methods.method import Channel, Method
-from alphabetkit.methods.schema import validate
+from alphabetkit.methods.schema import ChannelTable, validate
 from alphabetkit.models import Model
 from alphabetkit.reading.text import read_text
 from alphabetkit.storage.database import Database
@@ -140,18 +140,23 @@ def build_method(
             find_component(reference, "scorer", "alphabet", imported=imported), training=training
         )
 
-    channels = tuple(
-        Channel(
-            found(f"channel[{k}].scorer", scorer, channel.scorer),
-            channel.weight,
-            None if catalog.is_model_path(channel.scorer) else channel.scorer,
+    def channels(key: str, tables: Sequence[ChannelTable] | None) -> tuple[Channel, ...]:
+        return tuple(
+            Channel(
+                found(f"{key}[{k}].scorer", scorer, channel.scorer),
+                channel.weight,
+                None if catalog.is_model_path(channel.scorer) else channel.scorer,
+            )
+            for k, channel in enumerate(tables or (), 1)
         )
-        for k, channel in enumerate(checked.channel, 1)
-    )
+
+    def alphabet(reference: str | Path) -> Alphabet:
+        return find_component(reference, "alphabet", imported=imported)
+
     calibration = checked.calibration
     return Method(
         name,
-        channels,
+        channels("channel", checked.channel),
         checked.gap_open,
         checked.gap_extend,
         found("ranker", catalog.get_ranker, checked.ranker),
@@ -161,6 +166,8 @@ def build_method(
         checked.realign,
         found("calibration", _load_calibration, calibration) if calibration else None,
         checked.description,
+        channels("prefilter.channel", checked.prefilter and checked.prefilter.channel),
+        found("gap_factor", alphabet, checked.gap_factor) if checked.gap_factor else None,
     )
 
 

@@ -1,6 +1,7 @@
 """Writing a method as TOML, with its models beside it."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,9 @@ from alphabetkit.atomic import replacing
 from alphabetkit.components import catalog
 from alphabetkit.components.interfaces import Component, MatrixScorer, Scorer
 from alphabetkit.components.vectors import EMBEDDING
+from alphabetkit.methods.fits import models_of
 from alphabetkit.methods.loading import letter_files
-from alphabetkit.methods.method import Method
+from alphabetkit.methods.method import Channel, Method
 from alphabetkit.methods.schema import DEFAULT_GRID
 from alphabetkit.models import Model
 from alphabetkit.storage.stored import LookedUp
@@ -39,23 +41,29 @@ def save_method(method: Method, path: str | os.PathLike[str]) -> None:
             found = f"{relative(script)}:{found}"
         return {"name": found, **component.parameters} if component.parameters else found
 
+    def listed(channels: Sequence[Channel]) -> list[dict[str, Any]]:
+        return [{"scorer": reference(_owner(c.scorer)), "weight": c.weight} for c in channels]
+
     table: dict[str, Any] = {"description": method.description} if method.description else {}
     table |= {"gap_open": method.gap_open, "gap_extend": method.gap_extend}
+    if method.gap_factor:
+        table["gap_factor"] = reference(method.gap_factor)
     if method.grid != DEFAULT_GRID:
         table["grid"] = method.grid
     table |= {"combiner": reference(method.combiner), "ranker": reference(method.ranker)}
     if method.calibration:
         table["calibration"] = saved(method.calibration.model)
-    table["channel"] = [{"scorer": reference(_owner(c.scorer)), "weight": c.weight} for c in method.channels]
+    table["channel"] = listed(method.channels)
     if method.prefilter:
         table["prefilter"] = method.prefilter.model_dump(exclude_none=True)
+    if method.prefilter_channels:
+        table["prefilter"]["channel"] = listed(method.prefilter_channels)
     if method.realign:
         table["realign"] = method.realign.model_dump()
-    models = [each for each in (*method.alphabets, *(c.scorer for c in method.channels)) if each.has_model]
-    sources = {each.model.settings.get(EMBEDDING, each.name) for each in models} | {
+    sources = {model.settings.get(EMBEDDING) for model in models_of(method)} | {
         a.name for a in method.alphabets
     }
-    known = (catalog.get_alphabet(name) for name in sorted(sources & catalog.names("alphabet")))
+    known = (catalog.get_alphabet(name) for name in sorted(catalog.names("alphabet").intersection(sources)))
     if tracks := {each.name: relative(letter_files[each]) for each in known if each in letter_files}:
         table["tracks"] = tracks
     with replacing(path) as stream:

@@ -12,11 +12,13 @@ from alphabetkit.components.behaviour import (
     observe_track,
     packed_behaviour,
 )
+from alphabetkit.components.interfaces import Alphabet, Scorer
 from alphabetkit.datasets.labelled import Dataset
 from alphabetkit.engine.aligner import Aligner
 from alphabetkit.engine.scoring import Scoring
 from alphabetkit.fitting.sampling import sample_indexes
 from alphabetkit.fitting.seen import SEEN, packed_seen
+from alphabetkit.methods.fits import roles_of
 from alphabetkit.methods.method import Method
 from alphabetkit.models import Model
 from alphabetkit.searching.ranking import measured
@@ -43,7 +45,11 @@ def observe_method(method: Method, data: Dataset) -> dict[str, Observed]:
     some = data.database.take(chosen)
     hits = measured(Aligner(Scoring(method), some, some, 1), *places.reshape(-1, 2).T.copy())
     return {
-        **{f"channel {k}": observe_track(c.scorer, data.chains) for k, c in enumerate(method.channels, 1)},
+        **{
+            role: observe_track(each, data.chains)
+            for role, each in roles_of(method).items()
+            if isinstance(each, Alphabet | Scorer)
+        },
         "combiner": observe_combiner(method.combiner, len(method.channels)),
         "ranker": observe_ranker(method.ranker, hits.pick(method.ranker.measures)),
     }

@@ -1,5 +1,7 @@
 """The hits that matter for learning to rank: a query's relatives, and the false hits that score best."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from alphabetkit.arrays import Array
@@ -20,16 +22,7 @@ def hard_pairs(
     places, from 1."""
     sizes = np.bincount(folds)[folds]
     chosen = (sizes > 1) & (np.random.default_rng(seed).random(len(folds)) * sizes < _QUERIES_PER_FOLD)
-    by_score = Method(
-        method.name,
-        method.channels,
-        method.gap_open,
-        method.gap_extend,
-        get_ranker("score"),
-        method.combiner,
-        method.grid,
-        method.prefilter,
-    )
+    by_score = replace(method, ranker=get_ranker("score"), realign=None, calibration=None)
     pairs = [np.empty((0, 2), np.int64)]
     for query, targets, _ in ranked_hits(
         by_score,

@@ -156,7 +156,14 @@ class Trials:
         method, dataset = self.method, self.dataset
         scoring = self.method_with(Settings((1.0,) * len(method.channels), 100, 1)).ranking_settings()
         realign = method.realign and method.realign.model_dump()
-        stages = repr([method.combiner.fingerprint, method.prefilter, realign])
+        stages = repr(
+            [
+                method.combiner.fingerprint,
+                method.prefilter,
+                realign,
+                *(c.scorer.fingerprint for c in method.prefilter_channels),
+            ]
+        )
         given = {track.name for part in dataset.database.parts for track in part.stored if track.imported}
         tracks = {  # those that the probe cannot vouch for
             f"channel {k}": dataset.database.track(alphabet, threads=self.threads)
