@@ -221,7 +221,7 @@ class Scanner:
         """The pass that scores each query against the targets whose screen, for their length, is in its best share."""
         scoring, tile, sample = self._scoring, queries.take(rows), self._sample
         own, singly = (tile.letters, tile.offsets), [queries.take(row) for row in rows[:, None]]
-        weighted = scoring.weighted
+        weighted = scoring.screening
         if tile.by_sequence[0]:
             weighted = [
                 (float(k == scoring.sequence_column), matrix) for k, (_, matrix) in enumerate(weighted)
