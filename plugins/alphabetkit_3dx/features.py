@@ -19,6 +19,10 @@ ATTRIBUTES = 12
 REACH, TORSION_REACH = 5, 2  # residues on either side whose Cα, and whose torsions, are features
 _SHAPE = 3 * 2 * REACH + 4 * (2 * TORSION_REACH + 1)
 _LANES = 16
+_BUMPS, _RECORD = (
+    16,
+    32,
+)  # a neighbour's record is its place and attributes, and then its bumps at some probes
 _SHELLS = ((8, 0.36, 0.4), (16, 0.58, 0.44), (24, 0.82, 0.48))  # probes; their distance and width, in radii
 LAYERS = 3
 
@@ -34,15 +38,23 @@ def make_probes(radius: float) -> Array:
     return np.hstack(columns).astype(np.float32)
 
 
+def backbone_features(chains: Chains, room: int) -> tuple[Array, Array, Array]:
+    """Each residue's axes and course, and its features, of which the first ``room`` are left for its neighbours."""
+    axes = np.nan_to_num(geometry.residue_frames(chains)).reshape(-1, 3)
+    torsions = np.nan_to_num(geometry.torsion_vectors(chains))
+    features = np.empty((chains.residues, room + _SHAPE), np.float32)
+    course = np.empty((chains.residues, 5), np.float32)
+    _describe_backbone(chains.ca, chains.offsets, axes, torsions, course, features)
+    return axes, course, features
+
+
 def residue_features(chains: Chains, probes: Array, radius: float) -> Array:
     """``(residues, features)`` float32. A residue with no frame has only its neighbours' torsions."""
     neighbours = geometry.find_neighbours(chains.ca, chains.offsets, radius, SEPARATION)
-    axes = np.nan_to_num(geometry.residue_frames(chains)).reshape(-1, 3)
-    torsions = np.nan_to_num(geometry.torsion_vectors(chains))
-    features = np.empty((chains.residues, ATTRIBUTES * probes.shape[1] + _SHAPE), np.float32)
-    course = np.empty((chains.residues, 5), np.float32)
-    _describe_backbone(chains.ca, chains.offsets, axes, torsions, course, features)
-    records = np.empty((int(neighbours.counts.max(initial=0)), 3 + ATTRIBUTES), np.float32)
+    axes, course, features = backbone_features(chains, ATTRIBUTES * probes.shape[1])
+    records = simd.aligned_empty(int(neighbours.counts.max(initial=0)) * _RECORD, np.float32).reshape(
+        -1, _RECORD
+    )
     lists = neighbours.offsets, neighbours.rows
     _describe_neighbours(chains.ca, axes, course, *lists, frozen(probes), radius, records, features)
     return features
@@ -130,21 +142,22 @@ def _describe_neighbours(
         for first in range(0, count, _LANES):
             px, py = simd.load(probes, first), simd.load(probes, count + first)
             pz, sharpness = simd.load(probes, 2 * count + first), simd.load(probes, 3 * count + first)
-            a0 = a1 = a2 = a3 = a4 = a5 = a6 = a7 = a8 = a9 = a10 = a11 = zero
             for k in range(found):
                 x, y = px - simd.splat(records, records[k, 0]), py - simd.splat(records, records[k, 1])
                 z = pz - simd.splat(records, records[k, 2])
                 bump = simd.maximum(
                     one - sharpness * simd.multiply_add(x, x, simd.multiply_add(y, y, z * z)), zero
                 )
-                bump = bump * bump
-                a0, a1, a2 = _added(records, k, 3, bump, a0, a1, a2)
-                a3, a4, a5 = _added(records, k, 6, bump, a3, a4, a5)
-                a6, a7, a8 = _added(records, k, 9, bump, a6, a7, a8)
-                a9, a10, a11 = _added(records, k, 12, bump, a9, a10, a11)
-            sums = a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11
-            for k in range(ATTRIBUTES):
-                simd.store(features, i * features.shape[1] + k * count + first, sums[k])
+                simd.store(records, k * _RECORD + _BUMPS, bump * bump)
+            for half in range(0, ATTRIBUTES, 6):  # AVX2 has registers for six sums
+                a0 = a1 = a2 = a3 = a4 = a5 = zero
+                for k in range(found):
+                    bump = simd.load(records, k * _RECORD + _BUMPS)
+                    a0, a1, a2 = _added(records, k, 3 + half, bump, a0, a1, a2)
+                    a3, a4, a5 = _added(records, k, 6 + half, bump, a3, a4, a5)
+                sums = a0, a1, a2, a3, a4, a5
+                for k in range(6):
+                    simd.store(features, i * features.shape[1] + (half + k) * count + first, sums[k])
 
 
 @inlined
