@@ -24,7 +24,7 @@ from alphabetkit.storage.database import Database
 # A heuristic for when a region's hits have run out: fewer than this share of its last candidates are strong.
 _STILL_FINDING, _STRONG_EVALUE = 0.05, 1
 _DEEPER = 4  # how much longer a shortlist gets each time that it runs out
-_SEQUENCE_FLOOR = 44  # half-bits; two unrelated chains often score nearly that
+_MANY_DOMAINS = 4  # with fewer, they may be parts of one, which only the whole query finds
 _LEAST_SEQUENCE = 26  # half-bits; with fewer, not even an alignment of shapes can be significant
 _WHOLE_LEAD = 5  # half-bits by which a whole chain must outscore its best domain to be aligned as well
 _WORTH_REPEATING = 8  # bits; a weaker hit is not looked beside
@@ -45,26 +45,31 @@ class Search:
     @cached_property
     def chance(self) -> decoys.Chance:
         """For each region."""
-        calibration, shapes = self.job.method.calibration, self.regions.kinds != Kind.SEQUENCE
-        chance = decoys.Chance(len(self.regions))
-        chance.floors[~shapes] = _SEQUENCE_FLOOR
-        chance.keys[self.regions.kinds == Kind.UNFOLDED] = np.inf  # such a shape matches anything
-        if (
-            calibration
-            and calibration.uses_baselines
-            and len(folded := np.flatnonzero(self.regions.kinds <= Kind.DOMAIN))
-        ):
+        calibration, kinds, chance = (
+            self.job.method.calibration,
+            self.regions.kinds,
+            decoys.Chance(len(self.regions)),
+        )
+        chance.floors[kinds == Kind.SEQUENCE] = _sequence_floors(self.regions.lengths[kinds == Kind.SEQUENCE])
+        chance.keys[kinds == Kind.UNFOLDED] = np.inf  # such a shape matches anything
+        if calibration and calibration.uses_baselines and len(folded := np.flatnonzero(kinds <= Kind.DOMAIN)):
             chance.measure(self.job.scoring, self.regions, folded, self.regions.profiles)
         return chance
 
     @cached_property
     def least_scores(self) -> Array:
-        """What a target must score to be a region's candidate. Only its amino acids can find an unfolded chain's."""
-        kinds, least = self.regions.kinds, np.zeros(len(self.regions))
+        """What a target must score to be a region's candidate; infinite where other regions find all that matter."""
+        kinds, entries, least = self.regions.kinds, self.regions.entries, np.zeros(len(self.regions))
+        least[
+            (kinds == Kind.WHOLE) & (np.bincount(entries, kinds == Kind.DOMAIN)[entries] >= _MANY_DOMAINS)
+        ] = np.inf
         if by_sequence := self.job.scoring.by_sequence:
-            is_unfolded = np.isin(self.regions.entries, self.regions.entries[kinds == Kind.UNFOLDED])
-            floors = np.where(is_unfolded, _LEAST_SEQUENCE, _SEQUENCE_FLOOR) / by_sequence.step
-            least = np.select([kinds == Kind.SEQUENCE, kinds == Kind.UNFOLDED], [floors, np.inf])
+            is_unfolded = np.isin(entries, entries[kinds == Kind.UNFOLDED])
+            floors = (
+                np.where(is_unfolded, _LEAST_SEQUENCE, _sequence_floors(self.regions.lengths))
+                / by_sequence.step
+            )
+            least = np.select([kinds == Kind.SEQUENCE, kinds == Kind.UNFOLDED], [floors, np.inf], least)
         return least
 
     def from_shortlists(self, heaps: Array) -> Hits:
@@ -75,17 +80,15 @@ class Search:
         first, end = 0, job.first_round
         while lists and first < end:
             lists |= self._deepened(
-                {k: own for k, own in lists.items() if first and len(own) < end}, first, end
+                {k: own for k, own in lists.items() if job.depth <= len(own) < end}, first, end
             )
             pairs = np.setdiff1d(
                 np.concatenate([pair_numbers[k] + own[first:end] for k, own in lists.items()]), done
             )
             hits, done = self.compared(*np.divmod(pairs, len(job.targets))), np.append(done, pairs)
             found = pair_numbers[hits.regions] + hits.alignments.targets
-            kept, strong = (
-                [self.selected([*kept, job.selection.passing(hits)])],
-                np.append(strong, found[hits.evalues <= _STRONG_EVALUE]),
-            )
+            kept = [self.selected([*kept, job.selection.passing(hits)])]
+            strong = np.append(strong, found[hits.evalues <= _STRONG_EVALUE])
             late = max(first, end // 2)
             lists = {
                 k: own
@@ -185,7 +188,7 @@ class Search:
     def _by_sequence(self, aligner: Aligner, shard: Database, ours: Array, theirs: Array) -> Hits:
         method, alignments = self.job.method, aligner.align(ours, theirs, self.job.scoring.by_sequence)
         assert method.calibration
-        alignments = alignments.take(np.flatnonzero(alignments.scores >= _SEQUENCE_FLOOR))
+        alignments = alignments.take(np.flatnonzero(alignments.scores >= self.chance.floors[ours]))
         bits, lengths = (
             sequence_bits(method.calibration, aligner, alignments),
             shard.lengths[alignments.targets],
@@ -204,10 +207,8 @@ class Search:
             return None
         searched.update(places)
         queries, ours, targets = cut_out(places, self.regions, shard)
-        aligner, regions = (
-            Aligner(self.job.scoring, queries, targets, 1, queries.profiles),
-            np.array([place.region for place in places]),
-        )
+        aligner = Aligner(self.job.scoring, queries, targets, 1, queries.profiles)
+        regions = np.array([place.region for place in places])
         starts = np.array([place.in_region[:1] for place in places])
         hits = self._by_shape(aligner, shard, ours, np.arange(len(ours)), regions, starts)
         alignments = targets.placed(queries.placed(hits.alignments, QUERY), TARGET)
@@ -224,3 +225,8 @@ class Search:
                 lists.items(), best_first(deeper.heaps, self.least_scores[list(lists)]), strict=True
             )
         }
+
+
+def _sequence_floors(lengths: Array) -> Array:
+    """In half-bits, what an unrelated chain often nearly scores against the amino acids of queries this long."""
+    return 44 + 2 * np.log2(np.maximum(lengths / 256, 1))
