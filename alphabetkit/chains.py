@@ -79,7 +79,7 @@ class _Residues:
         return self._annotation("plddt")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Chain(_Residues):
     """One chain: its name, its one-letter sequence, and read-only views of its coordinates and annotations."""
 
@@ -96,6 +96,9 @@ class Chain(_Residues):
 
     def __len__(self) -> int:
         return len(self.sequence)
+
+    def __repr__(self) -> str:
+        return f"<Chain {self.name}: {len(self)} residues>"
 
 
 class Chains(_Residues):
@@ -159,7 +162,7 @@ class Chains(_Residues):
         }
 
     @classmethod
-    def of(cls, chains: Sequence[Chain]) -> "Chains":
+    def of(cls, chains: Sequence[Chain]) -> Chains:
         """A batch of single chains, which may be built by hand."""
         names = [name for name in ATOMS if chains and all(name in chain.atoms for chain in chains)]
         held = {name for chain in chains for name in chain.annotations}
@@ -178,7 +181,7 @@ class Chains(_Residues):
         )
 
     @classmethod
-    def concatenate(cls, parts: Sequence["Chains"]) -> "Chains":
+    def concatenate(cls, parts: Sequence[Chains]) -> Chains:
         """One batch from several. It has coordinates if all of them do."""
         return parts[0] if len(parts) == 1 else gathered(parts).with_atoms()
 
@@ -211,11 +214,11 @@ class Chains(_Residues):
         """The rows of one chain."""
         return slice(int(self.offsets[index]), int(self.offsets[index + 1]))
 
-    def take(self, chosen: ArrayLike | slice) -> "Chains":
+    def take(self, chosen: ArrayLike | slice) -> Chains:
         """The chains at these indexes, or where this mask is true. A slice of neighbours copies nothing."""
         return gathered([self], chosen_indexes(chosen, len(self))).with_atoms()
 
-    def with_atoms(self, **atoms: ArrayLike) -> "Chains":
+    def with_atoms(self, **atoms: ArrayLike) -> Chains:
         """The same chains, all in memory, with these coordinates in the place of their own."""
         annotations = {**self.annotations, **self.entry_annotations}
         return Chains(self.names, self.offsets, self.sequence, {**self.atoms, **atoms}, **annotations)
@@ -244,8 +247,8 @@ class Chains(_Residues):
     @overload
     def __getitem__(self, chosen: int | np.integer[Any] | str) -> Chain: ...
     @overload
-    def __getitem__(self, chosen: slice | Sequence[int] | list[str] | Array) -> "Chains": ...
-    def __getitem__(self, chosen: Any) -> "Chain | Chains":
+    def __getitem__(self, chosen: slice | Sequence[int] | list[str] | Array) -> Chains: ...
+    def __getitem__(self, chosen: Any) -> Chain | Chains:
         if isinstance(chosen, str):
             chosen = self.index(chosen)
         elif isinstance(chosen, slice):
@@ -253,7 +256,9 @@ class Chains(_Residues):
         elif np.ndim(chosen):
             are_names = all(isinstance(each, str) for each in chosen)
             return self.take(list(map(self.index, chosen)) if are_names else chosen)
-        rows = self.span(range(len(self))[chosen])
+        if not -len(self) <= chosen < len(self):
+            raise IndexError(f"expected a chain from 0 to {len(self) - 1}, got {chosen}")
+        rows = self.span(chosen % len(self))
         atoms, annotations = (
             {k: v[rows] for k, v in each.items()} for each in (self.atoms, self.annotations)
         )

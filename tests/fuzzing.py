@@ -1,6 +1,7 @@
 """Random PDB and mmCIF files. A whole one must give what gemmi gives, and a damaged one a result or a clear error.
 
 ``python tests/fuzzing.py pdb 600`` runs for so many seconds, in 1 GiB and with 10 seconds of CPU for each seed.
+A third argument is the first seed.
 """
 
 import itertools
@@ -122,13 +123,13 @@ def check(form, seed, mutants=20):
 if __name__ == "__main__":
     warnings.simplefilter("error")
     resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
-    end, failed = time.monotonic() + float(sys.argv[2]), 0
-    for seed in itertools.takewhile(lambda _: time.monotonic() < end, itertools.count()):
+    end, first, failed = time.monotonic() + float(sys.argv[2]), int([*sys.argv, 0][3]), 0
+    for seed in itertools.takewhile(lambda _: time.monotonic() < end, itertools.count(first)):
         signal.setitimer(signal.ITIMER_PROF, 10)  # its signal ends the process
         try:
             check(sys.argv[1], seed)
         except Exception as error:
             failed += 1
             print(f"seed {seed}: {error!r:.300}", flush=True)
-    print(f"{failed} of {seed + 1} seeds failed, in {time.process_time():.0f} s of CPU")
+    print(f"{failed} of {seed + 1 - first} seeds failed, in {time.process_time():.0f} s of CPU")
     sys.exit(failed > 0)

@@ -1,4 +1,4 @@
-"""What can be judged only once all shards are written: twins that lay far apart, and clashes of names."""
+"""What can be judged only once all shards are written: twins that lay far apart, and names that recur."""
 
 import logging
 from bisect import bisect_right
@@ -12,11 +12,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from alphabetkit.arrays import Array, offsets_of, rows_of
-from alphabetkit.building.records import Record
+from alphabetkit.building.shards import Record
 from alphabetkit.chains import Chains
 from alphabetkit.errors import InputError
-from alphabetkit.reading.formats import twin_key
-from alphabetkit.reading.outcomes import Tally
+from alphabetkit.reading.formats import file_stem, twin_key
+from alphabetkit.reading.outcomes import Tally, folder_prefixes
+from alphabetkit.storage.container import Column
 from alphabetkit.storage.database import Database, read_database
 from alphabetkit.storage.files import Packed
 from alphabetkit.storage.joined import pieces_of
@@ -56,6 +57,36 @@ def without_far_twins(shards: Sequence[Path], tally: Tally) -> list[Path]:
         if len(kept):
             Record(sources=[record.sources[place] for place in kept]).save(paths[number])
     return [path for path in paths if path.exists()]
+
+
+def named_by_folders(shards: Sequence[Path], inputs: Sequence[str], files: int) -> list[Path]:
+    """These new shards, from so many ``files``, or copies that tell files of one name apart by their folders."""
+
+    def origins(shard: Path) -> list[str]:
+        return [origin for origin, found, _ in Record.of(shard).sources if found]
+
+    places: dict[int, list[int]] = {}
+    for number, place, _ in suspects(lambda: (list(map(file_stem, origins(s))) for s in shards), files):
+        places.setdefault(number, []).append(place)
+    namesakes = {n: list(map(origins(shards[n]).__getitem__, each)) for n, each in places.items()}
+    prefixes = folder_prefixes((origin for each in namesakes.values() for origin in each), inputs)
+    return [
+        _renamed(shard, prefixes) if any(map(prefixes.get, namesakes.get(number, ()))) else shard
+        for number, shard in enumerate(shards)
+    ]
+
+
+def _renamed(shard: Path, prefixes: dict[str, str]) -> Path:
+    record, chains, packed = Record.of(shard), read_database(shard).chains, Packed.read(shard)
+    starts = [prefixes.get(origin, "") for origin, _, count in record.sources for _ in range(count)]
+    for column, names in (("name", chains.names), ("files", chains.files)):
+        packed.columns[column] = Column.of_bytes(
+            [(a + b).encode() for a, b in zip(starts, names, strict=True)]
+        )
+    path = shard.with_stem(f"{shard.stem}-named")
+    packed.write(path)
+    record.save(path)
+    return path
 
 
 def with_distinct_names(

@@ -12,14 +12,12 @@ from alphabetkit.arrays import runs
 from alphabetkit.atomic import STRUCTURE, Output, naming, suffix_of, writing_to
 from alphabetkit.building import jobs
 from alphabetkit.building.checking import without_entries
-from alphabetkit.building.exporting import FORMATS, fasta_record, path_in, structure_text
-from alphabetkit.building.output import put_in_place, working_folder
-from alphabetkit.chains import Chain, Chains
+from alphabetkit.building.exporting import entry_text, path_in
+from alphabetkit.building.output import is_database, put_in_place, working_folder
+from alphabetkit.chains import Chains
 from alphabetkit.errors import InputError
 from alphabetkit.progress import progress
 from alphabetkit.storage.database import Database, read_database
-from alphabetkit.storage.folders import is_database_folder
-from alphabetkit.storage.foldseek.names import is_foldseek
 from alphabetkit.storage.guard import check_output
 from alphabetkit.storage.joined import pieces_of, shards_of
 from alphabetkit.storage.opening import Inputs, listed, open_database
@@ -29,7 +27,9 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 ENTRY_COLUMNS = {"name": str, "length": int, "file": str, "taxid": int, "taxname": str, "description": str}
-_FASTA = (".fasta", ".fa", ".faa", ".fas")
+_FORMATS = {"pdb": "pdb", "cif": "cif", "mmcif": "cif"} | dict.fromkeys(
+    ("fasta", "fa", "faa", "fas"), "fasta"
+)
 _PIECE_RESIDUES = 2**18
 _log = logging.getLogger(__name__)
 
@@ -86,79 +86,90 @@ def entry_columns(database: Database) -> Iterator[dict[str, list[Any]]]:
 
 
 def export(
-    database: Inputs, output: Output, *, names: str | Iterable[str] | None = None, format: str = "pdb"
+    database: Inputs, output: Output, *, names: str | Iterable[str] | None = None, format: str | None = None
 ) -> None:
     """Write a database's entries as structure files, or as amino acids.
 
     Args:
-        output: A folder, which gets a file for each entry; a ``.pdb`` or ``.cif`` file, for one entry; or a
-            ``.fasta`` file or a stream, for all their amino acids.
-        names: Only these entries.
-        format: ``pdb`` or ``cif``, for the files of a folder.
+        output: A folder, which gets a file for each entry; a ``.pdb`` or ``.cif`` file, for one entry; a ``.fasta``
+            file; or a binary stream.
+        names: Only these entries, or the chains of these files.
+        format: ``pdb``, ``cif`` or ``fasta``. By default a file's suffix decides, a folder gets ``pdb``, and a stream
+            gets ``fasta``.
 
     >>> import io, alphabetkit as ak
     >>> export(ak.Chain("short", "MKV", {}), stream := io.BytesIO())
     >>> stream.getvalue()
     b'>short\\nMKV\\n'
     """
-    inputs, suffix = listed(database), suffix_of(output)
-    if format not in FORMATS:
-        raise InputError(f"format: expected {' or '.join(FORMATS)}, got '{format}'")
+    inputs, (format, folder) = listed(database), _destination(output, format)
     opened = open_database(inputs)
     chosen = opened if names is None else entries_named(opened, _listed(names))
-    if not isinstance(output, str | os.PathLike) or suffix in _FASTA:
-        check_output(output, inputs)
-        with writing_to(output) as stream:
-            stream.writelines(map(fasta_record, _chains(chosen, with_atoms=False)))
-    elif not chosen.has_coordinates:
+    if format != "fasta" and not chosen.has_coordinates:
         raise InputError(f"{opened.origin} has no coordinates; write its amino acids to a .fasta file")
-    elif suffix[1:] not in FORMATS:
-        _fill(Path(output), chosen, format)
-    elif len(chosen) > 1:
+    if folder:
+        _fill(folder, chosen, format)
+    elif format != "fasta" and len(chosen) > 1:
         raise InputError(
-            f"{output}: a file takes one entry, and there are {len(chosen):,}; name one, or a folder"
+            f"a structure file takes one entry, and there are {len(chosen):,}; name one, or write to a folder"
         )
     else:
-        check_output(output, inputs, STRUCTURE)
+        check_output(output, inputs, None if format == "fasta" else STRUCTURE)
         with writing_to(output) as stream:
-            stream.write(structure_text(chosen.chains[0], suffix[1:]))
+            stream.writelines(text for _, text in _texts(chosen, format))
+
+
+def _destination(output: Output, format: str | None) -> tuple[str, Path | None]:
+    """The format, and the output if it is a folder."""
+    if format not in (None, *_FORMATS.values()):
+        raise InputError(f"format: expected pdb, cif or fasta, got '{format}'")
+    if not isinstance(output, str | os.PathLike):
+        return format or "fasta", None
+    path, suffix = Path(output), suffix_of(output)[1:]
+    if path.is_dir() or not (suffix.isalpha() or path.exists()):
+        return format or "pdb", path
+    if suffix not in _FORMATS or format not in (None, _FORMATS[suffix]):
+        endings = f".{format}" if format else ".pdb, .cif or .fasta"
+        raise InputError(f"{output}: expected a folder, or a name that ends in {endings}")
+    return _FORMATS[suffix], None
 
 
 def _fill(folder: Path, database: Database, format: str) -> None:
     """A backbone must not take the place of the file that it came from, so nothing is replaced."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError(
-            f"{folder}: expected a folder, or a name that ends in .pdb, .cif or .fasta; found a file"
-        )
     for path in (path_in(folder, name, format) for each in entry_columns(database) for name in each["name"]):
         if os.path.lexists(path):
             raise InputError(f"{path}: it exists, and export replaces no file in a folder; choose another")
-    for chain in _chains(database, with_atoms=True):
-        path, text = path_in(folder, chain.name, format), structure_text(chain, format)
+    for name, text in _texts(database, format):
+        path = path_in(folder, name, format)
         path.parent.mkdir(parents=True, exist_ok=True)
         with naming(path), path.open("xb") as stream:
             stream.write(text)
 
 
-def _chains(database: Database, with_atoms: bool) -> Iterator[Chain]:
+def _texts(database: Database, format: str) -> Iterator[tuple[str, bytes]]:
     with progress("Exporting entries", len(database)) as advance:
         for piece in pieces_of(database, _PIECE_RESIDUES):
-            own = piece.chains
-            yield from (
-                own
-                if with_atoms
-                else Chains(own.names, own.offsets, own.sequence, {}, descriptions=own.descriptions)
-            )
+            chains = piece.chains
+            if format == "fasta":  # for which no coordinates are unpacked
+                chains = Chains(
+                    chains.names, chains.offsets, chains.sequence, {}, descriptions=chains.descriptions
+                )
+            yield from ((chain.name, entry_text(chain, format)) for chain in chains)
             advance(len(piece))
 
 
 def remove(database: str | os.PathLike[str], names: str | Iterable[str]) -> Database:
     """Take these entries out of a database that ``createdb`` wrote, and return it opened.
 
-    If one of the names is not there, nothing is removed. Only the shards that held them are written again.
+    A file's name stands for all its chains. If one of the names is not there, nothing is removed.
+
+    >>> import alphabetkit as ak
+    >>> database = ak.createdb([ak.Chain("a", "MKV", {}), ak.Chain("b", "GG", {})], "db")
+    >>> remove("db", "a").chains.names
+    ['b']
     """
     target, names = Path(database).resolve(), _listed(names)
-    if not (target.is_file() or is_database_folder(target)) or is_foldseek(database):
+    if not is_database(target):
         raise InputError(f"{database}: expected a database that createdb wrote")
     with working_folder(target) as work:
         opened = read_database(database)
@@ -171,7 +182,7 @@ def remove(database: str | os.PathLike[str], names: str | Iterable[str]) -> Data
         kept = without_entries([shard.path for shard in shards_of(opened) if shard.path], dropped, work)
         put_in_place(kept, target, work, jobs.SHARD_RESIDUES, opened.taxonomy)
         left = read_database(database)
-    _log.info("%s: removed %d entries, and %d are left", database, len(indexes), len(left))
+    _log.info("%s: removed %d of %d entries", database, len(indexes), len(opened))
     return left
 
 

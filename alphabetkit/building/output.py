@@ -16,7 +16,7 @@ from alphabetkit.atomic import replacing
 from alphabetkit.building.shards import weight_of
 from alphabetkit.errors import InputError
 from alphabetkit.reading import formats
-from alphabetkit.reading.sources import format_at
+from alphabetkit.reading.listing import format_at
 from alphabetkit.storage.files import Packed, read_shard
 from alphabetkit.storage.folders import (
     LOCK,
@@ -39,9 +39,9 @@ def refuse_replacing(output: Path) -> None:
     """Stop unless ``output`` is free, empty or a database."""
     if formats.has_structure_suffix(str(output)):  # as `createdb -o *.pdb` gives
         raise InputError(f"{output}: that is a structure file's name; choose another for the database")
-    if is_foldseek(output) and not _is_database_file(output):
+    if is_foldseek(output) and not is_database(output):
         raise InputError(f"{output}: that is a Foldseek database's name; choose another")
-    if is_vacant(output) or is_database_folder(output) or _is_database_file(output):
+    if is_vacant(output) or is_database(output):
         return
     if any(output.glob("*.shard")):
         raise InputError(
@@ -62,9 +62,10 @@ def is_vacant(output: Path) -> bool:
     return not output.exists() or (output.is_file() and not output.stat().st_size)
 
 
-def _is_database_file(path: Path) -> bool:
+def is_database(path: Path) -> bool:
+    """Whether ``createdb`` wrote it, as a file or as a folder."""
     if format_at(path) != formats.ARROW:
-        return False
+        return is_database_folder(path)
     with path.open("rb") as stream:
         return b"alphabetkit." in stream.read(formats.HEAD_BYTES)
 

@@ -2,23 +2,29 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import astuple, replace
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 from alphabetkit.building import jobs
-from alphabetkit.building.checking import Duplicates, with_distinct_names, without_far_twins
-from alphabetkit.building.namesakes import named_by_folders
+from alphabetkit.building.agreement import Place, database_at, place_of, require_same, require_visible
+from alphabetkit.building.checking import Duplicates, named_by_folders, with_distinct_names, without_far_twins
+from alphabetkit.building.jobs import Job
 from alphabetkit.building.output import put_in_place
-from alphabetkit.building.records import Record
-from alphabetkit.building.shards import Builder
-from alphabetkit.building.tasks import run_task, task_of
+from alphabetkit.building.recipe import Wanted
+from alphabetkit.building.shards import Builder, Record
+from alphabetkit.components import catalog
 from alphabetkit.compute.cluster import Cluster
 from alphabetkit.errors import InputError
 from alphabetkit.progress import progress
+from alphabetkit.reading.listing import Span
+from alphabetkit.reading.options import ReadOptions
 from alphabetkit.reading.outcomes import Tally
 from alphabetkit.storage.database import Database
 from alphabetkit.storage.joined import shards_of
 from alphabetkit.storage.opening import Part
+from alphabetkit.storage.stored import installed_fingerprint
 from alphabetkit.storage.taxonomy import Taxonomy
 
 _log = logging.getLogger(__name__)
@@ -79,6 +85,46 @@ def _run(
         if is_here or cluster is None:
             yield from (shard for job in group for shard in builder.run(builder.name(job), job, advance))
             continue
-        for shards in cluster.map(run_task, (task_of(builder, job) for job in group)):
+        for shards in cluster.map(run_task, (_task_of(builder, job) for job in group)):
             yield from map(Path, shards)
             advance(sum(Record.of(Path(shard)).entries for shard in shards))
+
+
+def _task_of(builder: Builder, job: Job) -> tuple[Any, ...]:
+    """The arguments of ``run_task``, as plain values: a worker has its own plugins and working folder."""
+    spans = [tuple(span._replace(path=str(Path(span.path).absolute()))) for span in job.spans]
+    tracks = [
+        (track.name, track.fingerprint, _reference(track, builder.folder), track.imported)
+        for track in builder.tracks
+    ]
+    settings = str(builder.folder), tracks, astuple(builder.options), builder.shard_residues
+    return settings, builder.name(job), spans, list(map(place_of, job.shards))
+
+
+def run_task(settings: tuple[Any, ...], name: str, spans: list[Any], shards: list[Place]) -> list[str]:
+    """The paths of the job's shards."""
+    folder, tracks, options, shard_residues = settings
+    require_visible([folder, *(span[0] for span in spans)])
+    builder = Builder(
+        Path(folder), [_wanted(*track) for track in tracks], ReadOptions(*options), shard_residues
+    )
+    job = Job(name, [Span(*span) for span in spans], list(map(database_at, shards)))
+    return list(map(str, builder.run(name, job)))
+
+
+def _reference(track: Wanted, folder: Path) -> str:
+    """The alphabet's name or, for a fit that did not come with its plugin, a copy of its model."""
+    if track.alphabet is None:
+        return ""
+    if not track.alphabet.has_model or installed_fingerprint(track.name) == track.fingerprint:
+        return track.name
+    if not (path := folder / f"{track.fingerprint}.npz").exists():
+        replace(track.alphabet.model, kind="alphabet", name=track.name).save(path)
+    return str(path)
+
+
+def _wanted(name: str, fingerprint: str, reference: str, imported: bool) -> Wanted:
+    alphabet = catalog.get_alphabet(reference) if reference else None
+    if alphabet:
+        require_same(alphabet.fingerprint, fingerprint, f"version or fit of the alphabet '{name}'")
+    return Wanted(name, fingerprint, alphabet, imported)

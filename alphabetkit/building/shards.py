@@ -1,9 +1,10 @@
 """Running one job: a stream of small pieces is encoded and packed on threads, and gathered into shards."""
 
+import json
 import secrets
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
-from dataclasses import astuple
+from dataclasses import astuple, dataclass, field
 from itertools import count, islice
 from pathlib import Path
 from threading import Semaphore
@@ -11,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from alphabetkit.atomic import replacing
 from alphabetkit.building.jobs import Job
 from alphabetkit.building.recipe import Wanted
-from alphabetkit.building.records import Record
 from alphabetkit.compute.threads import ordered_map, thread_count
 from alphabetkit.models import digest
 from alphabetkit.reading.archives import find_sources
@@ -21,6 +22,7 @@ from alphabetkit.reading.entries import FileEntries
 from alphabetkit.reading.formats import twin_key
 from alphabetkit.reading.grouping import grouped
 from alphabetkit.reading.options import ReadOptions
+from alphabetkit.reading.outcomes import Tally
 from alphabetkit.reading.precision import rounded
 from alphabetkit.reading.structures import chains_of
 from alphabetkit.reading.workers import read_all
@@ -32,9 +34,47 @@ from alphabetkit.storage.joined import pieces_of
 from alphabetkit.storage.opening import with_letters
 from alphabetkit.storage.stored import LookedUp
 
-Piece = tuple[Packed | None, Record]  # None if its files gave no entries
+type Piece = tuple[Packed | None, Record]  # None if its files gave no entries
 _PIECES_IN_A_SHARD = 512
 _BYTES_A_RESIDUE = 40  # wide vectors end a shard early
+
+
+@dataclass
+class Record:
+    """Where a shard, or a piece of one, came from. It is saved after its shard, so a job can go on from there.
+
+    Attributes:
+        steps: The files, or the pieces of databases, that it used up.
+        sources: The origin, the format (none for a database) and the number of entries of each that gave some.
+        last: Whether its job ends with it.
+    """
+
+    steps: int = 0
+    sources: list[tuple[str, str, int]] = field(default_factory=list)
+    tally: Tally = field(default_factory=Tally)
+    last: bool = False
+
+    @staticmethod
+    def exists(shard: Path) -> bool:
+        return shard.with_suffix(".json").exists()
+
+    @classmethod
+    def of(cls, shard: Path) -> Record:
+        fields = json.loads(shard.with_suffix(".json").read_bytes())
+        return cls(**fields | {"tally": Tally(**fields["tally"])})
+
+    @property
+    def entries(self) -> int:
+        return sum(count for *_, count in self.sources)
+
+    def add(self, piece: Record) -> None:
+        self.steps += piece.steps
+        self.sources += piece.sources
+        self.tally.add(piece.tally)
+
+    def save(self, shard: Path) -> None:
+        with replacing(shard.with_suffix(".json")) as stream:
+            stream.write(json.dumps(vars(self) | {"tally": vars(self.tally)}).encode())
 
 
 class Builder(NamedTuple):

@@ -1,6 +1,5 @@
-from enum import Enum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -9,19 +8,13 @@ from alphabetkit.cli.options import Scheduler, Threads
 from alphabetkit.cli.reading_options import ChainIds, Models, Strict
 
 
-class Duplicates(Enum):
-    refuse = "refuse"
-    skip = "skip"
-    replace = "replace"
-
-
 def createdb(
     output: Annotated[Path, typer.Option("--output", "-o", help="The database to write.")],
     inputs: Annotated[
         list[str] | None,
         typer.Argument(
             help="Structure files, folders, archives, our databases or Foldseek's, or FASTA of amino acids.",
-            metavar="INPUT...",
+            metavar="INPUT",
         ),
     ] = None,
     alphabet: Annotated[
@@ -41,8 +34,9 @@ def createdb(
         bool, typer.Option("--append", help="Add entries or alphabets to the output database.")
     ] = False,
     duplicates: Annotated[
-        Duplicates, typer.Option(help="What to do with an entry whose name the database has already.")
-    ] = Duplicates.refuse,
+        Literal["refuse", "skip", "replace"],
+        typer.Option(help="What to do with an entry whose name the database has already."),
+    ] = "refuse",
     taxonomy: Annotated[
         Path | None,
         typer.Option(
@@ -70,7 +64,7 @@ def createdb(
         method=method,
         tracks=tracks,
         append=append,
-        duplicates=duplicates.value,
+        duplicates=duplicates,
         taxonomy=taxonomy,
         options=ak.ReadOptions(chains, models, strict),
         threads=threads,

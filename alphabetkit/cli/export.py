@@ -22,7 +22,10 @@ def export(
             show_default="FASTA on standard output",
         ),
     ] = None,
-    format: Annotated[str, typer.Option(help="Of the files in a folder: pdb or cif.")] = "pdb",
+    format: Annotated[
+        str | None,
+        typer.Option(help="pdb, cif or fasta.", show_default="by the output's suffix, and pdb in a folder"),
+    ] = None,
 ) -> None:
     """Write a database's entries as structure files or FASTA."""
     refuse_overwriting(output, [names_file])

@@ -14,6 +14,7 @@ import numpy as np
 
 from alphabetkit.arrays import Array
 from alphabetkit.atomic import replacing
+from alphabetkit.building.exporting import backbone_structure, structure_text
 from alphabetkit.chains import Chains
 from alphabetkit.errors import InputError
 from alphabetkit.reading import formats
@@ -25,8 +26,8 @@ from alphabetkit.reading.listing import find_files
 from alphabetkit.reading.residue_names import code_of
 from alphabetkit.reading.text import blaming
 from alphabetkit.searching.complex_hits import chain_ids
+from alphabetkit.storage.pieces import named_piece
 
-_PDB_RANGE = (-999.999, 9999.999)  # what its columns hold
 _SAME_ATOM = 0.05  # Å
 _log = logging.getLogger(__name__)
 
@@ -59,27 +60,25 @@ def write_superposed(
     found = next((block for block in _blocks_named(chain.names[0], inputs) if _holds(block, chain)), None)
     if found and found.flaws:
         _log.warning("%s lacks %d atoms that cannot be read; %s", path, len(found.flaws), found.flaws[0])
-    moved = _structure(_backbone(chain) if found is None else _every_atom(found))
+    ids = chain_ids(chain) if len(chain) > 1 else ["A"]
+    moved = (
+        _structure(_every_atom(found)) if found else backbone_structure(dict(zip(ids, chain, strict=True)))
+    )
     transform = gemmi.Transform(gemmi.Mat33(motion[:, :3].tolist()), gemmi.Vec3(*motion[:, 3]))
     for model in moved:
         model.transform_pos_and_adp(transform)
-    as_pdb = Path(path).suffix.lower() == ".pdb"
-    if as_pdb and not _fits_pdb(moved):
-        raise InputError(f"{path}: the coordinates or names do not fit the PDB format; write a .cif file")
+    text = structure_text(moved, Path(path).suffix.lower()[1:], path)
     with replacing(path) as stream:
-        stream.write(
-            (moved.make_pdb_string() if as_pdb else moved.make_mmcif_document().as_string()).encode()
-        )
+        stream.write(text)
     return found is not None
 
 
 def _blocks_named(entry: str, inputs: Iterable[object]) -> Iterator[Block]:
     """Of the files that an entry of this name may have come from."""
-    paths = [item for item in inputs if isinstance(item, str | os.PathLike)]
-    for source in find_sources(
-        find_files(path for path in paths if Path(path).is_file() or Path(path).is_dir())
-    ):
-        stem = printable(formats.stem_of(Path(source.origin).name))
+    paths = [(named_piece(item) or [item])[0] for item in inputs if isinstance(item, str | os.PathLike)]
+    files = find_files(path for path in paths if Path(path).is_file() or Path(path).is_dir())
+    for source in find_sources(files):
+        stem = printable(formats.file_stem(source.origin))
         if not source.error and f"/{stem}" in f"/{entry}":
             with suppress(InputError), blaming(source.origin):  # a database, say
                 found, data = source.contents()
@@ -93,14 +92,6 @@ def _holds(block: Block, chain: Chains) -> bool:
 
     distances, _ = KDTree(block.atoms.xyz).query(chain.ca)
     return bool((distances < _SAME_ATOM).all())
-
-
-def _fits_pdb(structure: gemmi.Structure) -> bool:
-    xyz = gemmi.FlatStructure(structure).pos
-    short_names = all(
-        len(chain.name) <= 2 and all(len(residue.name) <= 3 for residue in chain) for chain in structure[0]
-    )
-    return short_names and _PDB_RANGE[0] <= xyz.min() <= xyz.max() <= _PDB_RANGE[1]
 
 
 def _every_atom(block: Block) -> Iterator[tuple[_Place, gemmi.Atom]]:
@@ -121,32 +112,8 @@ def _every_atom(block: Block) -> Iterator[tuple[_Place, gemmi.Atom]]:
         if charge := re.fullmatch(r"[-+]?(\d)[-+]?", charges[row]):
             atom.charge = int(charge[1]) * (-1 if "-" in charge[0] else 1)
         atom.occ, atom.b_iso, atom.altloc = occupancies[row], bfactors[row], altlocs[row]
-        yield (
-            _Place(
-                models[row],
-                chains[row],
-                atoms.piece[row],
-                residues[row],
-                code_of(atoms.position[row]),
-                atoms.hetero[row],
-                segments[row],
-            ),
-            atom,
-        )
-
-
-def _backbone(chains: Chains) -> Iterator[tuple[_Place, gemmi.Atom]]:
-    for chain, chain_id in zip(chains, chain_ids(chains) if len(chains) > 1 else ["A"], strict=True):
-        for row, letter in enumerate(chain.sequence):
-            residue = gemmi.expand_one_letter(letter, gemmi.ResidueKind.AA) or "UNK"
-            place = _Place(
-                1, chain_id, 0, residue, 256 * int(chain.numbers[row]) + int(chain.insertions[row])
-            )
-            for name, xyz in chain.atoms.items():
-                if np.isfinite(xyz[row]).all():
-                    atom = _atom(name.upper(), residue, xyz[row])
-                    atom.b_iso = np.nan_to_num(chain.plddt[row])
-                    yield place, atom
+        labels = chains[row], atoms.piece[row], residues[row], code_of(atoms.position[row])
+        yield _Place(models[row], *labels, atoms.hetero[row], segments[row]), atom
 
 
 def _texts(column: Array) -> list[str]:
@@ -171,14 +138,10 @@ def _structure(atoms: Iterable[tuple[_Place, gemmi.Atom]]) -> gemmi.Structure:
             chain = model.add_chain(gemmi.Chain(place.chain))
         if place != last:
             residue = gemmi.Residue()
-            residue.name, residue.het_flag, residue.segment = (
-                place.residue,
-                "AH"[bool(place.hetero)],
-                place.segment,
-            )
+            residue.name, residue.segment = place.residue, place.segment
+            residue.het_flag = "H" if place.hetero else "A"
             residue.seqid = gemmi.SeqId(place.code >> 8, chr(place.code & 255 or ord(" ")))
             residue = chain.add_residue(residue)
         residue.add_atom(atom)
         last = place
-    structure.setup_entities()
     return structure

@@ -13,8 +13,7 @@ from typing import IO, NamedTuple
 from alphabetkit.errors import InputError
 from alphabetkit.reading import formats
 from alphabetkit.reading.grouping import grouped
-from alphabetkit.reading.listing import Span, is_hidden
-from alphabetkit.reading.sources import Source, format_at
+from alphabetkit.reading.listing import Source, Span, format_at, is_hidden
 from alphabetkit.reading.text import blaming, decompressing, read_limited, refuse_past_limit
 
 _ARCHIVE = re.compile(r"\.(zip|tgz|tar(\.(gz|bz2|xz|zst))?)$", re.IGNORECASE)
@@ -122,7 +121,7 @@ class _StrictMember(tarfile.TarInfo):
     """tarfile passes over a cut or damaged header."""
 
     @classmethod
-    def fromtarfile(cls, archive: tarfile.TarFile) -> "_StrictMember":
+    def fromtarfile(cls, archive: tarfile.TarFile) -> _StrictMember:
         try:
             return super().fromtarfile(archive)
         except tarfile.EOFHeaderError, tarfile.EmptyHeaderError:  # type: ignore[attr-defined]  # zeros, or no more

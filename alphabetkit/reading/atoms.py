@@ -60,7 +60,7 @@ class Atoms(NamedTuple):
     segment: Array
     bfactor: Array
 
-    def take(self, rows: Array | slice) -> "Atoms":
+    def take(self, rows: Array | slice) -> Atoms:
         return Atoms(*(column[rows] for column in self))
 
 

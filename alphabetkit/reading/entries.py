@@ -13,12 +13,12 @@ from alphabetkit.errors import AlphabetkitError
 from alphabetkit.reading import formats
 from alphabetkit.reading.atoms import CA, OTHER, BadFile, Block, Flaws, changes, indexes_of
 from alphabetkit.reading.headers import Molecule
+from alphabetkit.reading.listing import Source
 from alphabetkit.reading.models import chosen_models
 from alphabetkit.reading.options import ReadOptions
 from alphabetkit.reading.plddt import plddt_of
 from alphabetkit.reading.polymers import LONGEST_CA_STEP, protein_chains
 from alphabetkit.reading.residues import SAME_PLACE, Residues, distances, residues_of
-from alphabetkit.reading.sources import Source
 from alphabetkit.reading.text import blaming
 
 RESIDUE = np.dtype(

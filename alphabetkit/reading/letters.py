@@ -17,8 +17,7 @@ from alphabetkit.components.interfaces import MAX_ALPHABET_SIZE
 from alphabetkit.errors import InputError
 from alphabetkit.reading.entries import printable
 from alphabetkit.reading.formats import ZIP
-from alphabetkit.reading.listing import files_in
-from alphabetkit.reading.sources import format_at
+from alphabetkit.reading.listing import files_in, format_at
 from alphabetkit.reading.text import blaming, read_text, refuse_past_limit
 
 LetterSource = str | os.PathLike[str] | Mapping[str, str | ArrayLike]

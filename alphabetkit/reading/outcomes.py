@@ -19,10 +19,10 @@ _log = logging.getLogger(__name__)
 _PREFERENCE = ("mmCIF", "BinaryCIF", "mmJSON", "PDB", "PQR", "Foldcomp")
 _TWIN, _MORE_MODELS = "twin", "more models"
 _PASSED_OVER = {
-    NOT_A_STRUCTURE: "files that are not structures",
-    NOT_CHOSEN: "files without the chains or models asked for",
-    _TWIN: "files whose twin in another format was read",
-    _MORE_MODELS: "the further models, which --models all reads, of files",
+    NOT_A_STRUCTURE: "passed over files that are not structures",
+    NOT_CHOSEN: "passed over files without the chains or models asked for",
+    _TWIN: "passed over files whose twin in another format was read",
+    _MORE_MODELS: "read only the first model of files that have more (--models all reads them)",
 }
 
 
@@ -58,7 +58,7 @@ class Tally:
         dropped = self.redundant([(f.origin, f.outcome) for f in good], lambda place: joined([good[place]]))
         return [file for place, file in enumerate(good) if place not in dropped]
 
-    def add(self, other: "Tally") -> None:
+    def add(self, other: Tally) -> None:
         self.good += other.good
         self.errors += other.errors
         for reason, counted in other.passed.items():
@@ -98,7 +98,7 @@ class Tally:
         if self.errors:
             _log.warning("skipped %d of %d files as unreadable", len(self.errors), self.good + failed)
         for outcome, (count, origin, _) in self.passed.items():
-            _log.info("passed over %s: %d, such as %s", _PASSED_OVER[outcome], count, origin)
+            _log.info("%s: %d, such as %s", _PASSED_OVER[outcome], count, origin)
 
     def _pass(self, reason: str, count: int, origin: str, message: str) -> None:
         before, origin, message = self.passed.get(reason, (0, origin, message))

@@ -58,7 +58,7 @@ def code_of(position: bytes) -> int:
     """256 times the residue's number, plus its ASCII insertion code. An unreadable number counts as 0."""
     if position[-1:].isdigit():  # a fifth digit spills into the insertion code's column
         position += b" "
-    digits, insertion = position[:-1].strip(), position[-1:]
+    digits, insertion = position[:-1].strip().removesuffix(b".0"), position[-1:]
     if digits.removeprefix(b"-").isdigit() and len(digits) < 10:
         number = int(digits)
     elif len(digits) == 4 and digits.isalnum():  # hybrid-36: A000 follows 9999, and a000 follows ZZZZ

@@ -33,7 +33,7 @@ class Residues(NamedTuple):
     segment: Array
     bfactor: Array
 
-    def take(self, rows: Array | slice) -> "Residues":
+    def take(self, rows: Array | slice) -> Residues:
         return Residues(*(column[rows] for column in self))
 
 

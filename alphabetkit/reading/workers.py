@@ -9,8 +9,8 @@ from alphabetkit.compute.processes import WorkerError, Workers
 from alphabetkit.compute.threads import ordered_map, thread_count
 from alphabetkit.reading.entries import NEEDS_ISOLATION, FileEntries, read_entries
 from alphabetkit.reading.grouping import grouped
+from alphabetkit.reading.listing import Source
 from alphabetkit.reading.options import ReadOptions
-from alphabetkit.reading.sources import Source
 
 _BATCH_BYTES, _BATCH_FILES = 2**21, 64
 _BATCHES_WORTH_A_PROCESS = 6

@@ -32,17 +32,17 @@ class Column(NamedTuple):
     checks: Array
 
     @classmethod
-    def of(cls, values: Array, lengths: Array) -> "Column":
+    def of(cls, values: Array, lengths: Array) -> Column:
         values = frozen(values)
         data, edges = _bytes(values), (offsets_of(lengths) * values[:1].nbytes).tolist()
         return cls(values, lengths, np.array([crc32(data[a:b]) for a, b in pairwise(edges)], np.uint32))
 
     @classmethod
-    def of_bytes(cls, cells: Sequence[bytes]) -> "Column":
+    def of_bytes(cls, cells: Sequence[bytes]) -> Column:
         return cls.of(np.frombuffer(b"".join(cells), np.uint8), np.array([len(cell) for cell in cells]))
 
     @classmethod
-    def concatenate(cls, parts: Sequence["Column"]) -> "Column":
+    def concatenate(cls, parts: Sequence[Column]) -> Column:
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 

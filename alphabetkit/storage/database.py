@@ -103,7 +103,7 @@ class Database:
         """Its entries, in groups that came from one place and have the same tracks."""
         return [part for source in self.sources for part in source.parts]
 
-    def shard(self, index: int) -> "Database":
+    def shard(self, index: int) -> Database:
         """The entries from ``starts[index]`` to ``starts[index + 1]``, whose tracks fit in memory."""
         shard = self._shard(range(self.shard_count)[index])
         return self if self.is_one_shard else Database([shard])
@@ -115,7 +115,7 @@ class Database:
         shards = ((self._shard(index), None) for index in range(self.shard_count))
         return gathered_rows(tracks_of(shards, alphabet, threads), self.offsets)
 
-    def take(self, indexes: ArrayLike | slice) -> "Database":
+    def take(self, indexes: ArrayLike | slice) -> Database:
         """One shard of the entries at these indexes, or where this mask is true. Only they are read or encoded."""
         indexes = chosen_indexes(indexes, len(self))
         owners = self.starts.searchsorted(indexes, "right") - 1

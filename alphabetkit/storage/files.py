@@ -35,13 +35,13 @@ class Packed(NamedTuple):
     tracks: list[dict[str, Any]]
 
     @classmethod
-    def of(cls, chains: Chains, tracks: Sequence[StoredTrack]) -> "Packed":
+    def of(cls, chains: Chains, tracks: Sequence[StoredTrack]) -> Packed:
         parts = [cls(_pack_block(chains.take(block)), []) for block in batches(chains.lengths, _BLOCK)]
         letters = {_column(track.description): Column.of(track.load(), chains.lengths) for track in tracks}
         return cls(cls.concatenate(parts).columns | letters, [track.description for track in tracks])
 
     @classmethod
-    def read(cls, path: Path) -> "Packed":
+    def read(cls, path: Path) -> Packed:
         file = MappedColumns(path)
         columns = {
             name: Column.of(file.rows(name), file.lengths(name)) for name in file.shapes if name != _TAXONOMY
@@ -50,7 +50,7 @@ class Packed(NamedTuple):
         return cls(columns | {name: empty for name in _OPTIONAL if name not in columns}, file.notes["tracks"])
 
     @classmethod
-    def concatenate(cls, parts: Sequence["Packed"]) -> "Packed":
+    def concatenate(cls, parts: Sequence[Packed]) -> Packed:
         if any(part.tracks != parts[0].tracks for part in parts):
             raise InputError("the entries' vectors have different widths")
         columns = {

@@ -43,7 +43,7 @@ class Listed(NamedTuple):
     residues: int
 
     @classmethod
-    def of(cls, shard: Shard) -> "Listed":
+    def of(cls, shard: Shard) -> Listed:
         return cls(str(shard.digest), len(shard.chains), shard.residues)
 
     def file_name(self, index: int) -> str:

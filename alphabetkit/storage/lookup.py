@@ -7,17 +7,18 @@ import numpy as np
 
 from alphabetkit.arrays import Array, offsets_of
 from alphabetkit.chains import Chains
-from alphabetkit.components.interfaces import Scorer
+from alphabetkit.components.interfaces import Alphabet, MatrixScorer, Scorer
 from alphabetkit.errors import InputError
 from alphabetkit.models import Model
 from alphabetkit.reading.formats import stem_of
 from alphabetkit.storage.names import NamePlaces, names_by_shard
 from alphabetkit.storage.shard import Source
 from alphabetkit.storage.stored import LookedUp
-from alphabetkit.storage.unfitted import CosineScorer, identity_matrix_scorer
 from alphabetkit.training_set import TrainingSet
 
 _UNKNOWN = ord("X")
+_IDENTITY = 0.35  # the share of aligned letters that are taken to be equal, where nothing was fitted
+_SAMPLE = 1000
 # What of a record's name a chain's may be, best first. Tools add descriptions, and name entries by their files' paths.
 _KEYS: tuple[Callable[[str], str], ...] = (
     lambda name: name,
@@ -68,8 +69,10 @@ class ImportedAlphabet(LookedUp):
     def identity_scorer(self) -> Scorer:
         """A scorer that needs no fitting: of equal letters, or of similar vectors."""
         if self.size is not None:
-            return identity_matrix_scorer(self, self.size)
-        return CosineScorer(self, max(self._holders, key=lambda holder: holder.residues).shard(0).track(self))
+            return _identity_matrix_scorer(self, self.size)
+        return _CosineScorer(
+            self, max(self._holders, key=lambda holder: holder.residues).shard(0).track(self)
+        )
 
     def _places(self, name: str) -> list[int]:
         for key in _KEYS:
@@ -117,3 +120,33 @@ def imported_alphabets(parts: Iterable[Source]) -> list[ImportedAlphabet]:
             if track.imported and not track.fingerprint:
                 holders.setdefault(track.name, []).append(part)
     return [ImportedAlphabet(name, held) for name, held in holders.items()]
+
+
+def _identity_matrix_scorer(alphabet: Alphabet, size: int) -> MatrixScorer:
+    """One log-odds score for equal letters and one for unequal, in half-bits."""
+    letters = max(size, 2)
+    same = max(_IDENTITY, 1.5 / letters)
+    match, mismatch = 2 * np.log2([same * letters, (1 - same) * letters / (letters - 1)])
+    matrix = np.full((alphabet.parts, size, size), min(round(mismatch), -1), np.int8)
+    matrix[:, np.arange(size), np.arange(size)] = round(match)
+    return MatrixScorer(alphabet, matrix)
+
+
+class _CosineScorer(Scorer):
+    """The cosine of centred vectors, scaled so that unrelated residues score -2, give or take 2."""
+
+    def __init__(self, alphabet: Alphabet, track: Array) -> None:
+        self.alphabet, self.name = alphabet, alphabet.name
+        sample = track[:: -(-len(track) // _SAMPLE)].astype(np.float32)
+        self._mean = sample.mean(axis=0)
+        points = self.prepare(sample)
+        self._scale = np.float32(2 / max(float((points @ points.T).std()), 0.01))
+
+    def prepare(self, track: Array) -> Array:
+        points = track - self._mean
+        return points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), np.float32(1e-12))
+
+    def score(self, first: Array, second: Array) -> Array:
+        from alphabetkit.compute.network import dense_layer
+
+        return dense_layer(first, self._scale * second.T, np.full(len(second), -2.0))

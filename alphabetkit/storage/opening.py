@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import groupby, product
 from pathlib import Path
 
@@ -17,11 +18,10 @@ from alphabetkit.reading import formats
 from alphabetkit.reading.atoms import MAX_COORDINATE
 from alphabetkit.reading.backbone import with_backbone
 from alphabetkit.reading.letters import LetterSource, read_sequences
-from alphabetkit.reading.listing import files_in
+from alphabetkit.reading.listing import files_in, format_at
 from alphabetkit.reading.objects import InMemory, Structure, named_structures
 from alphabetkit.reading.options import ReadOptions
 from alphabetkit.reading.precision import rounded
-from alphabetkit.reading.sources import format_at
 from alphabetkit.reading.structures import read_chains
 from alphabetkit.storage.database import Database, read_database
 from alphabetkit.storage.folders import is_database_folder, refuse_unfinished
@@ -222,8 +222,11 @@ def named_letters(item: object) -> tuple[str, str] | None:
 
 
 def _piece(path: str, chosen: str, options: ReadOptions | None) -> Database:
-    is_file = _kind(path) == "structures"
-    return piece_of(open_database(path, options=options if is_file else None), chosen, is_file)
+    def read_ids(ids: str) -> Database:
+        return read_structures([path], replace(options or ReadOptions(), chains=ids), None)
+
+    whole = open_database(path, options=options if _kind(path) == "structures" else None)
+    return piece_of(whole, chosen, read_ids if format_at(path) in formats.PARSERS else None)
 
 
 def _one(item: Input, kind: str) -> Database:
@@ -232,7 +235,9 @@ def _one(item: Input, kind: str) -> Database:
     if isinstance(item, Chains):
         return _in_memory(item)
     if not isinstance(item, str | os.PathLike):
-        raise InputError(f"expected a path, Chain, Chains or Database, got {type(item).__name__}")
+        raise InputError(
+            f"expected a path, chains, a database, a structure or a NumPy array, got {type(item).__name__}"
+        )
     if kind == formats.ARROW:
         return read_database(item)
     if kind == "foldseek":

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -13,6 +13,7 @@ from alphabetkit.chains import Chains
 from alphabetkit.errors import InputError
 from alphabetkit.storage.database import Database
 from alphabetkit.storage.foldseek.names import is_foldseek
+from alphabetkit.storage.joined import shards_of
 from alphabetkit.storage.names import names_by_shard, places_of
 from alphabetkit.storage.shard import Shard
 
@@ -31,15 +32,22 @@ def named_piece(item: object) -> tuple[str, str] | None:
     return None
 
 
-def piece_of(database: Database, chosen: str, is_file: bool) -> Database:
-    """Entries by their names, or in a file by their chains' ids; or some residues of one, by the authors' numbers."""
+def piece_of(database: Database, chosen: str, read_ids: Callable[[str], Database] | None = None) -> Database:
+    """Entries by their names; or some residues of one, by the authors' numbers.
+
+    Args:
+        read_ids: For a structure file, reads the chains with these ids.
+    """
+
+    def has(name: str) -> bool:
+        return bool(places_of([name], database.sources))
+
     ranges = _RANGES.fullmatch(chosen)
-    entry = ranges["entry"] if ranges else chosen
-    if ranges and chosen in places_of([chosen], database.sources):  # one that was stored after it was cut
-        ranges, entry = None, chosen
-    if entry is not None:
-        is_one = "," not in entry or places_of([entry], database.sources)
-        database = entries_named(database, [entry] if is_one else entry.split(","), is_file)
+    if ranges and has(chosen):  # it was stored after it was cut
+        ranges = None
+    if (entry := ranges["entry"] if ranges else chosen) is not None:
+        names = [entry] if "," not in entry or has(entry) else entry.split(",")
+        database = read_ids(entry) if read_ids and not has(names[0]) else entries_named(database, names)
     if ranges and len(database) > 1:
         example = next(names_by_shard(database.sources))[0]
         raise InputError(
@@ -49,22 +57,26 @@ def piece_of(database: Database, chosen: str, is_file: bool) -> Database:
     return _residues(database, ranges["ranges"]) if ranges else database
 
 
-def entries_named(database: Database, names: Sequence[str], by_chain: bool = False) -> Database:
-    return database.take(indexes_of(database, names, by_chain))
+def entries_named(database: Database, names: Sequence[str]) -> Database:
+    return database.take(indexes_of(database, names))
 
 
-def indexes_of(database: Database, names: Sequence[str], by_chain: bool = False) -> list[int]:
-    """Of the entries with these names, each once. ``by_chain``, ``A`` also stands for one whose name ends in ``_A``."""
-    found = places_of(names, database.sources)
-    for name in (name for name in names if name not in found):
-        fitting = [
-            k for k, own in enumerate(database.chains.names if by_chain else ()) if own.endswith(f"_{name}")
-        ]
-        if len(fitting) != 1:
-            like = ", ".join(f"'{each}'" for each in next(names_by_shard(database.sources))[:3])
-            raise InputError(f"{database.origin}: it has no entry named '{name}'; its names are like {like}")
-        found[name] = fitting[0]
-    return list(dict.fromkeys(map(found.__getitem__, names)))
+def indexes_of(database: Database, names: Sequence[str]) -> list[int]:
+    """Of the entries with these names, each once. A name that no entry has stands for all the chains of that file."""
+    places = places_of(names, database.sources)
+    found = {name: [places[name]] if name in places else [] for name in names}
+    if files := set(names).difference(places, [""]):
+        every = (file for shard in shards_of(database) for file in shard.take(slice(None)).chains.files)
+        for place, file in enumerate(every):
+            if file in files:
+                found[file].append(place)
+    for name in (name for name in names if not found[name]):
+        like = ", ".join(f"'{each}'" for each in next(names_by_shard(database.sources))[:3])
+        hint = ". A range is given as PATH:ENTRY:10-120" if ":" in name else ""
+        raise InputError(
+            f"{database.origin}: it has no entry named '{name}'; its names are like {like}{hint}"
+        )
+    return list(dict.fromkeys(place for each in found.values() for place in each))
 
 
 def _residues(entry: Database, ranges: str) -> Database:

@@ -69,11 +69,11 @@ class Source:
     is_foreign = False
 
     @property
-    def parts(self) -> Sequence["Source"]:
+    def parts(self) -> Sequence[Source]:
         """Its entries, in groups that have the same tracks."""
         return [self]
 
-    def shard(self, index: int) -> "Shard":
+    def shard(self, index: int) -> Shard:
         raise NotImplementedError
 
     def check_unchanged(self) -> None:
@@ -103,7 +103,7 @@ class Shard(Source):
         self._file, self._memory, self.taxonomy = file, memory or TrackMemory(), taxonomy
         self._ready: dict[str, tuple[Alphabet, Array]] = {}
 
-    def shard(self, index: int) -> "Shard":
+    def shard(self, index: int) -> Shard:
         """Itself, so that it can stand where a folder of shards does."""
         self._check_file()
         return self
@@ -111,7 +111,7 @@ class Shard(Source):
     def check_unchanged(self) -> None:
         self._check_file()
 
-    def with_track(self, track: StoredTrack) -> "Shard":
+    def with_track(self, track: StoredTrack) -> Shard:
         """With a track from elsewhere, in the place of any of that name."""
         kept = [stored for stored in self.stored if stored.name != track.name]
         return Shard(
@@ -268,7 +268,7 @@ class Selection(Shard):
             return self._narrowed(some.indexes)._fetch(alphabet, None, threads)
         return self._in_order(tracks_of(self._pieces, alphabet, threads)), True
 
-    def _narrowed(self, chosen: Array) -> "Selection":
+    def _narrowed(self, chosen: Array) -> Selection:
         return Selection(self._shard_at, self._owners[chosen], self._entries[chosen])
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -58,7 +58,7 @@ class StoredTrack:
     load_some: Callable[[Array], Array] | None = field(default=None, compare=False)
 
     @classmethod
-    def of(cls, alphabet: Alphabet, rows: Array) -> "StoredTrack":
+    def of(cls, alphabet: Alphabet, rows: Array) -> StoredTrack:
         imported = isinstance(alphabet, LookedUp)
         fingerprint = "" if imported else alphabet.fingerprint
         return cls(

@@ -46,7 +46,7 @@ class Taxonomy:
         return numbers.astype("<i4").tobytes() + b"".join(labels)
 
     @staticmethod
-    def joined(parts: Iterable["Taxonomy"]) -> "Taxonomy":
+    def joined(parts: Iterable[Taxonomy]) -> Taxonomy:
         """A taxon that several have is as the first has it."""
         held = list(filter(None, dict.fromkeys(parts)))
         if len(held) < 2:
@@ -77,7 +77,7 @@ class Taxonomy:
     def knows(self, taxa: Array) -> Array:
         return self._places(taxa) >= 0
 
-    def only(self, taxa: Array) -> "Taxonomy":
+    def only(self, taxa: Array) -> Taxonomy:
         """These taxa and their ancestors."""
         places = self._places(np.unique(self._climb(taxa)))
         places = places[places >= 0]

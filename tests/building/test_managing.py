@@ -1,15 +1,16 @@
 """Looking into a database, naming its pieces, and changing its entries, as one file and as a folder."""
 
-import subprocess
-import sys
+import io
 import tarfile
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 import alphabetkit as ak
 from alphabetkit.building import jobs
+from alphabetkit.cli.app import build_app
 from foldseek_files import COLI, HELD, held
 from structure_files import Heights, assert_same
 
@@ -101,6 +102,11 @@ def test_what_is_exported_reads_back(chains, tmp_path, format):
     assert_same(ak.read_chains(path), chains[1:2])
     with pytest.raises(ak.InputError, match="overwrite the input"):
         ak.export(f"{path}:3-20", path)
+    ak.export(database, stream := io.BytesIO(), names=chains.names[1], format=format)
+    assert stream.getvalue() == path.read_bytes()
+    for name in ("x.tsv", "x.fasta"):
+        with pytest.raises(ak.InputError, match=f"ends in .{format}"):
+            ak.export(database, tmp_path / name, format=format)
 
 
 def test_an_entry_or_a_range_is_named_after_a_colon(db, foldseek, tmp_path):
@@ -114,10 +120,15 @@ def test_an_entry_or_a_range_is_named_after_a_colon(db, foldseek, tmp_path):
         assert piece.chains[0].sequence == whole.sequence[4:20] + whole.sequence[30:]
         assert len(piece.track(ak.get_alphabet("3di"))) == 46
     assert ak.open_database(f"{pair}:-5-9", options=ak.ReadOptions("A")).chains.names == ["pair_A:-5-9"]
+    assert ak.open_database(f"{db}:pair,one").chains.names == ["pair_A", "pair_B", "one"]
+    assert ak.open_database(f"{foldseek}/structures/one.pdb:A:2-9").chains.names == ["one:2-9"]
+    with pytest.raises(ak.InputError, match="only 'A', 'B'"):
+        ak.open_database(f"{pair}:C")
     ak.createdb(f"{db}:one:2-9", tmp_path / "cut", alphabets=[])
     assert ak.open_database(f"{tmp_path}/cut:one:2-9").taxonomy.name(562) == "Escherichia coli"
     for chosen, message in (
         ("B", "no entry named 'B'"),
+        ("one:9-", "A range is given as"),
         ("1-9", "needs one entry"),
         ("one:30-40", "from 1 to 24"),
     ):
@@ -125,14 +136,20 @@ def test_an_entry_or_a_range_is_named_after_a_colon(db, foldseek, tmp_path):
             ak.open_database(f"{db}:{chosen}")
 
 
-def test_the_commands(foldseek, tmp_path):
+def test_the_commands(foldseek, tmp_path, monkeypatch):
     def run(line):
-        command = [sys.executable, "-m", "alphabetkit", *line.split()]
-        return subprocess.run(command, cwd=tmp_path, text=True, capture_output=True, check=True).stdout
+        result = CliRunner().invoke(
+            build_app(("remove", "entries", "info", "export")), line, catch_exceptions=False
+        )
+        assert result.exit_code == 0
+        return result.stdout
 
+    monkeypatch.chdir(tmp_path)
     ak.createdb(foldseek / "plain", tmp_path / "db", alphabets=[])
     (tmp_path / "names").write_text("two\t33\r\n\r\nthree\r\n", "utf-8-sig")
     run("remove db pair_A --names names")
     assert run("entries db").splitlines()[0] == "one\t24\tone\t562\tEscherichia coli\tPROTEIN 0"
+    run("entries db -o entries.csv")
+    assert run("export db --names entries.csv") == run("export db")
     assert run("info db").startswith("entries             2\nresidues            84\n")
     assert run("export db one") == f">one PROTEIN 0\n{ak.open_database(tmp_path / 'db').chains[0].sequence}\n"

@@ -223,7 +223,7 @@ def test_a_cluster_writes_the_bytes_of_one_process_though_a_worker_dies(
     refitted = aa.using(ak.Model({"matrix": aa.model["matrix"] + 1}))
 
     def die_once_before_a_record(flag):
-        from alphabetkit.building.records import Record
+        from alphabetkit.building.shards import Record
 
         def dying(record, shard, save=Record.save):
             with suppress(FileNotFoundError):

@@ -7,7 +7,7 @@ import alphabetkit as ak
 from alphabetkit.cli.app import build_app
 from alphabetkit.output.superposed import write_superposed
 from alphabetkit.reading.formats import parse
-from alphabetkit.reading.sources import format_at
+from alphabetkit.reading.listing import format_at
 from structure_files import Atom, atoms_of, moved, pdb
 
 TURN = np.array([[0, -1, 0, 10], [0, 0, -1, -20], [1, 0, 0, 30]], float)
@@ -47,8 +47,10 @@ def test_every_atom_of_the_targets_file_moves_with_it(chains, tmp_path):
     (tmp_path / "targets" / "complex.pdb").write_text(pdb(moved(atoms, 25)))
     (tmp_path / "targets" / "com.pdb").write_text(pdb(atoms_of(chains[2])))
     ak.align(chains[0], tmp_path / "targets", method="3di", superposed=tmp_path / "out.cif")
-    written = gemmi.FlatStructure(gemmi.read_structure(str(tmp_path / "out.cif")))
-    np.testing.assert_allclose(written.pos, [atom.xyz for atom in atoms], atol=0.01)
+    ak.align(chains[0], tmp_path / "targets/complex.pdb:B", method="3di", superposed=tmp_path / "piece.cif")
+    for name in ("out.cif", "piece.cif"):
+        written = gemmi.FlatStructure(gemmi.read_structure(str(tmp_path / name)))
+        np.testing.assert_allclose(written.pos, [atom.xyz for atom in atoms], atol=0.01)
 
 
 def test_a_database_gives_its_backbone_and_says_so(chains, tmp_path, caplog):

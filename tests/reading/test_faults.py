@@ -2,6 +2,7 @@
 
 import csv
 import zipfile
+from dataclasses import replace
 from itertools import groupby
 
 import pytest
@@ -60,6 +61,7 @@ SAME = {
     "half a water": f"ATOM  {WATER[6:20]}\n{PDB}",
     "long header": "JRNL        AUTH   SOMEBODY\n" * 3000 + PDB,
     "ensemble": models(HELIX, moved(HELIX, 0.3)),
+    "numbers from a data frame": cif([replace(atom, number=float(atom.number)) for atom in HELIX]),
     "flawed header": CIF.replace("#\n", "_struct.title a b c\n", 1).replace("\nATOM 5 ", "\n ATOM 5 "),
     "ligand's block": CIF + "data_ligand\nloop_\n_atom_site.label_atom_id\n_atom_site.fract_x\nC1 0.5\n",
 }

@@ -41,6 +41,8 @@ for part in "" _h _ss _ca; do
     for ending in "" .index .dbtype; do mv "../part$ending" "compressed$part$ending"; done
 done
 run makepaddedseqdb plain padded --threads 1
+run createdb ../in packed --ss-12st 1 --save-res-index 1 --threads 1 && taxa packed
+run makepaddedseqdb packed stacked --threads 1
 awk '$2 == "two" || $2 == "pair_B" { print $1 }' plain.lookup > ../keys
 run createsubdb ../keys plain subset --subdb-mode 1
 awk '{ key[$2] = $1 } END { OFS = "\t"; for (name in key) print key[name ~ /pair/ ? "pair_A" : "one"], key[name] }' plain.lookup |

@@ -13,9 +13,8 @@ from alphabetkit.storage.foldseek import database as reader
 from foldseek_files import COLI, HELD, held
 from structure_files import Heights, assert_same
 
-FORMS = {
-    name: list(HELD) for name in ("plain", "floats", "compressed", "padded", "clustered_seq", "both_seq")
-}
+WHOLE = ("plain", "floats", "compressed", "padded", "packed", "stacked", "clustered_seq", "both_seq")
+FORMS = dict.fromkeys(WHOLE, list(HELD))  # noqa: RUF024
 FORMS |= {"subset": ["two", "pair_B"], "clustered": ["one", "pair_A"], "both": ["one", "pair_A"]}
 
 
@@ -70,6 +69,20 @@ def test_tables_in_any_order_and_masked_letters_are_read(foldseek):
     assert held(after) == HELD
 
 
+def test_saved_residue_numbers_are_read(foldseek):
+    first = ak.open_database(foldseek / "packed").chains[0]
+    data = (foldseek / "packed_id").read_bytes()
+    (foldseek / "packed_id").write_bytes((first.numbers - 4).tobytes() + data[4 * len(first) :])
+    assert ak.open_database(foldseek / "packed").chains[0].numbers.tolist() == list(range(-3, len(first) - 3))
+
+
+def test_the_chains_keep_their_files_name_when_another_file_had_several_models(foldseek):
+    (foldseek / "plain.source").write_text(
+        (foldseek / "plain.source").read_text().replace("\n", "_MODEL_1\n")
+    )
+    assert held(ak.open_database(foldseek / "plain")) == HELD
+
+
 def test_a_conversion_resumes(foldseek, tmp_path, monkeypatch):
     monkeypatch.setattr(reader, "SHARD_RESIDUES", 30)
     monkeypatch.setattr(jobs, "SHARD_RESIDUES", 30)
@@ -109,6 +122,7 @@ def everything(path):
     taxonomy = database.taxonomy.only(chains.taxa)
     assert np.isfinite(chains.ca).all() and all(map(str.isprintable, chains.names + chains.files))
     assert len(database.stored[0].load()) == len(chains.sequence) == len(chains.ca) == database.residues
+    assert len(chains.numbers) == database.residues
     return held(database), taxonomy.to_bytes(), list(map(taxonomy.lineage, chains.taxa))
 
 
@@ -123,7 +137,7 @@ def test_a_file_that_is_cut_off_or_missing_is_named(foldseek, part, ending):
             everything(foldseek / "plain")
 
 
-@pytest.mark.parametrize("form", ["plain", "floats", "compressed", "padded", "clustered_seq"])
+@pytest.mark.parametrize("form", ["plain", "floats", "compressed", "padded", "packed", "clustered_seq"])
 def test_damage_gives_entries_or_an_error(foldseek, form, rounds=60):
     chance, refused = random.Random(form), 0
     paths = sorted(foldseek.glob(f"{form}*"))

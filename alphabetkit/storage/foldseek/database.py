@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections.abc import Sequence
 from functools import cache, lru_cache, partial
 from pathlib import Path
@@ -30,6 +31,7 @@ from alphabetkit.storage.taxonomy import Taxonomy
 SHARD_RESIDUES = 2**22
 _SYMBOLS = b"ACDEFGHIKLMNPQRSTVWYX"  # of amino acids; all but the last are also those of 3Di
 _UNPADDED = bytes.maketrans(bytes([*range(21), *range(32, 53)]), 2 * _SYMBOLS)  # a masked letter has 32 added
+_UNPACKED = bytes(_SYMBOLS[min(code // 12, 20)] for code in range(256))  # the remainder is another alphabet's
 _NUMBERS = np.array([_SYMBOLS[:-1].find(code) for code in range(256)])
 _KINDS = {
     names.AMINO_ACIDS: (0, "amino acids"),
@@ -93,9 +95,8 @@ class FoldseekDatabase(Source):
             raise InputError(f"{self.origin}: the Foldseek database has no entries")
         with reading(f"{self._path}.index"):
             require(2 < self._sizes.min() <= self._sizes.max() <= MAX_CHAIN_LENGTH + 2, "impossible lengths")
-            if letters := self._parts.get(
-                names.LETTERS
-            ):  # the others may be those of a whole that this is part of
+            # The other parts may be those of a whole that this is a subset of.
+            if letters := self._parts.get(names.LETTERS):
                 counts = len(self._keys), len(letters.index.columns[0])
                 require(counts[0] == counts[1], f"{counts[0]} entries, and 3Di letters for {counts[1]}")
 
@@ -159,21 +160,31 @@ class FoldseekDatabase(Source):
                 return [printable(words[field == "descriptions"]) for words in headers()]
             if field == "sequence":
                 return self._letters(names.AMINO_ACIDS, rows)
-            return self._taxa(keys) if field == "taxa" else self._files(keys)
+            if field == "files":
+                return list(map(_as_in_name, self._files(keys), load("names"), strict=True))
+            return self._taxa(keys) if field == "taxa" else self._numbers(keys)
 
-        annotations = ["descriptions", "files", *["taxa"] * bool(self._mapping)]
+        annotations = ["descriptions", "files", "taxa", *["numbers"] * (names.NUMBERS in self._parts)]
         return LazyChains(offsets, load, self.has_coordinates, annotations)
 
     def _letters(self, name: str, rows: slice | Array) -> Array:
         """Upper-case ASCII. Foldseek marks residues of low confidence by small letters."""
         part = self._parts[name]
         entries = part.entries(self._keys[rows])
-        lines = [entry.translate(_UNPADDED) if part.is_padded else entry[:-1] for entry in entries]
+        lines = entries if part.is_padded else [entry[:-1] for entry in entries]
+        symbols = _UNPACKED if part.is_packed else _UNPADDED if part.is_padded else None
         with reading(part.path):
             require(list(map(len, lines)) == self._lengths(rows).tolist(), "an entry has the wrong length")
-            text = b"".join(lines).upper().replace(b"*", b"X")
+            text = b"".join(lines).translate(symbols).upper().replace(b"*", b"X")
             require(text.isalpha() or not text, "an entry has something other than letters")
         return np.frombuffer(text, np.uint8)
+
+    def _numbers(self, keys: Array) -> Array:
+        part, sizes = self._parts[names.NUMBERS], self._parts[names.AMINO_ACIDS].index.values(keys)[1]
+        entries = part.entries(keys)
+        with reading(part.path):
+            require(list(map(len, entries)) == (4 * (sizes - 2)).tolist(), "an entry has the wrong length")
+        return np.frombuffer(b"".join(entries), "<i4")
 
     def _taxa(self, keys: Array) -> Array:
         taxa = np.zeros(len(keys), np.int32)
@@ -215,6 +226,11 @@ def _states(path: str) -> Sequence[object]:
     """What changes when one of its files does."""
     found = ((file, file.stat()) for file in names.files_of(path))
     return [(str(file), each.st_size, each.st_mtime_ns, each.st_ino) for file, each in found]
+
+
+def _as_in_name(file: str, name: str) -> str:
+    """If any file had several models, Foldseek adds a model's number to every file's name, but not to every entry's."""
+    return file if name.startswith(file) else re.sub(r"_MODEL_\d+$", "", file)
 
 
 def _coordinates(entry: bytes, length: int) -> Array:

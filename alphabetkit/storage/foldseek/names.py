@@ -4,7 +4,7 @@ import os
 from itertools import count, takewhile
 from pathlib import Path
 
-AMINO_ACIDS, HEADERS, LETTERS, COORDINATES = PARTS = ("", "_h", "_ss", "_ca")
+AMINO_ACIDS, HEADERS, LETTERS, COORDINATES, NUMBERS = PARTS = ("", "_h", "_ss", "_ca", "_id")
 MEMBERS = "_seq"  # a clustered database has only its representatives, and one with this ending has all
 SHARED = (".lookup", ".source", "_mapping", "_taxonomy")  # by those two
 

@@ -18,7 +18,7 @@ from alphabetkit.reading.text import blaming
 from alphabetkit.storage.container import require
 from alphabetkit.storage.foldseek.names import data_files
 
-_COMPRESSED, _PADDED, _KIND = 1 << 31, 8 << 16, 0xFFFF  # of the number in a .dbtype file
+_COMPRESSED, _PACKED, _PADDED, _KIND = 1 << 31, 32 << 16, 8 << 16, 0xFFFF  # of the number in a .dbtype file
 _LONGEST_ENTRY = 2**24  # bytes; far past the coordinates of the longest chain
 AT_ONCE = 2**20  # bytes of text, or rows
 _ZSTD = pa.Codec("zstd")
@@ -43,7 +43,7 @@ class Table:
             self.columns = [column[order] for column in columns]
 
     @classmethod
-    def of(cls, path: Path, blocks: Iterable[Sequence[Array]], width: int) -> "Table":
+    def of(cls, path: Path, blocks: Iterable[Sequence[Array]], width: int) -> Table:
         """It is kept in temporary files, since a database may have hundreds of millions of entries."""
         with ExitStack() as stack:
             files = [stack.enter_context(tempfile.TemporaryFile()) for _ in range(width)]
@@ -54,7 +54,7 @@ class Table:
             return cls(path, list(map(_mapped, files)))
 
     @classmethod
-    def read(cls, path: Path, columns: Sequence[int], with_places: bool = False) -> "Table":
+    def read(cls, path: Path, columns: Sequence[int], with_places: bool = False) -> Table:
         """These columns of a text file, and ``with_places`` the byte at which each line starts."""
         return cls.of(path, _blocks(path, columns), len(columns) + with_places)
 
@@ -96,6 +96,7 @@ class Part:
 
     Attributes:
         kind: Foldseek's number for what the entries are.
+        is_padded, is_packed: Whether letters are numbers, for a GPU; and whether a byte holds two alphabets' numbers.
         index: Each key, and the offset and the size of its entry.
     """
 
@@ -103,7 +104,8 @@ class Part:
         self.path = path
         with reading(f"{path}.dbtype"):
             (code,) = np.frombuffer(Path(f"{path}.dbtype").read_bytes(), "<u4").tolist()
-        self.kind, self.is_padded, self._is_compressed = code & _KIND, code & _PADDED, code & _COMPRESSED
+        self.kind, self._is_compressed = code & _KIND, code & _COMPRESSED
+        self.is_padded, self.is_packed = code & _PADDED, code & _PACKED
         self.index = Table.read(Path(f"{path}.index"), (0, 1, 2))
         self.files = data_files(path)
         sizes = []
@@ -130,9 +132,7 @@ class Part:
                 return data
 
             def entry(offset: int, size: int) -> bytes:
-                if (
-                    self._is_compressed
-                ):  # the size that is stored, the data, and 0 if it was worth compressing
+                if self._is_compressed:  # the stored size, the data, and 0 if it was worth compressing
                     data = read(offset + 4, int.from_bytes(read(offset, 4), "little") + 1)
                     require(0 < size <= _LONGEST_ENTRY, "an entry has an impossible size")
                     return data[:-1] if data[-1] else _ZSTD.decompress(data[:-1], size - 1, asbytes=True)
