@@ -47,7 +47,11 @@ COMMANDS = (
 def build_app(commands: tuple[str, ...] = COMMANDS) -> typer.Typer:
     """The program with these commands, whose modules it imports. Help is plain: rich would add half to its time."""
     app = typer.Typer(
-        add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["--help", "-h"]},
     )
     app.callback(help="Protein structure search with structural alphabets.")(_options)
     for command in commands:

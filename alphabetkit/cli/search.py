@@ -40,7 +40,11 @@ def search(
         ),
     ] = 1,
     exhaustive: Annotated[
-        bool, typer.Option("--exhaustive", help="Score every pair of a large database, with no screen first.")
+        bool,
+        typer.Option(
+            "--exhaustive",
+            help="Score every pair, with no screen first. With under 2,048 targets, also align every pair.",
+        ),
     ] = False,
     complexes: Annotated[
         bool,
@@ -109,8 +113,10 @@ def search(
 ) -> None:
     """Search structures against structures. Hits come grouped by query, best first.
 
-    The filters and --sort apply before --max-hits. --chains and --models choose among the queries.
-    An output named .a3m gets one query's hits as an alignment to it.
+    --evalue and --max-hits only cut the list of hits, and do not make the search go deeper; for that, use
+    --exhaustive or --method sensitive. The filters and --sort apply before --max-hits.
+
+    --chains and --models choose among the queries. An output named .a3m gets one query's hits as an alignment to it.
     """
     ak.search(
         query,

@@ -140,6 +140,8 @@ def test_users_text_stays_in_its_cell_and_is_no_formula(chains, tmp_path):
         ("search q t out.m8 tmp", "-o out.m8"),
         ("search q t --max-seqs=5", "--max-hits"),
         ("search q t --tmscore-threshold 0.5", "--min-tmscore"),
+        ("search q t --format-output query,complexqtmscore", "--complexes"),
+        ("search q t --format-output=raw", "use score"),
     ],
 )
 def test_foldseeks_words_name_ours(line, ours):
