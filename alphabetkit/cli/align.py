@@ -5,30 +5,32 @@ from typing import Annotated
 import typer
 
 import alphabetkit as ak
-from alphabetkit.cli.options import MethodName, Threads
+from alphabetkit.cli.options import Complexes, MethodName, Refine, Threads
 from alphabetkit.cli.reading_options import ChainIds, Models, TargetChainIds, TargetModels
 
 
 def align(
-    query: Annotated[str, typer.Argument(help="A structure file, or anything else that search reads.")],
-    target: Annotated[str, typer.Argument(help="The same. Of several chains, the best pair is shown.")],
+    query: Annotated[
+        str, typer.Argument(help="A structure file, or anything else that search reads.", metavar="QUERY")
+    ],
+    target: Annotated[
+        str, typer.Argument(help="The same. Of several chains, the best pair is shown.", metavar="TARGET")
+    ],
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", help="An .html page, with a 3D view, in place of the text."),
+        typer.Option(
+            "--output", "-o", help="An .html page, with a 3D view, in place of the text.", metavar="FILE"
+        ),
     ] = None,
     compact: Annotated[
         bool, typer.Option("--compact", help="Only amino acids and distances, as wide as the terminal.")
     ] = False,
     method: MethodName = "default",
-    refine: Annotated[bool, typer.Option("--refine", help="Align again for the best TM-score.")] = False,
-    complexes: Annotated[
-        bool,
-        typer.Option(
-            "--complexes", help="Compare whole files: assign their chains, and superpose them together."
-        ),
-    ] = False,
+    refine: Refine = False,
+    complexes: Complexes = False,
     superposed: Annotated[
-        Path | None, typer.Option(help="A .pdb or .cif file for the target, moved onto the query.")
+        Path | None,
+        typer.Option(help="A .pdb or .cif file for the target, moved onto the query.", metavar="FILE"),
     ] = None,
     chains: ChainIds = None,
     models: Models = "first",

@@ -42,7 +42,8 @@ _FLAGS = {
     "--min-aln-len": "the nearest is --min-coverage",
     "--greedy-best-hits": "use alphabetkit annotate",
     "--view-structty": "use -o hits.html",
-    "--gap-open --gap-extend --sub-mat": "a method's file sets the scores; see --method",
+    "--report-mode": "ask for --columns taxid,taxname,taxlineage",
+    "--gap-open --gap-extend --sub-mat --seed-sub-mat --ss-12st": "a method's file sets the scores; see --method",
     "--tmalign-hit-order --sort-by-structure-bits": "use --sort",
     "--exact-tmscore --tmalign-fast": "TM-scores are always exact, and --refine finds the best alignment for them",
     "-c --cov-mode": "use --min-coverage, which holds for both query and target",
@@ -57,9 +58,13 @@ _FLAGS = {
     "--chain-name-mode --model-name-mode": "--chains and --models choose what is read, and names follow from that",
     "--prostt5-model --modernprost-model": "run the model yourself, and give its letters as 3di=FILE",
     "--file-include --file-exclude --input-format": "formats are told by their contents; name the files that you want",
-    "-k -v --gpu --gpu-server --db-load-mode --remove-tmp-files --split --split-mode --split-memory-limit "
-    "--compressed --comp-bias-corr --mask --alignment-mode --max-seq-len --write-lookup --write-mapping "
-    "--coord-store-mode": "leave it out",
+    "--e-profile --profile-lowconf-members --profile-lowconf-query --filter-msa --max-seq-id --mask-profile": (
+        "--iterations chooses and weighs a profile's members itself; alphabetkit profile takes your own"
+    ),
+    "-k -v --gpu --gpu-server --db-load-mode --db-output --remove-tmp-files --local-tmp --force-reuse --mpi-runner "
+    "--split --split-mode --split-memory-limit --compressed --comp-bias-corr --mask --k-score --diag-score "
+    "--min-ungapped-score --max-rejected --alignment-mode --zdrop --max-seq-len --write-lookup --write-mapping "
+    "--coord-store-mode --save-res-index --input-compression-format": "leave it out",
 }
 _COLUMNS = {
     "raw": "use score",

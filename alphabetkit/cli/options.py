@@ -5,8 +5,12 @@ from typing import Annotated
 
 import typer
 
-Threads = Annotated[int | None, typer.Option(help="Threads to use.", show_default="all allowed cores", min=1)]
-MethodName = Annotated[str, typer.Option("--method", help="A method's name, or a TOML file.")]
+Threads = Annotated[
+    int | None, typer.Option(help="Threads to use.", show_default="all allowed cores", min=1, metavar="N")
+]
+MethodName = Annotated[
+    str, typer.Option("--method", help="A method's name, or a TOML file.", metavar="METHOD")
+]
 HitsOutput = Annotated[
     Path | None,
     typer.Option(
@@ -14,11 +18,22 @@ HitsOutput = Annotated[
         "-o",
         help="Its suffix decides its form: .tsv, .m8, .csv or .html, each also with .gz, or .parquet.",
         show_default="standard output",
+        metavar="FILE",
     ),
 ]
-Seed = Annotated[int, typer.Option(help="The same seed gives the same result.", min=0)]
+Refine = Annotated[bool, typer.Option("--refine", help="Align again for the best TM-score.")]
+Complexes = Annotated[
+    bool,
+    typer.Option(
+        "--complexes", help="Compare whole files: assign their chains, and superpose them together."
+    ),
+]
+Seed = Annotated[int, typer.Option(help="The same seed gives the same result.", min=0, metavar="N")]
 DatasetName = Annotated[
-    str | None, typer.Argument(help="A dataset's folder, or scope40.", show_default="the built-in set")
+    str | None,
+    typer.Argument(
+        help="A dataset's folder, or scope40.", show_default="the built-in set", metavar="DATASET"
+    ),
 ]
 Scheduler = Annotated[
     str | None,

@@ -1,11 +1,11 @@
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import alphabetkit as ak
-from alphabetkit.cli.options import HitsOutput, MethodName, Scheduler, Threads
+from alphabetkit.cli.options import Complexes, HitsOutput, MethodName, Refine, Scheduler, Threads
 from alphabetkit.cli.reading_options import (
     ChainIds,
     Models,
@@ -15,7 +15,15 @@ from alphabetkit.cli.reading_options import (
     TargetModels,
     Targets,
 )
-from alphabetkit.searching.defaults import EVALUE, MAX_HITS, MAX_SUPERPOSED
+from alphabetkit.searching.defaults import COMPLEX_EVALUE, EVALUE, MAX_HITS, MAX_SUPERPOSED
+
+
+def _count(*flags: str, help: str) -> Any:
+    return typer.Option(*flags, help=help, min=1, metavar="N")
+
+
+def _share(*flags: str, help: str) -> Any:
+    return typer.Option(*flags, help=help, min=0, max=1, metavar="X", show_default=False)
 
 
 def search(
@@ -23,21 +31,22 @@ def search(
     target: Targets,
     output: HitsOutput = None,
     method: MethodName = "default",
-    max_hits: Annotated[
-        int, typer.Option(help="The most hits for each query, or each of its domains.", min=1)
-    ] = MAX_HITS,
+    max_hits: Annotated[int, _count(help="The most hits for each query, or each of its domains.")] = MAX_HITS,
     evalue: Annotated[
         float | None,
         typer.Option(
-            "--evalue", "-e", help="The largest E-value to report.", min=0, show_default=f"{EVALUE:g}"
+            "--evalue",
+            "-e",
+            help="The largest E-value to report; inf for all.",
+            min=0,
+            show_default=f"{EVALUE:g}, or {COMPLEX_EVALUE:g} with --complexes",
+            metavar="X",
         ),
     ] = None,
-    hits_per_pair: Annotated[int, typer.Option(help="The most hits of one query in one target.", min=1)] = 1,
+    hits_per_pair: Annotated[int, _count(help="The most hits of one query in one target.")] = 1,
     iterations: Annotated[
         int,
-        typer.Option(
-            "--iterations", "--num-iterations", help="Search again with a profile of the hits so far.", min=1
-        ),
+        _count("--iterations", "--num-iterations", help="Search again with a profile of the hits so far."),
     ] = 1,
     exhaustive: Annotated[
         bool,
@@ -46,27 +55,12 @@ def search(
             help="Score every pair, with no screen first. With under 2,048 targets, also align every pair.",
         ),
     ] = False,
-    complexes: Annotated[
-        bool,
-        typer.Option(
-            "--complexes", help="Compare whole files: assign their chains, and superpose them together."
-        ),
-    ] = False,
-    refine: Annotated[
-        bool, typer.Option("--refine", help="Align each hit again for the best TM-score.")
-    ] = False,
-    min_coverage: Annotated[
-        float, typer.Option("--min-coverage", "-c", help="The least qcov and tcov.", min=0, max=1)
-    ] = 0,
-    min_identity: Annotated[
-        float, typer.Option("--min-identity", "--min-seq-id", help="The least fident.", min=0, max=1)
-    ] = 0,
-    min_lddt: Annotated[
-        float, typer.Option("--min-lddt", "--lddt-threshold", help="The least lddt.", min=0, max=1)
-    ] = 0,
-    min_tmscore: Annotated[
-        float, typer.Option(help="The least qtmscore; implies --refine.", min=0, max=1)
-    ] = 0,
+    complexes: Complexes = False,
+    refine: Refine = False,
+    min_coverage: Annotated[float, _share("--min-coverage", "-c", help="The least qcov and tcov.")] = 0,
+    min_identity: Annotated[float, _share("--min-identity", "--min-seq-id", help="The least fident.")] = 0,
+    min_lddt: Annotated[float, _share("--min-lddt", "--lddt-threshold", help="The least lddt.")] = 0,
+    min_tmscore: Annotated[float, _share(help="The least qtmscore; implies --refine.")] = 0,
     taxon: Annotated[
         str | None,
         typer.Option(
@@ -85,7 +79,11 @@ def search(
     columns: Annotated[
         str | None,
         typer.Option(
-            "--columns", "--format-output", help="Names, with commas.", show_default="Foldseek's twelve"
+            "--columns",
+            "--format-output",
+            help="The columns to write.",
+            show_default="Foldseek's twelve",
+            metavar="NAME,...",
         ),
     ] = None,
     header: Annotated[
@@ -100,9 +98,7 @@ def search(
             help="A new folder for the best hits moved onto their query, with scripts.", metavar="FOLDER"
         ),
     ] = None,
-    max_superposed: Annotated[
-        int, typer.Option(help="How many of them for each query.", min=1)
-    ] = MAX_SUPERPOSED,
+    max_superposed: Annotated[int, _count(help="How many of them for each query.")] = MAX_SUPERPOSED,
     chains: ChainIds = None,
     models: Models = "first",
     target_chains: TargetChainIds = None,

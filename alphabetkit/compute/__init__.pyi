@@ -1,3 +1,4 @@
+from . import gpu as gpu
 from . import simd as simd
 from .jit import compiled as compiled
 from .jit import inlined as inlined
