@@ -195,3 +195,7 @@ def test_a_target_with_no_file_is_superposed_whole(query, targets, tmp_path):
     moved = ak.open_database(tmp_path / "moved.pdb").chains
     assert moved.names == ["moved_0", "moved_1", "moved_2"]
     assert np.abs(moved.ca - ak.Chains.of(query).ca).max() < 0.02
+    ak.search(query, targets[3:6], complexes=True, superposed=tmp_path / "best")
+    (path,) = tmp_path.glob(f"best/{query[0].file}/hit1_{targets[3].file}.cif")
+    assert ak.read_chains(path).lengths.tolist() == moved.lengths.tolist()
+    assert ak.read_chains(path).ca == pytest.approx(moved.ca, abs=0.02)

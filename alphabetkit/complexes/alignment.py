@@ -11,8 +11,10 @@ from alphabetkit.arrays import Array, runs
 from alphabetkit.chains import Chains
 from alphabetkit.engine.alignments import Alignments
 from alphabetkit.engine.measures import QUERY, TARGET, Measures
+from alphabetkit.output.columns import chains_of
 from alphabetkit.output.writing import as_batch
-from alphabetkit.searching.complex_hits import ComplexHits, chain_ids
+from alphabetkit.searching.complex_hits import chain_ids
+from alphabetkit.searching.hits import Hits
 from alphabetkit.storage.database import Database
 
 _HIT_COLUMNS = ("query", "target", "qlen", "tlen", "qtmscore", "ttmscore", "rmsd")
@@ -72,12 +74,10 @@ class ComplexAlignment:
         return f"<pre>{escape(str(self))}</pre>"
 
 
-def explained(hits: ComplexHits) -> ComplexAlignment:
+def explained(hits: Hits) -> ComplexAlignment:
     """The first of the hits."""
-    (query, targets), path, motion = hits.chains, hits.alignments.path(0), hits.measures["motion"][0]
-    target = targets.take(
-        slice(*targets.offsets.searchsorted(hits.targets.offsets[hits.alignments.targets[0] :][:2]))
-    )
+    query, target = chains_of(hits, QUERY, 0), chains_of(hits, TARGET, 0)
+    path, motion = hits.alignments.path(0), hits.measures["motion"][0]
     ours, theirs = (
         own.offsets.searchsorted(path[:, side], "right") - 1 for side, own in enumerate((query, target))
     )

@@ -1,13 +1,11 @@
 """A3M: a capital or a dash in each of the first sequence's columns, and small letters for what lies between them."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from alphabetkit.arrays import Array
 from alphabetkit.engine.measures import QUERY, TARGET
 from alphabetkit.errors import InputError
-from alphabetkit.output.writing import as_text
+from alphabetkit.output.writing import delimited, field_of
 from alphabetkit.searching.hits import Hits
 from alphabetkit.storage.database import Database
 
@@ -31,11 +29,12 @@ def refuse_several_queries(queries: Database) -> None:
         )
 
 
-def as_a3m(hits: Hits, names: Sequence[str] = ()) -> bytes:
-    """The one query, and then the aligned stretch of each target. The columns' ``names`` have no say."""
+def as_a3m(hits: Hits) -> bytes:
+    """The one query, and then the aligned stretch of each target."""
     query, measures = hits.queries.chains[0], hits.measures
     records = [f">{query.name}\n{query.sequence}\n"]
-    for k, line in enumerate(as_text(hits, _HEADER).decode().split("\n")[:-1]):
+    lines = delimited([field_of(hits, name) for name in _HEADER]).decode().splitlines()
+    for k, line in enumerate(lines):
         (name, *values), path = line.split("\t"), hits.alignments.path(k)
         columns = np.full(measures["target_span"][k], -1)
         columns[path[:, TARGET] - path[0, TARGET]] = path[:, QUERY]

@@ -1,6 +1,6 @@
 """The columns of a table of hits. Those that Foldseek also has keep its names."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from alphabetkit.arrays import Array, offsets_of
+from alphabetkit.chains import Chains
 from alphabetkit.engine.measures import QUERY, TARGET
 from alphabetkit.errors import InputError, suggest
-from alphabetkit.searching.complex_hits import assigned_chains
+from alphabetkit.searching.complex_hits import ComplexHits, assigned_chains
 from alphabetkit.searching.hits import Hits
 
 type Values = Array | list[str]
@@ -19,6 +20,16 @@ TEXT, INTEGER, DECIMAL, SCIENTIFIC = "%s", "%.0f", "%.3f", "%.3E"
 ROTATION, SHIFT = ",".join(["%.5f"] * 9), ",".join(["%.5f"] * 3)  # a row of numbers in one cell
 _SMALLEST_FIRST = {"evalue", "pvalue", "rmsd", "mismatch", "gapopen", "qstart", "qend", "tstart", "tend"}
 _UNKNOWN = ord("X")
+
+
+def chains_of(hits: Hits, side: int, row: int) -> Chains:
+    """One side of one hit: its chain, or the chains of its complex."""
+    if not isinstance(hits, ComplexHits):
+        return hits.measures.chains[side].take([hits.measures.indexes[side][row]])
+    if side == QUERY:
+        return hits.chains[QUERY]
+    targets, first = hits.chains[TARGET], hits.alignments.targets[row]
+    return targets.take(slice(*targets.offsets.searchsorted(hits.targets.offsets[first : first + 2])))
 
 
 def _alnlen(hits: Hits) -> Array:
@@ -45,10 +56,6 @@ def _names(hits: Hits, side: int) -> list[str]:
 def _sequences(hits: Hits, side: int) -> list[str]:
     chains = hits.measures.chains[side]
     return [chains.sequence[chains.span(index)].tobytes().decode() for index in hits.measures.indexes[side]]
-
-
-def _layouts(hits: Hits) -> Iterator[Array]:
-    return (layout(hits.alignments.path(k)) for k in range(len(hits)))
 
 
 def _gapped(hits: Hits, side: int) -> list[str]:
@@ -171,7 +178,7 @@ COLUMNS = {
     "alnlen": Column(INTEGER, _alnlen),
     "mismatch": Column(INTEGER, lambda hits: hits.measures["aligned"] - _identities(hits)),
     "gapopen": _measure("gaps", INTEGER),
-    "cigar": Column(TEXT, lambda hits: [cigar(columns) for columns in _layouts(hits)]),
+    "cigar": Column(TEXT, lambda hits: [cigar(layout(hits.alignments.path(k))) for k in range(len(hits))]),
     "score": _measure("score"),
     "key": Column("%.6g", lambda hits: hits.keys),
     "bits": Column(DECIMAL, lambda hits: hits.bits),

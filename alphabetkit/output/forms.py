@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from alphabetkit.atomic import Output, suffix_of, writing_to
 from alphabetkit.errors import InputError
 from alphabetkit.output import writing
+from alphabetkit.output.a3m import as_a3m
 from alphabetkit.output.columns import COLUMNS, column_names
 from alphabetkit.output.writing import Field
 from alphabetkit.searching.hits import Hits
@@ -16,7 +17,19 @@ if TYPE_CHECKING:
 
 ARROW, TSV, CSV, PARQUET, PAGE, A3M = "arrow", ".tsv", ".csv", ".parquet", ".html", ".a3m"
 _SUFFIXES = {CSV: CSV, PARQUET: PARQUET, PAGE: PAGE, ".htm": PAGE, A3M: A3M}  # any other gives TSV
-_PROMISING_MORE = (".xlsx", ".xls", ".json", ".sam", ".feather", ".zip", ".bz2", ".xz", ".zst")
+_PROMISING_MORE = (
+    ".xlsx",
+    ".xls",
+    ".json",
+    ".sam",
+    ".feather",
+    ".pdb",
+    ".cif",
+    ".zip",
+    ".bz2",
+    ".xz",
+    ".zst",
+)
 
 
 @dataclass(frozen=True)
@@ -38,29 +51,30 @@ class Form:
     ) -> "Form":
         """By default only CSV has a header. ``own`` are the styles of columns whose values the caller will give."""
         suffix, own = suffix_of(output), own or {}
-        if suffix in _PROMISING_MORE or str(output).lower().endswith(f"{PARQUET}.gz"):
+        if (
+            suffix in _PROMISING_MORE
+            or (suffix == A3M and own)
+            or str(output).lower().endswith(".parquet.gz")
+        ):
             raise InputError(
                 f"{output}: expected a name that ends in .tsv, .m8, .csv or .html, with or without .gz, or in .parquet"
             )
-        kind, names = (
-            ARROW if output is None else _SUFFIXES.get(suffix, TSV),
-            column_names(columns, list(own)),
-        )
+        kind = ARROW if output is None else _SUFFIXES.get(suffix, TSV)
+        names = column_names(columns, list(own))
         styles = [own.get(name) or COLUMNS[name].style for name in names]
         return cls(kind, tuple(names), tuple(styles), kind == CSV if header is None else header)
 
     def piece(self, hits: Hits, given: Sequence[Field] = ()) -> Any:
         """Of all the hits of some queries."""
         if self.kind == A3M:
-            from alphabetkit.output.a3m import as_a3m
-
             return as_a3m(hits)
         if self.kind == PAGE:
             from alphabetkit.output import page
 
             names = [name for name in self.names if name in COLUMNS]
             return page.as_piece(hits, names, {field.name: list(field.values) for field in given})
-        return self.piece_of(writing.fields_of(hits, self.names, {field.name: field for field in given}))
+        own = {field.name: field for field in given}
+        return self.piece_of([own.get(name) or writing.field_of(hits, name) for name in self.names])
 
     def piece_of(self, fields: Sequence[Field]) -> Any:
         """Of rows that are not ``Hits``."""

@@ -10,7 +10,6 @@ from itertools import count, cycle
 from pathlib import Path
 from typing import NamedTuple
 
-import gemmi
 import numpy as np
 
 from alphabetkit.arrays import Array, runs
@@ -18,7 +17,7 @@ from alphabetkit.atomic import replacing
 from alphabetkit.chains import Chains
 from alphabetkit.engine.measures import QUERY, TARGET
 from alphabetkit.errors import InputError
-from alphabetkit.output.superposed import write_superposed
+from alphabetkit.output.columns import chains_of
 from alphabetkit.searching.hits import Hits
 
 _SHOWN = 3  # hits; the others are loaded, and switched off
@@ -27,11 +26,11 @@ _QUERY_COLOUR, _COLOURS = "2f6fd0", ("f08c1a", "2a9d6a", "d1495b", "8e63c7", "17
 
 
 class Placed(NamedTuple):
-    """One chain, the motion that puts it on the query, and its first and last aligned residues, from 0."""
+    """A chain or a complex, the motion that puts it on the query, and its first and last aligned residues, from 0."""
 
     chain: Chains
     motion: Array
-    ends: tuple[int, int]
+    ends: list[int]
 
 
 class _Model(NamedTuple):
@@ -56,19 +55,14 @@ def as_scenes(hits: Hits, most: int) -> list[list[Placed]]:
     """For each query that has hits: itself, and then the first ``most`` of them."""
     scenes = []
     for own in runs(hits.alignments.queries):
-        rows, measures, (firsts, lasts) = (
-            range(own.start, own.stop)[:most],
-            hits.measures,
-            hits.alignments.bounds,
-        )
-        query, *targets = (
-            measures.chains[side].take([measures.indexes[side][row]]).with_atoms()
-            for side, row in [(QUERY, rows[0]), *((TARGET, row) for row in rows)]
-        )
-        scene = [Placed(query, np.eye(3, 4), (0, query.residues - 1))]
-        for target, row in zip(targets, rows, strict=True):
-            scene.append(Placed(target, measures["motion"][row], (firsts[row, TARGET], lasts[row, TARGET])))
-        scenes.append(scene)
+        query = chains_of(hits, QUERY, own.start).with_atoms()
+        scenes.append([Placed(query, np.eye(3, 4), [0, query.residues - 1])])
+        for row in range(own.start, own.stop)[:most]:
+            target, ends = (
+                chains_of(hits, TARGET, row).with_atoms(),
+                hits.alignments.path(row)[[0, -1], TARGET],
+            )
+            scenes[-1].append(Placed(target, hits.measures["motion"][row], ends.tolist()))
     return scenes
 
 
@@ -80,17 +74,18 @@ def write_scenes(
 ) -> None:
     """A new folder inside ``folder`` for each. The inputs give the atoms that are not the backbone's."""
     for query, *hits in scenes:
-        own = _new_folder(Path(folder), _safe(query.chain.names[0]))
+        own = _new_folder(Path(folder), _safe(query.chain))
         models = [_write_model(query, own / "query.cif", query_inputs, _QUERY_COLOUR)]
         for rank, hit, colour in zip(count(1), hits, cycle(_COLOURS)):
-            name = f"hit{rank:0{len(str(len(hits)))}}_{_safe(hit.chain.names[0])}.cif"
+            name = f"hit{rank:0{len(str(len(hits)))}}_{_safe(hit.chain)}.cif"
             models.append(_write_model(hit, own / name, target_inputs, colour))
         for name, script in (("view.pml", _pymol), ("view.cxc", _chimerax)):
             with replacing(own / name) as stream:
                 stream.write("".join(f"{line}\n" for line in script(models)).encode())
 
 
-def _safe(name: str) -> str:
+def _safe(chains: Chains) -> str:
+    name = (chains.files if len(chains) > 1 else chains.names)[0]
     return re.sub(r"[^A-Za-z0-9]+", "_", name)[:_LONGEST_NAME].strip("_") or "entry"
 
 
@@ -103,21 +98,22 @@ def _new_folder(parent: Path, name: str) -> Path:
 
 
 def _write_model(placed: Placed, path: Path, inputs: Sequence[object], colour: str) -> _Model:
+    import gemmi  # a search of databases does without it
+
+    from alphabetkit.output.superposed import write_superposed
+
     chain, motion, ends = placed
     write_superposed(chain, motion, path, inputs)
     # The file may have other chains too, and an entry's name need not tell which is its own.
-    model, points = gemmi.read_structure(str(path))[0], chain.ca[list(ends)] @ motion[:, :3].T + motion[:, 3]
-    places = [gemmi.Position(*point) for point in points]
+    places = [gemmi.Position(*point) for point in chain.ca[ends] @ motion[:, :3].T + motion[:, 3]]
     owners = {
-        each.name for each in model for atom in _alpha_carbons(each) for at in places if atom.dist(at) < 0.1
+        each.chain.name
+        for each in gemmi.read_structure(str(path))[0].all()
+        if each.atom.name == "CA" and min(map(each.atom.pos.dist, places)) < 0.1
     }
-    name = owners.pop() if len(owners) == 1 else ""
-    first, last = sorted(chain.numbers[list(ends)].tolist())
+    name = owners.pop() if len(owners) == len(chain) == 1 else ""
+    first, last = sorted(chain.numbers[ends].tolist())
     return _Model(path.stem, name if re.fullmatch(r"[A-Za-z0-9]+", name) else "", first, last, colour)
-
-
-def _alpha_carbons(chain: gemmi.Chain) -> Iterator[gemmi.Position]:
-    return (atom.pos for residue in chain for atom in residue if atom.name == "CA")
 
 
 def _pymol(models: list[_Model]) -> Iterator[str]:

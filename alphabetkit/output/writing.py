@@ -1,7 +1,7 @@
 """Columns as tab-separated text, CSV, Arrow and Parquet."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 import numpy as np
@@ -25,22 +25,12 @@ class Field(NamedTuple):
     values: Values
 
 
-def fields_of(hits: Hits, names: Sequence[str], given: Mapping[str, Field] | None = None) -> list[Field]:
-    """Those that are not ``given`` are measured."""
-    return [
-        given[name]
-        if given and name in given
-        else Field(name, COLUMNS[name].style, COLUMNS[name].values(hits))
-        for name in names
-    ]
-
-
-def as_text(hits: Hits, names: Sequence[str]) -> bytes:
-    return delimited(fields_of(hits, names))
+def field_of(hits: Hits, name: str) -> Field:
+    return Field(name, COLUMNS[name].style, COLUMNS[name].values(hits))
 
 
 def as_batch(hits: Hits, names: Sequence[str]) -> "pa.RecordBatch":
-    return batch_of(fields_of(hits, names))
+    return batch_of([field_of(hits, name) for name in names])
 
 
 def delimited(fields: Sequence[Field], is_csv: bool = False) -> bytes:

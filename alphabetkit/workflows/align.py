@@ -3,6 +3,7 @@
 import logging
 import math
 import os
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal, TypedDict, Unpack, overload
 
 from alphabetkit.atomic import STRUCTURE, suffix_of, writing_to
@@ -10,11 +11,12 @@ from alphabetkit.engine.measures import TARGET
 from alphabetkit.errors import InputError
 from alphabetkit.methods.loading import MethodSource
 from alphabetkit.output.alignment import Alignment, explained
+from alphabetkit.output.columns import chains_of
 from alphabetkit.output.superposed import check_structure_name, write_superposed
 from alphabetkit.reading.options import ReadOptions
 from alphabetkit.searching.hits import Hits
-from alphabetkit.searching.plan import Job
 from alphabetkit.searching.running import run_job
+from alphabetkit.searching.selection import Merit
 from alphabetkit.storage.guard import check_output
 from alphabetkit.storage.opening import Inputs, listed
 from alphabetkit.workflows.request import Request
@@ -71,6 +73,9 @@ def align(
         superposed: A ``.pdb`` or ``.cif`` file for the target, moved onto the query: every atom of its PDB or
             mmCIF file, or from other inputs its backbone.
 
+    Returns:
+        An ``Alignment``, or with ``complexes`` a ``ComplexAlignment``. ``print`` shows either.
+
     >>> import alphabetkit as ak
     >>> chain = ak.load_dataset().chains[0]
     >>> round(ak.align(chain, chain).hit["qtmscore"], 2)
@@ -80,7 +85,7 @@ def align(
         listed(query),
         listed(target),
         method=method,
-        max_hits=None if complexes else 1,
+        max_hits=1,
         evalue=math.inf,
         complexes=complexes,
         refine=refine,
@@ -98,32 +103,34 @@ def align(
             raise InputError("superposing needs coordinates, and some entries hold only letters")
         alignment: Alignment | ComplexAlignment
         if complexes:
-            from alphabetkit.workflows.complexes import best_complexes
+            from alphabetkit.complexes import alignment as of_complexes  # it imports scipy
+            from alphabetkit.workflows.complexes import run_complexes
 
-            best, alignment = best_complexes(job, threads)
-            moving = alignment.target
+            best = _best(run_complexes(job, lambda hits: hits, threads=threads), lambda hits: hits.keys)
+            alignment = of_complexes.explained(best)
         else:
-            best = _best_pair(job, threads)
-            alignment, moving = (
-                explained(best),
-                best.measures.chains[TARGET].take(best.measures.indexes[TARGET]),
-            )
+            best = _best(run_job(job, lambda hits: hits, threads=threads), lambda hits: hits.bits)
+            alignment = explained(best)
+            if (pairs := len(job.queries) * len(job.targets)) > 1:
+                _log.info("this is the best of %d pairs of chains", pairs)
         if output is not None:
             from alphabetkit.output import page
 
             with writing_to(output) as stream:
                 piece = page.as_piece(best, text=str(alignment))
                 page.write_page([[piece[best.alignments.queries[0]]]], stream)
-        if superposed is not None and alignment.motion is not None:
-            write_superposed(moving, alignment.motion, superposed, request.target)
+        if superposed is not None:
+            assert alignment.motion is not None
+            if not write_superposed(chains_of(best, TARGET, 0), alignment.motion, superposed, request.target):
+                _log.info(
+                    "%s gets only a backbone: there is no PDB or mmCIF file to take other atoms from",
+                    superposed,
+                )
     return alignment
 
 
-def _best_pair(job: Job, threads: int | None) -> Hits:
-    groups = run_job(job, lambda hits: hits, threads=threads)
-    hits = max(groups, key=lambda hits: hits.bits.max(initial=-math.inf))
+def _best(groups: Iterable[Hits], merit: Merit) -> Hits:
+    hits = max(groups, key=lambda hits: merit(hits).max(initial=-math.inf))
     if not len(hits):
-        raise InputError(f"nothing aligns: under {job.method.name} no pair of residues scores above 0")
-    if (pairs := len(job.queries) * len(job.targets)) > 1:
-        _log.info("this is the best of %d pairs of chains", pairs)
-    return hits.take(hits.bits.argmax(axis=0, keepdims=True))
+        raise InputError(f"nothing aligns: under {hits.method.name} no part of the query matches the target")
+    return hits.take(merit(hits).argmax(axis=0, keepdims=True))

@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from alphabetkit.atomic import Output
-from alphabetkit.datasets.annotations import Annotations, match_labels
+from alphabetkit.datasets.annotations import Annotations, read_labels
 from alphabetkit.engine.measures import TARGET
-from alphabetkit.errors import InputError
 from alphabetkit.methods.loading import MethodSource
 from alphabetkit.output.architecture import architecture
 from alphabetkit.output.columns import INTEGER, TEXT, descriptions
-from alphabetkit.output.forms import A3M, Form
+from alphabetkit.output.forms import Form
 from alphabetkit.output.writing import Field
 from alphabetkit.reading.options import ReadOptions
 from alphabetkit.searching.defaults import DOMAIN_COLUMNS, DOMAIN_EVALUE
@@ -56,6 +55,9 @@ def annotate(
         columns: Those of ``search``, and ``domain`` and ``label``.
         query, target, method, output, header, options, target_options, threads: As in ``search``.
 
+    Returns:
+        The domains, unless they went to ``output``.
+
     >>> import alphabetkit as ak
     >>> chains = ak.load_dataset().chains
     >>> ak.annotate(chains[0], chains, labels={chains.names[0]: "mine"}, columns="domain,label").to_pylist()
@@ -72,8 +74,6 @@ def annotate(
         target_options=target_options,
     )
     form = Form.of(output, columns, header, {"domain": INTEGER, "label": TEXT})
-    if form.kind == A3M:
-        raise InputError(f"{output}: expected the name of a table or a page; search writes A3M")
     check_output(output, [*request.inputs, labels])
     with closing(_pieces(request, labels, form, threads)) as pieces:
         return form.write(pieces, output)
@@ -84,7 +84,7 @@ def _pieces(request: Request, labels: Annotations | None, form: Form, threads: i
         known, annotated = None, 0
         if labels is not None:
             shards = map(job.targets.shard, range(job.targets.shard_count))
-            known = match_labels(labels, [name for shard in shards for name in shard.chains.names]).values
+            known = read_labels(labels, [name for shard in shards for name in shard.chains.names]).values
             if lacking := np.count_nonzero(known == ""):
                 _log.warning("%d of the %d targets have no label", lacking, len(known))
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from dataclasses import replace
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -19,11 +19,6 @@ from alphabetkit.searching.defaults import MAX_HITS
 from alphabetkit.searching.plan import Job
 from alphabetkit.searching.running import run_job
 from alphabetkit.searching.selection import Selection
-
-if TYPE_CHECKING:
-    from alphabetkit.complexes.alignment import ComplexAlignment
-    from alphabetkit.searching.complex_hits import ComplexHits
-
 
 _WAVE_CHAINS = 256  # so many chains' hits are in memory at once
 
@@ -59,19 +54,6 @@ def run_complexes[Result](
         for wave in batches(np.array(list(map(len, groups))), _WAVE_CHAINS):
             tasks = [(k, list(islice(found, len(groups[k])))) for k in range(wave.start, wave.stop)]
             yield from ordered_map(compared, tasks, threads)
-
-
-def best_complexes(job: Job, threads: int | None) -> "tuple[ComplexHits, ComplexAlignment]":
-    """The hit with the best TM-score by its query, and its explanation."""
-    from alphabetkit.complexes.alignment import explained
-
-    groups = run_complexes(job, lambda hits: hits, threads=threads)
-    best = max(groups, key=lambda hits: hits.keys.max(initial=0))
-    if not len(best):
-        raise InputError(
-            f"nothing aligns: under {job.method.name} no chain of the query matches one of the target"
-        )
-    return best, explained(best)
 
 
 def _for_chains(job: Job) -> Job:

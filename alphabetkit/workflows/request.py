@@ -18,7 +18,7 @@ from alphabetkit.methods.loading import MethodSource, load_method
 from alphabetkit.methods.method import Method
 from alphabetkit.output.columns import COLUMNS, Merit
 from alphabetkit.reading.options import ReadOptions
-from alphabetkit.searching.defaults import COMPLEX_EVALUE, EVALUE, MAX_HITS
+from alphabetkit.searching import defaults
 from alphabetkit.searching.plan import Job, require_calibration
 from alphabetkit.searching.selection import Clades, Selection, taxa_of
 from alphabetkit.storage.database import Database
@@ -41,7 +41,7 @@ class Request:
     query: list[Input]
     target: list[Input]
     method: MethodSource = "default"
-    max_hits: int | None = MAX_HITS
+    max_hits: int | None = defaults.MAX_HITS
     evalue: float | None = None
     hits_per_pair: int = 1
     iterations: int = 1
@@ -61,6 +61,11 @@ class Request:
     def inputs(self) -> list[object]:
         """All that is read, for ``check_output``."""
         return [*self.query, *self.target, self.method]
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The default ones."""
+        return defaults.COMPLEX_COLUMNS if self.complexes else defaults.COLUMNS
 
     @contextmanager
     def opened(
@@ -82,7 +87,9 @@ class Request:
             for name in (name for name in (*columns, *tested) if name in COLUMNS):
                 check_measures(COLUMNS[name].measures, f"the column '{name}'", method, *databases)
             if not {"taxname", "taxlineage"}.isdisjoint(columns) and not targets.taxonomy:
-                _log.warning("%s has no taxonomy, so its taxa have no names", targets.origin)
+                _log.warning(
+                    "%s: there is no taxonomy to name the taxa; see createdb --taxonomy", targets.origin
+                )
             if selection.refine:
                 check_measures(["motion"], "refining", method, *databases)
             if selection.clades:
@@ -103,9 +110,10 @@ class Request:
         sort = None if self.sort is None else Merit(self.sort.strip().lower())
         tested = [merit.name for merit in (*dict(floors), sort) if merit]
         refine = self.refine or any(name.endswith("tmscore") for name in tested)
+        usual = defaults.COMPLEX_EVALUE if self.complexes else defaults.EVALUE
         return Selection(
             self.max_hits,
-            (COMPLEX_EVALUE if self.complexes else EVALUE) if self.evalue is None else self.evalue,
+            usual if self.evalue is None else self.evalue,
             tuple(floors),
             sort,
             None if self.taxon is None else Clades.of(self.taxon),
@@ -130,7 +138,7 @@ def _check_clades(clades: Clades, targets: Database) -> None:
     if not targets.taxonomy:
         if not np.isin([*clades.kept, *clades.left_out], taxa).all():
             targets.require_taxonomy("a taxon that no entry names itself")
-        _log.warning("%s has no taxonomy, so a taxon does not take in those below it", targets.origin)
+        _log.warning("%s: with no taxonomy, a taxon does not take in those below it", targets.origin)
     if not clades.allow(taxa, targets).any():
         _log.warning("%s: no entry is in the chosen taxa", targets.origin)
 

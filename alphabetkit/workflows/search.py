@@ -10,9 +10,11 @@ from alphabetkit.compute.cluster import Scheduler, connected
 from alphabetkit.engine.measures import check_measures
 from alphabetkit.errors import InputError
 from alphabetkit.methods.loading import MethodSource
+from alphabetkit.output.a3m import refuse_several_queries
 from alphabetkit.output.forms import A3M, Form
+from alphabetkit.output.viewers import as_scenes, check_folder, write_scenes
 from alphabetkit.reading.options import ReadOptions
-from alphabetkit.searching.defaults import COLUMNS, COMPLEX_COLUMNS, MAX_HITS, MAX_SUPERPOSED
+from alphabetkit.searching.defaults import MAX_HITS, MAX_SUPERPOSED
 from alphabetkit.searching.hits import Hits
 from alphabetkit.searching.running import run_job
 from alphabetkit.storage.guard import check_output
@@ -93,10 +95,11 @@ def search(
         query, target: Whatever ``open_database`` takes: files, folders, archives, databases or chains.
         method: A name, a TOML file, a mapping with its keys, or a Method.
         max_hits: For each query, or for each domain of one that has several; None for no limit.
-        evalue: Hits with a larger E-value are left out; by default 10. It needs a calibrated method.
+        evalue: Hits with a larger E-value are left out; by default 10. It needs a calibrated method. Like
+            ``max_hits``, it only cuts the list of hits, and does not make the search go deeper.
         hits_per_pair: How many hits one query may have in one target, such as each of its repeats.
         iterations: Each search after the first is with a profile of the query's hits so far.
-        exhaustive: Score every pair, even in a database so large that the method would first screen them.
+        exhaustive: Score every pair, with no screen first. With under 2,048 targets, also align every pair.
         complexes: Compare whole files: assign their chains, and superpose them together. The default E-value is then 1.
         refine: Align each hit again for the best TM-score. Filtering or sorting by a TM-score implies it.
         min_coverage, min_identity, min_lddt, min_tmscore: The least ``qcov`` and ``tcov``, ``fident``, ``lddt`` and
@@ -141,11 +144,9 @@ def search(
         options=options,
         target_options=target_options,
     )
-    form = Form.of(output, _columns(columns, request), header)
+    form = Form.of(output, request.columns if columns is None else columns, header)
     check_output(output, request.inputs)
     if superposed is not None:
-        from alphabetkit.output.viewers import check_folder  # it imports gemmi
-
         check_folder(superposed)
         if max_superposed < 1:
             raise InputError(f"max_superposed: expected 1 or more, got {max_superposed}")
@@ -162,13 +163,17 @@ def search_batches(
     scheduler: Scheduler = None,
     **asked: Unpack[_Asked],
 ) -> Iterator["pa.RecordBatch"]:
-    """``search`` as a stream, which starts when it is first read. Each batch holds all the hits of a few queries."""
+    """``search`` as a stream, which starts when it is first read. Each batch holds all the hits of a few queries.
+
+    >>> import alphabetkit as ak
+    >>> chains = ak.load_dataset().chains
+    >>> sum(batch.num_rows for batch in ak.search_batches(chains[:3], chains, max_hits=1))
+    3
+    """
     request = Request(listed(query), listed(target), **asked)
-    return _pieces(request, Form.of(None, _columns(columns, request)), threads, scheduler)
-
-
-def _columns(columns: str | Sequence[str] | None, request: Request) -> str | Sequence[str]:
-    return (COMPLEX_COLUMNS if request.complexes else COLUMNS) if columns is None else columns
+    return _pieces(
+        request, Form.of(None, request.columns if columns is None else columns), threads, scheduler
+    )
 
 
 def _pieces(
@@ -176,32 +181,29 @@ def _pieces(
     form: Form,
     threads: int | None,
     scheduler: Scheduler,
-    superposed: str | os.PathLike[str] | None = None,
+    folder: str | os.PathLike[str] | None = None,
     most: int = 0,
 ) -> Generator[Any]:
+    """The output, a group of queries at a time. Each query's first ``most`` hits also go to the ``folder``."""
     run: Any = run_job
     if request.complexes:
         from alphabetkit.workflows.complexes import run_complexes as run  # it imports scipy
-    most = 0 if superposed is None else most
     with connected(scheduler) as cluster, request.opened(form.names, threads, cluster) as job:
-        if most:
-            check_measures(["motion"], "superposing", job.method, job.queries, job.targets)
         if form.kind == A3M:
-            from alphabetkit.output.a3m import refuse_several_queries
-
             refuse_several_queries(job.queries)
-        for piece, scenes in run(job, _finished, form, most, threads=threads, scheduler=cluster):
-            if superposed is not None:
-                from alphabetkit.output.viewers import write_scenes
-
-                write_scenes(scenes, superposed, request.query, request.target)
+        if folder is None:
+            yield from run(job, _piece, form, threads=threads, scheduler=cluster)
+            return
+        check_measures(["motion"], "superposing", job.method, job.queries, job.targets)
+        for piece, scenes in run(job, _piece_and_scenes, form, most, threads=threads, scheduler=cluster):
+            write_scenes(scenes, folder, request.query, request.target)
             yield piece
 
 
-def _finished(hits: Hits, form: Form, superposed: int) -> tuple[Any, Any]:
-    """On a worker: the piece of the output, and what is to be superposed."""
-    if not superposed:
-        return form.piece(hits), None
-    from alphabetkit.output.viewers import as_scenes
+# These two run on the workers, which find them by name.
+def _piece(hits: Hits, form: Form) -> Any:
+    return form.piece(hits)
 
-    return form.piece(hits), as_scenes(hits, superposed)
+
+def _piece_and_scenes(hits: Hits, form: Form, most: int) -> tuple[Any, Any]:
+    return form.piece(hits), as_scenes(hits, most)

@@ -178,6 +178,13 @@ def test_labels_are_on_the_bars_and_a_query_without_hits_is_listed(visit, chains
     assert tab.locator("#map .bar").count() == 0 and tab.is_hidden("#hit")
 
 
+def test_a_complex_is_drawn_with_its_chains(visit, chains, tmp_path):
+    parts = [replace(chains[k], name=f"pair_{name}", file="pair") for k, name in enumerate("HL")]
+    ak.search(parts, parts, complexes=True, output=tmp_path / "complexes.html")
+    tab = visit(tmp_path / "complexes.html")
+    assert names_in(tab) == ["pair"] and tab.locator("#map .chains span").all_text_contents() == ["H", "L"]
+
+
 def test_letters_without_coordinates_get_a_page_without_a_3d_view(visit, tmp_path):
     method = {"gap_open": 4, "gap_extend": 1, "channel": [{"scorer": "aa"}]}
     first, second = ak.Chain("a", "MKVLAAGWWCH", {}), ak.Chain("b", "KVLAGWWC", {})

@@ -4,6 +4,7 @@ import csv
 import gzip
 import math
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -64,11 +65,19 @@ def test_only_refining_changes_an_alignment(rows):
         ({"taxon": "human"}, "taxon: expected NCBI's ids"),
         ({"taxon": 2}, "taxonomy"),
         ({"output": "hits.xlsx"}, "expected a name that ends in"),
+        ({"output": "hits.pdb"}, "expected a name that ends in"),
     ],
 )
 def test_mistakes_are_named(chains, options, message):
     with pytest.raises(ak.InputError, match=message):
         ak.search(chains[0], chains, **options)
+
+
+def test_a_calibration_for_single_domains_gets_one_warning(chains, caplog):
+    for method in ("default", Path(__file__).parents[1] / "data/0.1.0/method/mine.toml"):
+        ak.search(chains[:3], chains, method=method, iterations=2)
+    (warning,) = [message for message in caplog.messages if "predicted models" in message]
+    assert "mine" in warning and "alphabetkit calibrate" in warning
 
 
 def test_a_rare_taxon_is_not_crowded_out_and_keeps_its_evalues(builtin, chains):

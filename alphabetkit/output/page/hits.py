@@ -10,11 +10,12 @@ import pyarrow as pa
 
 from alphabetkit.arrays import Array
 from alphabetkit.chains import Chain
-from alphabetkit.engine.measures import TARGET
+from alphabetkit.engine.measures import QUERY, TARGET
 from alphabetkit.output.alignment import Alignment
 from alphabetkit.output.columns import descriptions
 from alphabetkit.output.page.document import moved, packed, packed_traces, write_document
 from alphabetkit.output.writing import as_batch
+from alphabetkit.searching.complex_hits import ComplexHits, chain_ids
 from alphabetkit.searching.hits import Hits
 
 ALWAYS_IN_3D = 50  # the best hits of each domain of a query
@@ -53,11 +54,15 @@ def as_piece(
         extra["description"] = described
     for name, values in extra.items():
         table = table.append_column(name, [pa.array(values)])
-    piece = []
+    piece, details = [], dict[str, Any](text=text)
+    if isinstance(hits, ComplexHits):
+        details["chains"] = list(
+            zip(chain_ids(hits.chains[QUERY]), hits.chains[QUERY].lengths.tolist(), strict=True)
+        )
     for index, chain in enumerate(hits.queries.chains):
         rows = np.flatnonzero(hits.alignments.queries == index)
         best = rows[_is_among_best(hits.regions[rows])] if in_3d else rows[:0]
-        query = _of_chain(chain, table.take(rows), rows.searchsorted(best), text)
+        query = _of_chain(chain, table.take(rows), rows.searchsorted(best), details)
         if len(best):
             rest = np.setdiff1d(rows, best)
             query = replace(
@@ -89,7 +94,7 @@ def table_piece(table: pa.Table | pa.RecordBatch) -> list[Query]:
 def pair_piece(alignment: Alignment) -> list[Query]:
     query, (qaln, taln) = alignment.query, alignment.rows
     hit = alignment.hit | {"description": alignment.target.description, "qaln": qaln, "taln": taln}
-    piece = _of_chain(query, pa.Table.from_pylist([hit]), np.zeros(1, int), str(alignment))
+    piece = _of_chain(query, pa.Table.from_pylist([hit]), np.zeros(1, int), {"text": str(alignment)})
     if alignment.motion is None:
         return [piece]
     traces = [query.ca, moved(alignment.target.ca, alignment.motion)]
@@ -115,10 +120,10 @@ def _blocks(queries: Iterable[Query]) -> Iterator[tuple[str, bytes]]:
     yield "index", packed({"queries": overviews, "alwaysIn3d": ALWAYS_IN_3D})
 
 
-def _of_chain(query: Chain, table: pa.Table, best: Array, text: str) -> Query:
+def _of_chain(query: Chain, table: pa.Table, best: Array, details: dict[str, Any]) -> Query:
     about = {"query": query.name, "description": query.description, "length": len(query), "qlen": len(query)}
     plddt = None if np.isnan(query.plddt).any() else query.plddt.astype(int).tolist()
-    return _query(about, table, {"plddt": plddt, "best": best.tolist(), "text": text})
+    return _query(about, table, {"plddt": plddt, "best": best.tolist(), **details})
 
 
 def _query(about: dict[str, Any], table: pa.Table, details: dict[str, Any]) -> Query:

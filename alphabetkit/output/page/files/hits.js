@@ -19,6 +19,8 @@ const KNOWN = {
   lddt: { title: "lDDT", hint: "Over the aligned residues", format: fixed(2) },
   fident: { title: "Identity", format: (value) => `${Math.round(100 * value)}%` },
   qcov: { title: "Coverage", hint: "The share of the query that the hit spans", format: fixed(2) },
+  qchains: { title: "Query chains" },
+  tchains: { title: "Target chains", hint: "The partners of the query's chains, in their order" },
 };
 const NOT_IN_TABLE = ["qend", "tstart", "tend", "tlen", "rmsd", "qaln", "taln"];
 const bars = new Map();
@@ -65,6 +67,15 @@ function confidence({ plddt }) {
   return canvas;
 }
 
+// A complex is drawn as its chains end to end.
+function chainLane({ chains = [], length }) {
+  const made = element("div", { className: "chains", hidden: chains.length < 2 });
+  for (const [id, size] of chains) {
+    made.appendChild(element("span", { title: `chain ${id}` }, id)).style.width = `${(100 * size) / length}%`;
+  }
+  return made;
+}
+
 function legend(hits) {
   const made = element("p", { className: "legend quiet" });
   if (hits.some((hit) => hit.evalue != null)) {
@@ -94,7 +105,8 @@ function drawMap(hits) {
   bars.get(hitTable.chosen)?.classList.add("chosen");
   const drawn = lanes.filter((lane) => lane.length).map((lane) => lane.map((hit) => bars.get(hit)));
   const rows = drawn.map((lane) => element("div", { className: "lane" }, ...lane));
-  byId("map").replaceChildren(...(query.length ? [ruler(query.length), confidence(query), ...rows, legend(hits)] : []));
+  if (!query.length) return byId("map").replaceChildren();
+  byId("map").replaceChildren(chainLane(query), ruler(query.length), confidence(query), ...rows, legend(hits));
 }
 
 // For each column, its two letters and their residues from 0, or null opposite a gap.

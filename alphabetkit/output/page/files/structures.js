@@ -69,6 +69,7 @@ async function draw(chains, keepView = false) {
     const [x, y, z] = point(chain.trace, chain.marked);
     viewer.addSphere({ center: { x, y, z }, radius: 1.5, color: chain.colour });
   }
-  if (!keepView) viewer.zoomTo().zoom(1.2);
+  // zoomTo fits the height alone.
+  if (!keepView) viewer.zoomTo().zoom(Math.min(1, byId("scene").clientWidth / byId("scene").clientHeight));
   viewer.render();
 }
