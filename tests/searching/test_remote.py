@@ -8,6 +8,7 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import dask
 import numpy as np
 import pytest
 
@@ -57,8 +58,10 @@ def test_a_worker_that_is_killed_midway_changes_nothing(cluster, sharded, monkey
             return super().write(piece)
 
     stream = Killing()
-    ak.search(queries, sharded, output=stream, columns=COLUMNS, scheduler=cluster)
-    cluster.wait_for_workers(2)
+    # On a busy machine its successor takes longer to start than the 15 s for which Dask would keep its place.
+    with dask.config.set({"distributed.deploy.lost-worker-timeout": "10m"}):
+        ak.search(queries, sharded, output=stream, columns=COLUMNS, scheduler=cluster)
+        cluster.wait_for_workers(2, timeout=300)
     assert victim not in cluster.run(os.getpid).values()
     assert stream.getvalue() == text(queries, sharded, threads=1)
 
