@@ -5,6 +5,7 @@ import shutil
 import tarfile
 import zipfile
 from pathlib import Path
+from typing import get_type_hints
 
 import numpy as np
 import pytest
@@ -27,14 +28,21 @@ WRITERS = [
     ("align in/x.pdb in -o {}", ".html", None),
     ("align in/x.pdb in --superposed {}", ".pdb", "structure"),
     ("cluster in -o {}", ".tsv", None),
+    ("cluster in --representatives {}", ".db", "database"),
     ("msa in -o {}", ".fasta", None),
+    ("msa in -o {}", ".html", None),
+    ("msa in -o new.fasta --distances {}", ".csv", None),
+    ("msa in -o new.fasta --lddt {}", ".tsv", None),
+    ("msa in -o new.fasta --superposed {}", "", None),
     ("msa in -o new.fasta --tree {}", ".nwk", None),
     ("profile x.fasta in -o {}", ".db", "database"),
     ("createdb in -o {}", ".db", "database"),
     ("download PDB --mirror file:///absent -o {}", ".db", "database"),
+    ("remove {} x", ".db", "database"),
     ("entries one.db -o {}", ".tsv", None),
     ("export in/x.pdb -o {}", ".fasta", "structure"),
     ("export in/x.pdb -o {}", ".cif", "structure"),
+    ("export in/x.pdb -o {}", "", "structure"),
     ("encode in --alphabet aa -o {}", ".fasta", "arrays"),
     ("encode in --alphabet aa -o {}", ".npz", "arrays"),
     ("benchmark --method aa -o {}", "", None),
@@ -44,6 +52,7 @@ WRITERS = [
     ("calibrate aa -o {}", ".toml", "method"),
     ("dataset in -o {}", "", None),
 ]
+ONLY_READ = {"--labels", "--splits", "--alignments", "--names", "--taxonomy", "--parent"}
 CONTENTS = {
     "x.pdb": "structure",
     "x.pdb.gz": "structure",
@@ -110,6 +119,8 @@ def refused(run, line):
 @pytest.mark.parametrize(("line", "suffix", "own"), WRITERS)
 def test_no_output_replaces_another_kind(run, line, suffix, own):
     victims = [name for name in PARTS if not (own == "database" and name.startswith("sharded"))]
+    if suffix and not line.startswith("export"):  # the others add files to a folder
+        victims += ["in", "set"] + ["sharded.db"] * (own != "database")
     for name in (name for name, kind in CONTENTS.items() if kind != own):
         disguised = f"{name.replace('.', '_')}{suffix}"
         shutil.copy(name, disguised)
@@ -125,10 +136,15 @@ def test_no_output_replaces_another_kind(run, line, suffix, own):
         "search in in --method mine.toml -o mine.toml",
         "annotate in in --labels x.fasta -o x.fasta",
         "align x.pdb in --superposed in/y.pdb",
+        "cluster x.fasta --method aa -o x.fasta",
+        "cluster one.db --representatives one.db",
+        "cluster in --assign-to one.db --representatives one.db",
         "msa in x.fasta -o x.fasta",
         "profile x.fasta one.db -o one.db",
         "createdb one.db in -o one.db",
         "export x.pdb -o x.pdb",
+        "export in -o in",
+        "export one.db --names x.fasta -o x.fasta",
         "encode x.fasta --alphabet aa -o x.fasta",
         "train dihedral.npz -o dihedral.npz",
         "train network --method mine.toml -o dihedral.npz",
@@ -141,7 +157,15 @@ def test_no_output_replaces_what_is_read(run, line):
 
 
 @pytest.mark.parametrize(
-    "line", ["benchmark --method aa -o out", "evaluate aa -o out", "search in in --superposed out"]
+    "line",
+    [
+        "benchmark --method aa -o out",
+        "evaluate aa -o out",
+        "search in in --superposed out",
+        "msa in --superposed out",
+        "createdb in -o out",
+        "new-plugin out",
+    ],
 )
 def test_a_folder_keeps_somebody_elses_files(run, line):
     Path("out").mkdir()
@@ -151,8 +175,21 @@ def test_a_folder_keeps_somebody_elses_files(run, line):
 
 def test_every_command_that_writes_is_tried():
     commands = typer.main.get_command(build_app()).commands
-    writing = {name for name, each in commands.items() if any("-o" in option.opts for option in each.params)}
-    assert writing == {line.split()[0] for line, _, _ in WRITERS}
+    assert set(commands) - {line.split()[0] for line, _, _ in WRITERS} == {
+        "info",
+        "plugins",
+        "check",
+        "new-plugin",
+    }
+    tried = {(words[0], words[words.index("{}") - 1]) for words in (line.split() for line, _, _ in WRITERS)}
+    paths = {
+        (name, min(option.opts, key=len))
+        for name, command in commands.items()
+        for option in command.params
+        if "Path" in str(get_type_hints(command.callback)[option.name]) and option.opts[0].startswith("-")
+    }
+    assert paths >= tried - {("remove", "remove")}
+    assert {flag for _, flag in paths - tried} <= ONLY_READ
 
 
 @pytest.mark.parametrize("name", ["in/hits.tsv", "hits.csv.gz", "hits.parquet", "hits.html", "foldseek.m8"])
