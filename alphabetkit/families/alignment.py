@@ -108,11 +108,13 @@ class MultipleAlignment:
                 )
 
     def _a3m_rows(self) -> dict[str, str]:
+        """In the columns of the first member that is related, which comes first."""
         chains, places = self.members.chains, np.full(self._columns.width, -1)
-        places[self._columns.of(0)] = np.arange(length := int(chains.lengths[0]))
+        first = int(self.is_related.argmax())
+        places[self._columns.of(first)] = np.arange(length := int(chains.lengths[first]))
         return {
-            name: a3m_row(chains.sequence[chains.span(member)], places[self._columns.of(member)], length)
-            for member, name in enumerate(self.names)
+            self.names[k]: a3m_row(chains.sequence[chains.span(k)], places[self._columns.of(k)], length)
+            for k in sorted(range(len(chains)), key=lambda k: k != first)
         }
 
     def __str__(self) -> str:

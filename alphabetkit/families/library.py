@@ -10,6 +10,7 @@ from alphabetkit.arrays import Array
 from alphabetkit.engine.aligner import Aligner
 from alphabetkit.engine.alignments import Alignments
 from alphabetkit.engine.scoring import Scoring
+from alphabetkit.families.votes import closeness, votes_of
 from alphabetkit.methods.method import Method
 from alphabetkit.searching.hits import Hits
 from alphabetkit.searching.plan import Job
@@ -19,44 +20,24 @@ from alphabetkit.storage.database import Database
 
 # Up to this many members, every pair is aligned. Of more, each meets its nearest and a few that stand for all.
 _ALL_PAIRS, _NEAREST, _ANCHORS = 48, 16, 24
-_RELATED_BITS, _RELATED_TM = 10, 0.5
-_POWER = 0
+_RELATED_EVALUE, _RELATED_TM = 0.01, 0.5
 _LOOSE_WEIGHT, _LOOSE_SCORE = 0.1, 50  # for alignments of amino acids alone; the least score in half-bits
 
 
 @dataclass(frozen=True, eq=False)
 class Library:
-    """Alignments between members.
+    """The votes from aligning each member ``queries[k]`` with ``targets[k]``.
 
     Attributes:
-        weights: How much each alignment's pairs of residues count.
         similarity: ``(members, members)``, from 0 to 1; 0 where a pair was not compared.
         groups: For each member, its group of relatives. The largest is 0.
     """
 
-    alignments: Alignments
-    weights: Array
+    queries: Array
+    targets: Array
+    votes: sparse.csr_array
     similarity: Array
     groups: Array
-
-    def votes(self, offsets: Array) -> sparse.csr_array:
-        """``(residues, residues)``: the weight with which each is aligned to each other, and to itself."""
-        paths, everyone = self.alignments, np.arange(offsets[-1], dtype=np.int32)
-        counts, pairs = np.diff(paths.spans).ravel(), paths.pairs[paths.path_rows(np.arange(len(paths)))]
-        pairs += offsets[np.column_stack([paths.queries, paths.targets])].astype(np.int32).repeat(counts, 0)
-        weights = np.append(
-            self.weights.astype(np.float32).repeat(counts), np.ones_like(everyone, np.float32)
-        )
-        return sparse.csr_array((weights, tuple(np.append(side, everyone) for side in pairs.T)))
-
-    def extended(self, alignments: Alignments, weight: float = 1) -> "Library":
-        """With more alignments. Those of closer pairs count for more."""
-        weights = weight * self.similarity[alignments.queries, alignments.targets] ** _POWER
-        return replace(
-            self,
-            alignments=Alignments.concatenate([self.alignments, alignments]),
-            weights=np.append(self.weights, weights),
-        )
 
 
 def library_of(method: Method, members: Database, threads: int | None) -> Library:
@@ -65,43 +46,47 @@ def library_of(method: Method, members: Database, threads: int | None) -> Librar
     if method.prefilter:  # the hits' own hits would change only their ranks
         method = replace(method, prefilter=method.prefilter.model_copy(update={"relatives": None}))
     nearest = count if count <= _ALL_PAIRS else _NEAREST
-    alignments, is_related = _searched(method, members, members, nearest, threads)
+    found, is_related = _searched(method, members, members, nearest, threads)
     aligner = Aligner(Scoring(method), members, members, threads)
     own_scores = aligner.align(everyone, everyone).scores
     if nearest < count:
-        anchors = _anchors(_similarity(alignments, own_scores))
+        anchors = _anchors(_similarity(found, own_scores))
         more, also_related = _searched(method, members, members.take(anchors), len(anchors), threads)
-        alignments = Alignments.concatenate([alignments, replace(more, targets=anchors[more.targets])])
+        found = Alignments.concatenate([found, replace(more, targets=anchors[more.targets])])
         is_related = np.append(is_related, also_related)
-    queries, targets = alignments.queries, alignments.targets
+    queries, targets = found.queries, found.targets
     groups = _groups(queries[is_related], targets[is_related], count)
     # A member has no votes in a smaller group, so that an unrelated one has no say in the others' alignment.
     rows = np.unique(queries * count + targets, return_index=True)[1]
-    rows = rows[((queries != targets) & (groups[queries] >= groups[targets]))[rows]]
-    alignments = alignments.take(rows)
-    empty = Library(Alignments.none(), np.empty(0), _similarity(alignments, own_scores), groups)
-    return _with_loose_ends(empty.extended(alignments), aligner)
+    found = found.take(rows[((queries != targets) & (groups[queries] >= groups[targets]))[rows]])
+    votes = votes_of(found, closeness(found, members), members)
+    votes += sparse.eye_array(members.residues, dtype=np.float32)
+    if table := aligner.scoring.by_sequence:  # a search by shape leaves disorder unaligned
+        loose = aligner.align(found.queries, found.targets, table)
+        votes += votes_of(loose.take(np.flatnonzero(loose.scores >= _LOOSE_SCORE)), _LOOSE_WEIGHT, members)
+    return Library(found.queries, found.targets, votes, _similarity(found, own_scores), groups)
 
 
 def _searched(
-    method: Method, queries: Database, targets: Database, most: int, threads: int | None
+    method: Method, members: Database, targets: Database, most: int, threads: int | None
 ) -> tuple[Alignments, Array]:
-    job = Job(method, queries, targets, Selection(most), candidates=most, by_domains=False)
-    parts, first = [], 0
-    for hits, is_related in run_job(job, lambda hits: (hits, _are_related(hits)), threads=threads):
-        parts.append((replace(hits.alignments, queries=hits.alignments.queries + first), is_related))
+    """Each member's best hits, and whether each shows a relation."""
+
+    def judged(hits: Hits) -> tuple[Hits, Array]:
+        if method.calibration:  # among all the members, however few the targets
+            evalues = method.calibration.evalues(hits.bits, len(members), members.residues)
+            return hits, evalues <= _RELATED_EVALUE
+        if len(hits) and members.has_coordinates:
+            return hits, np.maximum(hits.measures["qtmscore"], hits.measures["ttmscore"]) >= _RELATED_TM
+        return hits, np.ones(len(hits), bool)
+
+    job = Job(method, members, targets, Selection(most), candidates=most, by_domains=False)
+    parts, related, first = [], [], 0
+    for hits, is_related in run_job(job, judged, threads=threads):
+        parts.append(replace(hits.alignments, queries=hits.alignments.queries + first))
+        related.append(is_related)
         first += len(hits.queries)
-    alignments, related = zip(*parts, strict=True)
-    return Alignments.concatenate(alignments), np.concatenate(related)
-
-
-def _are_related(hits: Hits) -> Array:
-    """By significance, or with no calibration by TM-score. With neither, any hit counts."""
-    if hits.method.calibration:
-        return hits.bits >= _RELATED_BITS
-    if not (len(hits) and hits.targets.has_coordinates):
-        return np.ones(len(hits), bool)
-    return np.maximum(hits.measures["qtmscore"], hits.measures["ttmscore"]) >= _RELATED_TM
+    return Alignments.concatenate(parts), np.concatenate(related)
 
 
 def _similarity(alignments: Alignments, own_scores: Array) -> Array:
@@ -130,13 +115,3 @@ def _groups(first: Array, second: Array, count: int) -> Array:
     links = sparse.coo_array((np.ones(len(first), bool), (first, second)), (count, count))
     labels = connected_components(links, directed=False)[1]
     return np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
-
-
-def _with_loose_ends(library: Library, aligner: Aligner) -> Library:
-    """A search by shape leaves disorder unaligned. Where amino acids can align it, they get a weak vote."""
-    table, paths = aligner.scoring.by_sequence, library.alignments
-    if not (table and len(paths) and _LOOSE_WEIGHT):
-        return library
-    found = aligner.align(paths.queries, paths.targets, table)
-    rows = np.flatnonzero(found.scores >= _LOOSE_SCORE)
-    return library.extended(found.take(rows), _LOOSE_WEIGHT)

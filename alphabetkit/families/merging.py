@@ -16,9 +16,7 @@ from alphabetkit.families.library import Library
 from alphabetkit.families.trees import joins_of
 from alphabetkit.progress import progress
 
-_GRID = (
-    1e-4  # of the best pair of columns' score. Gaps are free: the pairwise alignments have paid for theirs.
-)
+_GRID = 1e-4  # of the best pair of columns' score
 
 
 class _Group(NamedTuple):
@@ -31,7 +29,7 @@ class _Group(NamedTuple):
 
 def columns_of(library: Library, offsets: Array) -> Columns:
     """Groups that are not related are merged last."""
-    votes, count = library.votes(offsets), len(offsets) - 1
+    votes, count = library.votes, len(offsets) - 1
     made: dict[int, _Group] = {}
 
     def group(node: int) -> _Group:
@@ -73,7 +71,7 @@ def _merged(first: _Group, second: _Group) -> _Group:
 
 
 def _best_pairs(scores: Array) -> Array:
-    """The ``(n, 2)`` rows and columns, both rising, with the greatest sum."""
+    """The ``(n, 2)`` rows and columns, both rising, with the greatest sum. The votes have paid for the gaps already."""
     if not scores.any():
         return np.zeros((1, 2), np.int64)
     table, widths = DenseScores(scores / scores.max(), 0, 0, _GRID), offsets_of([scores.shape[1]])

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from alphabetkit.arrays import runs
+from alphabetkit.arrays import Array, runs
 from alphabetkit.components.catalog import get_ranker
 from alphabetkit.compute.threads import ordered_map
 from alphabetkit.engine.aligner import Aligner
@@ -14,30 +14,34 @@ from alphabetkit.engine.realignment import realign
 from alphabetkit.engine.scoring import Scoring
 from alphabetkit.families.columns import Columns
 from alphabetkit.families.library import Library
+from alphabetkit.families.votes import closeness, votes_of
 from alphabetkit.methods.method import Method
 from alphabetkit.methods.schema import Realign
 from alphabetkit.progress import progress
 from alphabetkit.storage.database import Database
 
-_REALIGN = Realign()
+# The superposition is surer than a search's, so the letters count for less than they do there.
+_REALIGN = Realign(letter_weight=0.15)
 
 
 def refined(
     library: Library, columns: Columns, method: Method, members: Database, threads: int | None
 ) -> Library:
     """The old alignments keep their votes: one superposition cannot hold both sides of a hinge."""
-    method = replace(method, ranker=get_ranker("score"), calibration=None, realign=method.realign or _REALIGN)
-    aligner, paths = Aligner(Scoring(method), members, members, threads), library.alignments
-    queries, targets = np.unique([paths.queries, paths.targets], axis=1)
+    method = replace(method, ranker=get_ranker("score"), calibration=None, realign=_REALIGN)
+    aligner = Aligner(Scoring(method), members, members, threads)
 
-    def realigned(own: slice) -> Alignments:
-        implied = columns.implied(queries[own.start], targets[own])
+    def realigned(own: slice) -> tuple[Alignments, Array]:
+        implied = columns.implied(library.queries[own.start], library.targets[own])
         implied = implied.take(np.flatnonzero(np.diff(implied.spans)))
-        return realign(Measures(implied, members, members, aligner)).alignments
+        found = realign(Measures(implied, members, members, aligner)).alignments
+        return found, closeness(found, members)
 
-    parts = [Alignments.none()]
-    with progress("Refining", len(queries)) as advance:
-        for part in ordered_map(realigned, runs(queries), threads):
+    parts, weights = [Alignments.none()], [np.empty(0, np.float32)]
+    with progress("Refining", len(library.queries)) as advance:
+        for part, own_weights in ordered_map(realigned, runs(library.queries), threads):
             parts.append(part)
+            weights.append(own_weights)
             advance(len(part))
-    return library.extended(Alignments.concatenate(parts))
+    votes = votes_of(Alignments.concatenate(parts), np.concatenate(weights), members)
+    return replace(library, votes=library.votes + votes)

@@ -75,7 +75,7 @@ def msa(
     if unrelated := family.unrelated:
         more = f" and {len(unrelated) - _NAMED:,} more" if len(unrelated) > _NAMED else ""
         _log.warning(
-            "not related to the rest, so placed last and not to be trusted: %s",
+            "no sign of a relation to the rest, so do not trust their rows: %s",
             ", ".join(unrelated[:_NAMED]) + more,
         )
     if output is not None:
@@ -108,7 +108,9 @@ def _aligned(method: Method, members: Database, threads: int | None) -> Multiple
     library = library_of(method, by_name, threads)
     columns = columns_of(library, by_name.offsets)
     if by_name.has_coordinates and method.has_matrix:
-        columns = columns_of(refined(library, columns, method, by_name, threads), by_name.offsets)
+        for _ in range(1 if method.realign else 2):  # such a search has made the first round
+            library = refined(library, columns, method, by_name, threads)
+            columns = columns_of(library, by_name.offsets)
     is_related = library.groups == 0
     centre = np.where(is_related, library.similarity[:, is_related].sum(axis=1), 0).argmax()
     return MultipleAlignment(members, columns.take(back), is_related[back], int(order[centre]), threads)
