@@ -18,7 +18,20 @@ from alphabetkit.storage.database import Database
 from alphabetkit.storage.stored import symbols_of
 
 _PAGES = (".html", ".htm")
-_OTHER_FORMATS = (".sto", ".stk", ".phy", ".nex", ".msf", ".clw", ".zip", ".bz2", ".xz", ".zst")
+_OTHER_FORMATS = (
+    ".sto",
+    ".stk",
+    ".phy",
+    ".nex",
+    ".msf",
+    ".pdb",
+    ".cif",
+    ".tsv",
+    ".zip",
+    ".bz2",
+    ".xz",
+    ".zst",
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

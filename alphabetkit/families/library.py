@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from alphabetkit.arrays import Array
 from alphabetkit.engine.aligner import Aligner
 from alphabetkit.engine.alignments import Alignments
+from alphabetkit.engine.measures import Measures
 from alphabetkit.engine.scoring import Scoring
 from alphabetkit.families.votes import closeness, votes_of
 from alphabetkit.methods.method import Method
@@ -20,7 +21,7 @@ from alphabetkit.storage.database import Database
 
 # Up to this many members, every pair is aligned. Of more, each meets its nearest and a few that stand for all.
 _ALL_PAIRS, _NEAREST, _ANCHORS = 48, 16, 24
-_RELATED_EVALUE, _RELATED_TM = 0.01, 0.5
+_RELATED_EVALUE, _ALIKE_TM = 0.01, 0.5
 _LOOSE_WEIGHT, _LOOSE_SCORE = 0.1, 50  # for alignments of amino acids alone; the least score in half-bits
 
 
@@ -54,11 +55,8 @@ def library_of(method: Method, members: Database, threads: int | None) -> Librar
         more, also_related = _searched(method, members, members.take(anchors), len(anchors), threads)
         found = Alignments.concatenate([found, replace(more, targets=anchors[more.targets])])
         is_related = np.append(is_related, also_related)
-    queries, targets = found.queries, found.targets
-    groups = _groups(queries[is_related], targets[is_related], count)
-    # A member has no votes in a smaller group, so that an unrelated one has no say in the others' alignment.
-    rows = np.unique(queries * count + targets, return_index=True)[1]
-    found = found.take(rows[((queries != targets) & (groups[queries] >= groups[targets]))[rows]])
+    groups = _groups(found.queries[is_related], found.targets[is_related], count)
+    found = _voting(found, groups, members)
     votes = votes_of(found, closeness(found, members), members)
     votes += sparse.eye_array(members.residues, dtype=np.float32)
     if table := aligner.scoring.by_sequence:  # a search by shape leaves disorder unaligned
@@ -76,9 +74,7 @@ def _searched(
         if method.calibration:  # among all the members, however few the targets
             evalues = method.calibration.evalues(hits.bits, len(members), members.residues)
             return hits, evalues <= _RELATED_EVALUE
-        if len(hits) and members.has_coordinates:
-            return hits, np.maximum(hits.measures["qtmscore"], hits.measures["ttmscore"]) >= _RELATED_TM
-        return hits, np.ones(len(hits), bool)
+        return hits, _are_alike(hits.alignments, hits.queries, targets)
 
     job = Job(method, members, targets, Selection(most), candidates=most, by_domains=False)
     parts, related, first = [], [], 0
@@ -87,6 +83,25 @@ def _searched(
         related.append(is_related)
         first += len(hits.queries)
     return Alignments.concatenate(parts), np.concatenate(related)
+
+
+def _are_alike(alignments: Alignments, queries: Database, targets: Database) -> Array:
+    """Whether each pair has one fold. With no coordinates, any alignment counts."""
+    if not (len(alignments) and queries.has_coordinates):
+        return np.ones(len(alignments), bool)
+    measures = Measures(alignments, queries, targets)
+    return np.maximum(measures["qtmscore"], measures["ttmscore"]) >= _ALIKE_TM
+
+
+def _voting(alignments: Alignments, groups: Array, members: Database) -> Alignments:
+    """Each pair once. A member has no vote in a smaller group, so an unrelated one cannot move the others."""
+    queries, targets = alignments.queries, alignments.targets
+    rows = np.unique(queries * len(members) + targets, return_index=True)[1]
+    rows = rows[((queries != targets) & (groups[queries] >= groups[targets]))[rows]]
+    if (groups == 0).sum() > 1:  # a chance alignment would open gaps all through the family
+        across = rows[(groups[queries] != groups[targets])[rows]]
+        rows = np.setdiff1d(rows, across[~_are_alike(alignments.take(across), members, members)])
+    return alignments.take(rows)
 
 
 def _similarity(alignments: Alignments, own_scores: Array) -> Array:

@@ -72,7 +72,7 @@ def _merged(first: _Group, second: _Group) -> _Group:
 
 def _best_pairs(scores: Array) -> Array:
     """The ``(n, 2)`` rows and columns, both rising, with the greatest sum. The votes have paid for the gaps already."""
-    if not scores.any():
+    if not scores.any():  # side by side, with no gap in either
         return np.zeros((1, 2), np.int64)
     table, widths = DenseScores(scores / scores.max(), 0, 0, _GRID), offsets_of([scores.shape[1]])
     _, spans, pairs = trace_paths(table, scores, Letters([]), widths[:1], widths[1:])

@@ -72,12 +72,7 @@ def msa(
         if lddt is not None or superposed is not None:
             require_coordinates(members, "superposing" if lddt is None else "lDDT")
         family = _aligned(loaded, members, threads)
-    if unrelated := family.unrelated:
-        more = f" and {len(unrelated) - _NAMED:,} more" if len(unrelated) > _NAMED else ""
-        _log.warning(
-            "no sign of a relation to the rest, so do not trust their rows: %s",
-            ", ".join(unrelated[:_NAMED]) + more,
-        )
+    _warn_of(family.unrelated, len(members))
     if output is not None:
         family.write(output, alphabet)
     if tree is not None:
@@ -99,6 +94,16 @@ def _check_members(members: Database) -> None:
             f"{members.origin}: expected a name of its own for each member, got {count} of '{name}'"
         )
     check_size(*np.sort(members.lengths)[-2:])
+
+
+def _warn_of(unrelated: list[str], members: int) -> None:
+    names = ", ".join(unrelated[:_NAMED])
+    if len(unrelated) > _NAMED:
+        names += f" and {len(unrelated) - _NAMED:,} more"
+    if len(unrelated) == members - 1:
+        _log.warning("no sign that any two members are related, so do not trust the alignment of %s", names)
+    elif unrelated:
+        _log.warning("no sign of a relation to the rest, so do not trust these rows: %s", names)
 
 
 def _aligned(method: Method, members: Database, threads: int | None) -> MultipleAlignment:

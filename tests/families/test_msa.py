@@ -50,14 +50,57 @@ def test_neither_order_nor_threads_matter(family, pick):
 
 
 @pytest.mark.parametrize("method", ["default", "3di+3dn+aa", "uncalibrated"])
-def test_strangers_are_named_and_change_nothing(method, pick, caplog):
+def test_strangers_are_named_and_change_nothing(method, pick, caplog, tmp_path):
     if method == "uncalibrated":
         method = replace(ak.load_method("3di+aa"), calibration=None)
     alone, mixed = (ak.msa(pick(names), method=method, threads=1) for names in (GLOBINS, STRANGERS + GLOBINS))
+    mixed.write(tmp_path / "x.a3m")
+    assert (tmp_path / "x.a3m").read_text().startswith(">1ash_A\n")
     assert mixed.unrelated == STRANGERS
     assert ", ".join(STRANGERS) in caplog.text
-    assert without_empty_columns(mixed.rows(), GLOBINS) == without_empty_columns(alone.rows(), GLOBINS)
+    for name in GLOBINS:
+        assert mixed.rows()[name].rstrip("-") == alone.rows()[name].rstrip("-")
     assert mixed.rows()["1btn_A"].replace("-", "") == pick(STRANGERS)[0].sequence
+
+
+def test_two_structures_are_aligned_even_if_unrelated(pick):
+    pair = ak.msa(pick(["1ash_A", "1btn_A"]), threads=1)
+    assert pair.unrelated == ["1btn_A"]
+    assert all("-" in row.strip("-") for row in pair.rows().values())
+
+
+def test_a_new_alphabet_aligns_as_the_default_does(family, pick):
+    @ak.alphabet(symbols="HEC", needs=("ca",))
+    def reach3(chain):
+        ahead = np.minimum(np.arange(len(chain)) + 3, len(chain) - 1)
+        return np.digitize(np.linalg.norm(chain.ca[ahead] - chain.ca, axis=1), [6, 9.5])
+
+    ours = ak.msa(pick(GLOBINS), method="reach3+aa", threads=1)
+    found, expected = (
+        set(zip(*np.intersect1d(*map(each.columns, GLOBINS[:2]), return_indices=True)[1:], strict=True))
+        for each in (ours, family)
+    )
+    assert len(found & expected) > 0.9 * len(expected)
+    assert set(ours.rows("reach3")["1ash_A"]) <= set("HEC-")
+
+
+def test_both_sides_of_a_hinge_are_aligned(pick):
+    chain, turn = pick(GLOBINS)[0], np.array([[0, -1, 0], [1, 0, 0], [0, 0, 1.0]])
+    pivot = chain.ca[83]
+    atoms = {
+        name: np.vstack([xyz[:83], (xyz[83:] - pivot) @ turn + pivot]) for name, xyz in chain.atoms.items()
+    }
+    rows = ak.msa([chain, ak.Chain("open", chain.sequence, atoms)], threads=1).rows()
+    assert rows["open"] == rows["1ash_A"] == chain.sequence
+
+
+def test_a_profile_takes_the_alignment_in_either_form(family, pick, tmp_path):
+    scores = []
+    for name in ("x.fasta", "x.a3m"):
+        family.write(tmp_path / name)
+        query = ak.profile(tmp_path / name, pick(GLOBINS), threads=1)
+        scores.append(ak.search(query, pick(GLOBINS), threads=1)["bits"].to_pylist())
+    assert scores[0] == scores[1] and len(scores[0]) == len(GLOBINS)
 
 
 def test_a_large_family_of_pieces_is_put_back_together(pick, monkeypatch):
