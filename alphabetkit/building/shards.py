@@ -157,7 +157,9 @@ class Builder(NamedTuple):
 
     def _from_databases(self, job: Job, skipped: int) -> Generator[Piece]:
         def piece(entries: Database) -> Piece:
-            return self._packed(_as_stored(entries)), Record(1, [(entries.origin, "", len(entries))])
+            # What is on disk is rounded already.
+            packed = self._packed(entries if job.key else _as_stored(entries))
+            return packed, Record(1, [(entries.origin, "", len(entries))])
 
         groups = (entries for shard in job.shards for entries in pieces_of(shard, self._piece_residues))
         yield from ordered_map(piece, islice(groups, skipped, None), self._encoding_threads)

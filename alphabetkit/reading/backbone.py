@@ -19,6 +19,7 @@ from alphabetkit.reading.polymers import LONGEST_CA_STEP
 SHIPPED_BACKBONE = Path(__file__).with_name("backbone.npz")
 REBUILT = ("n", "c", "o")
 _REACH = np.array([-5, -4, -3, -2, -1, 1, 2, 3, 4, 5])
+_SCALES = (0.5 / np.sqrt(np.abs(_REACH))).astype(np.float32)
 _BOND_LENGTHS = np.array([[1.458], [1.525]], np.float32)  # Cα to N and to C, in Å
 _AT_ONCE = 2**12  # residues
 FEATURES = 4 * len(_REACH)
@@ -43,8 +44,9 @@ def with_backbone(chains: Chains, model: Model | None = None) -> Chains:
     for indexes in (chosen[run] for run in batches(chains.lengths[chosen], _AT_ONCE)):
         rows = rows_of(chains.offsets, indexes)
         placed = _place(chains.ca[rows], offsets_of(chains.lengths[indexes]), (model or _shipped()).arrays)
+        placed, rows = placed.compress(wanted[rows], axis=0), rows[wanted[rows]]
         for k, name in enumerate(REBUILT):
-            atoms[name][rows[wanted[rows]]] = placed[wanted[rows], k]
+            atoms[name][rows] = placed[:, k]
     return chains.with_atoms(**atoms)
 
 
@@ -54,7 +56,7 @@ def describe(ca: Array, offsets: Array) -> tuple[Array, Array]:
     Both are NaN where a residue is not in an unbroken, bent run of three.
     """
     rows = np.arange(len(ca))
-    starts = np.append(True, np.linalg.norm(np.diff(ca, axis=0), axis=1) > LONGEST_CA_STEP)
+    starts = np.append(True, _lengths(np.diff(ca, axis=0)) > LONGEST_CA_STEP)
     starts[offsets[:-1]] = True
     edges, run = np.append(np.flatnonzero(starts), len(ca)), np.cumsum(starts) - 1
     first, last = edges[run], edges[run + 1] - 1
@@ -66,17 +68,19 @@ def describe(ca: Array, offsets: Array) -> tuple[Array, Array]:
     nearby = rows[:, None] + _REACH
     present = (nearby >= first[:, None]) & (nearby <= last[:, None])
     local = (ca.take(nearby, axis=0, mode="clip") - ca[:, None]) @ frames.swapaxes(1, 2)
-    local *= (present / (2 * np.sqrt(np.abs(_REACH))))[:, :, None].astype(np.float32)
-    return np.concatenate([local.reshape(len(ca), -1), ~present], axis=1), frames
+    return np.concatenate(
+        [local.reshape(len(ca), -1) * (present * _SCALES).repeat(3, 1), ~present], axis=1
+    ), frames
 
 
 def predict(parameters: Mapping[str, Any], features: Any) -> Any:
     """``(residues, 3, 3)``: each of ``REBUILT`` in the residue's frame. Runs on NumPy and on JAX arrays."""
     layers = len(parameters) // 2
     for layer in range(layers):
-        features = features @ parameters[f"weights{layer}"] + parameters[f"bias{layer}"]
+        features = features @ parameters[f"weights{layer}"]
+        features += parameters[f"bias{layer}"]
         if layer < layers - 1:
-            features = features * (features > 0)
+            features *= features > 0
     return features.reshape(-1, len(REBUILT), 3)
 
 
@@ -90,7 +94,13 @@ def _place(ca: Array, offsets: Array, parameters: Mapping[str, Array]) -> Array:
 
 def _unit(vectors: Array) -> Array:
     with np.errstate(invalid="ignore", divide="ignore"):
-        return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+        return vectors / _lengths(vectors)[..., None]
+
+
+def _lengths(vectors: Array) -> Array:
+    """``np.linalg.norm`` is slow along so short an axis."""
+    squares = vectors * vectors
+    return np.sqrt(squares[..., 0] + squares[..., 1] + squares[..., 2])
 
 
 @cache

@@ -38,7 +38,7 @@ def numbers_in(texts: Array) -> Array:
 def numbers_in_columns(texts: Array) -> Array:
     """The same, and quicker for PDB's ``%8.3f``."""
     digits, shapes = _digits_and_shapes(texts)
-    values = digits.astype(np.float32) @ _COLUMN_PLACES  # exact: integers below 2**24
+    values = digits.astype(np.float32).dot(_COLUMN_PLACES)  # exact: integers below 2**24
     values /= _column_units_of(shapes)
     return _completed(values, texts)
 

@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from alphabetkit.chains import ATOMS, MAX_CHAIN_LENGTH, Chains
 from alphabetkit.errors import AlphabetkitError
 from alphabetkit.reading import formats
 from alphabetkit.reading.atoms import CA, OTHER, BadFile, Block, Flaws, changes, indexes_of
+from alphabetkit.reading.grouping import grouped
 from alphabetkit.reading.headers import Molecule
 from alphabetkit.reading.listing import Source
 from alphabetkit.reading.models import chosen_models
@@ -19,13 +20,16 @@ from alphabetkit.reading.options import ReadOptions
 from alphabetkit.reading.plddt import plddt_of
 from alphabetkit.reading.polymers import LONGEST_CA_STEP, protein_chains
 from alphabetkit.reading.residues import SAME_PLACE, Residues, distances, residues_of
-from alphabetkit.reading.text import blaming
+from alphabetkit.reading.text import reason_of
 
 RESIDUE = np.dtype(
     [("xyz", np.float32, (len(ATOMS), 3)), ("code", np.int64), ("plddt", np.float32), ("letter", np.uint8)],
     align=True,
 )
 NOT_A_STRUCTURE, NOT_CHOSEN, NEEDS_ISOLATION = "not a structure", "not chosen", "needs isolation"
+_BYTES_TOGETHER = 2**19
+# Once glibc has freed a block this large it keeps as much, and so does not map and fault each file's arrays anew.
+np.empty(2**23, np.uint8)
 # The PDB's name for an assembly, whose models are the parts of one complex. Docking poses are rigid copies too.
 _ASSEMBLY = re.compile(r"\.pdb\d+(\.\w+)?$", re.IGNORECASE)
 
@@ -53,6 +57,14 @@ class FileEntries(NamedTuple):
     has_more_models: bool = False
 
 
+class _Open(NamedTuple):
+    """A file that is being read. Its ``contents`` are first its bytes, and then its blocks."""
+
+    origin: str
+    format: str | None
+    contents: Any
+
+
 class _Entry(NamedTuple):
     model: str
     suffix: str
@@ -61,27 +73,48 @@ class _Entry(NamedTuple):
     residues: Array
 
 
-def read_entries(source: Source, options: ReadOptions, *, isolated: bool) -> FileEntries:
-    """Never raises for a bad file. Foldcomp's decoder can crash on one, so it runs only in an ``isolated`` process."""
-    origin = source.origin
-    if source.error:
-        return FileEntries(origin, error=source.error)
+def read_entries(sources: Sequence[Source], options: ReadOptions, *, isolated: bool) -> list[FileEntries]:
+    """Never raises for a bad file. Foldcomp's decoder can crash on one, so it runs only in an ``isolated`` process.
+
+    Small files take each step together, which keeps its code in the processor's cache and saves a tenth of the time.
+    """
+
+    def load(source: Source) -> FileEntries | _Open:
+        if source.error:
+            return FileEntries(source.origin, error=source.error)
+        found, data = source.contents()
+        if found not in formats.PARSERS and not source.expected:
+            return FileEntries(source.origin, NOT_A_STRUCTURE)
+        if found == formats.FOLDCOMP and not isolated:
+            return FileEntries(source.origin, NEEDS_ISOLATION)
+        return _Open(source.origin, found, data)
+
+    def parse(file: _Open) -> _Open:
+        return _Open(file.origin, file.format, formats.parse(file.contents, file.format))
+
+    def finish(file: _Open) -> FileEntries:
+        return entries_of(
+            file.origin, formats.file_stem(file.origin), str(file.format), file.contents, options
+        )
+
+    files, loaded = [], (_attempt(load, source) for source in sources)
+    for group in grouped(loaded, lambda file: len(getattr(file, "contents", b"")), _BYTES_TOGETHER):
+        for step in (parse, finish):
+            group[:] = [_attempt(step, file) for file in group]
+        files += group
+    return files
+
+
+def _attempt(step: Callable[[Any], Any], file: Source | _Open | FileEntries) -> Any:
+    """What the step makes of a file that is not yet done with. A failure ends it."""
     try:
-        with blaming(origin):
-            found, data = source.contents()
-            if found not in formats.PARSERS and not source.expected:
-                return FileEntries(origin, NOT_A_STRUCTURE)
-            if found == formats.FOLDCOMP and not isolated:
-                return FileEntries(origin, NEEDS_ISOLATION)
-            try:
-                return entries_of(
-                    origin, formats.file_stem(origin), str(found), formats.parse(data, found), options
-                )
-            except BadFile as error:
-                return FileEntries(origin, error=f"{origin}: {error}")
-    except AlphabetkitError as error:
-        message = str(error)
-        return FileEntries(origin, error=message if message.startswith(origin) else f"{origin}: {message}")
+        return file if isinstance(file, FileEntries) else step(file)
+    except MemoryError:
+        raise
+    except Exception as error:
+        message = str(error) if isinstance(error, BadFile | AlphabetkitError) else reason_of(error)
+        is_named = message.startswith(file.origin) and not isinstance(error, BadFile)
+        return FileEntries(file.origin, error=message if is_named else f"{file.origin}: {message}")
 
 
 def entries_of(origin: str, stem: str, found: str, blocks: list[Block], options: ReadOptions) -> FileEntries:
@@ -111,7 +144,7 @@ def entries_of(origin: str, stem: str, found: str, blocks: list[Block], options:
         )
     files, entries = tuple(file for file, _ in kept), [entry for _, entry in kept]
     names = tuple(file + printable(entry.suffix) for file, entry in kept)
-    if _ASSEMBLY.search(origin):
+    if _ASSEMBLY.search(origin[-20:]):
         files = (printable(stem),) * len(kept)
     molecules = tuple(_informative(entry.molecule, stem) for entry in entries)
     left = options.models == "first" and sum(map(len, chosen)) < sum(len(b.edges) - 1 for b in blocks)

@@ -27,7 +27,7 @@ from alphabetkit.reading.atoms import (
 from alphabetkit.reading.decimals import numbers_in, numbers_in_columns
 from alphabetkit.reading.headers import Header, pdb_header
 from alphabetkit.reading.lookup import Lookup
-from alphabetkit.reading.pdb_lines import ATOM_START, ShiftedAtom, refuse_cut_off, shifted_atom, uncovered
+from alphabetkit.reading.pdb_lines import ShiftedAtom, refuse_cut_off, shifted_atom, uncovered
 from alphabetkit.reading.plddt import claim_of_pdb
 from alphabetkit.reading.residue_names import NOT_AMINO, is_standard, letter_of
 from alphabetkit.reading.text import stretches
@@ -43,7 +43,6 @@ _LINE = np.dtype(_FIELDS)  # type: ignore[call-overload]
 _MASKS = {
     name: np.uint64(256 ** _LINE[name].itemsize - 1) for name in ("name", "residue", "position", "bfactor")
 }
-_WORDS = np.dtype({name: ("<u8", _FIELDS[name][1]) for name in _MASKS} | {"end": ("u1", _WIDTH - 1)})  # type: ignore[call-overload]
 _ATOM, _HETATM = (int.from_bytes(record, "little") for record in (b"ATOM", b"HETA"))
 _MARK = re.compile(
     rb"(?P<model>MODEL[ \t]*\d+(?:[ \t]*\n| {4})|ENDMDL\s)|(?P<end>END\s)|(?P<ter>TER[\s\d])"
@@ -188,9 +187,10 @@ class _Reader:
 
 def _field(heads: Array, name: str) -> Array:
     """Text is widened to 8 bytes, in which it is compared as an integer."""
-    if name not in _MASKS:
+    if name not in _MASKS or not len(heads):
         return heads[name]
-    return (heads.view(_WORDS)[name] & _MASKS[name]).view("S8")
+    words = np.ndarray(len(heads), "<u8", heads, _FIELDS[name][1], (_WIDTH,))
+    return (words & _MASKS[name]).view("S8")
 
 
 def _lines(stretch: bytes) -> tuple[bytes, Array, Array, Array, Array]:
@@ -207,7 +207,8 @@ def _may_cover_atoms(text: bytes, starts: Array, lengths: Array, others: Array) 
     if lengths.max() > _WIDTH + 16:
         return True
     long = others[lengths[others] >= _SHORTEST]
-    return bool(len(long) and ATOM_START.search(_at_each_byte(text, "V24")[starts[long]].tobytes()))
+    heads = _at_each_byte(text, "V24")[starts[long]].tobytes() if len(long) else b""
+    return b"ATOM  " in heads or b"HETATM" in heads
 
 
 def _marks(text: bytes, starts: Array, others: Array) -> list[tuple[re.Match[bytes], int]]:

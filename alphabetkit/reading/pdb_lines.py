@@ -6,7 +6,6 @@ from typing import NamedTuple
 from alphabetkit.reading.atoms import BadFile
 from alphabetkit.reading.residue_names import UNLISTED, is_standard, letter_of
 
-ATOM_START = re.compile(rb"ATOM  |HETATM")
 # An atom's line that follows another with no line end, or follows an indent or a byte-order mark, but no comment.
 _COVERED = re.compile(rb"(?m)^(?:((?:END|TER|ATOM|HETATM).*?)|[^A-Za-z#!;%\n]+)(?=(?:ATOM  |HETATM) *\d)")
 _LABELS = re.compile(
@@ -69,7 +68,7 @@ def refuse_cut_off(data: bytes) -> None:
         before, _, last = (b"\n" + data[-_LONGEST:]).rpartition(b"\n")
         before = before.rpartition(b"\n")[2].rstrip()
         is_atom = last.strip() and (b"ATOM  ".startswith(last[:6]) or b"HETATM".startswith(last[:6]))
-        whole = 54 if not ATOM_START.match(before) else min(len(before), 77)
+        whole = min(len(before), 77) if before.startswith((b"ATOM  ", b"HETATM")) else 54
         if is_atom and len(last) < whole and not _is_spaced_like(last, before):
             raise BadFile("cut off: it ends in the middle of an atom's line")
     if data.startswith(b"HEADER") and b"\nSEQRES" in data and not _reaches_the_end(data, start):

@@ -10,6 +10,7 @@ from alphabetkit.reading.residue_names import NOT_AMINO, codes_of, letters_of
 
 # Like atoms of successive residues are never this close, in Å; those of two conformers nearly always are.
 SAME_PLACE = 2.4
+_ONES = np.ones(3, np.float32)
 
 
 class Residues(NamedTuple):
@@ -39,7 +40,7 @@ class Residues(NamedTuple):
 
 def distances(first: Array, second: Array) -> Array:
     offset = first - second
-    return np.sqrt(np.einsum("ij,ij->i", offset, offset))
+    return np.sqrt((offset * offset).dot(_ONES))  # far quicker than a sum along so short an axis
 
 
 def residues_of(atoms: Atoms) -> Residues:
@@ -49,7 +50,7 @@ def residues_of(atoms: Atoms) -> Residues:
     starts[:1] = True
     starts[1:] = changes(atoms.position) | changes(atoms.residue) | changes(atoms.chain)
     residues = _grouped(atoms, starts)
-    if np.count_nonzero(residues.xyz[:, :, 0] == residues.xyz[:, :, 0]) < len(atoms.kind):
+    if residues.xyz.size - np.count_nonzero(np.isnan(residues.xyz)) < atoms.xyz.size:  # an atom hid another
         residues = _grouped(atoms, starts | _starts_under_one_number(atoms, starts))
     has_ca, amino = ~np.isnan(residues.xyz[:, CA, 0]), residues.letter != NOT_AMINO
     if np.count_nonzero(kept := has_ca & amino) < len(kept):
@@ -67,7 +68,7 @@ def residues_of(atoms: Atoms) -> Residues:
 def _grouped(atoms: Atoms, starts: Array) -> Residues:
     first = indexes_of(starts)
     xyz = np.full((len(first), OXT + 1, 3), np.nan, np.float32)
-    owners = starts.cumsum() - 1
+    owners = starts.astype(np.intp).cumsum() - 1
     slots = owners * (OXT + 1) + atoms.kind
     # Backwards, so that the first of two atoms with one name is the one that stays.
     xyz.view("V12").put(slots[::-1], atoms.xyz.view("V12")[::-1])

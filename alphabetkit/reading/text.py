@@ -14,20 +14,24 @@ from alphabetkit.errors import AlphabetkitError, InputError
 MAX_FILE_BYTES = 2**30
 _CHUNK, _STRETCH = 2**16, 2**19
 _LONGEST_LINE = 2**24
+_DAMAGED = "damaged or cut off"
 _COMPRESSIONS = {b"\x1f\x8b": "gz", b"BZh": "bz2", b"\xfd7zXZ": "xz", b"(\xb5/\xfd": "zst"}
 _COMPRESSIONS |= {bytes([first]) + b"*M\x18": "zst" for first in range(0x50, 0x60)}  # a skippable frame
 
 
 @contextmanager
-def blaming(origin: object, what: str = "damaged or cut off") -> Iterator[None]:
+def blaming(origin: object, what: str = _DAMAGED) -> Iterator[None]:
     """Name ``origin`` in whatever a decoding library raises: each has its own kinds of error."""
     try:
         yield
     except AlphabetkitError, MemoryError:
         raise
     except Exception as error:
-        reason = error.strerror if isinstance(error, OSError) and error.errno else f"{what} ({error})"
-        raise InputError(f"{origin}: {reason}") from error
+        raise InputError(f"{origin}: {reason_of(error, what)}") from error
+
+
+def reason_of(error: Exception, what: str = _DAMAGED) -> str:
+    return str(error.strerror) if isinstance(error, OSError) and error.errno else f"{what} ({error})"
 
 
 @contextmanager

@@ -32,7 +32,7 @@ def read_all(
 
     def read_here(batch: list[Source]) -> list[FileEntries]:
         if all(source.size < _LARGE_BYTES for source in batch):
-            files = [read_entries(source, options, isolated=False) for source in batch]
+            files = read_entries(batch, options, isolated=False)
             if all(file.outcome != NEEDS_ISOLATION for file in files):
                 return files
         return _read_in(workers, batch, options)
@@ -64,4 +64,4 @@ def _read_in(
 
 
 def _read_isolated(batch: list[Source], options: ReadOptions) -> list[FileEntries]:
-    return [read_entries(source, options, isolated=True) for source in batch]
+    return read_entries(batch, options, isolated=True)

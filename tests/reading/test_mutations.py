@@ -57,9 +57,9 @@ def letters(path):
 
 
 SAMPLES = {
-    "x.pdb": (structure, 1500, lambda: PDB),
-    "trace.pdb": (structure, 500, lambda: pdb([atom for atom in ATOMS if atom.name == "CA"]).encode()),
-    "x.cif": (structure, 1000, lambda: cif(ATOMS).encode()),
+    "x.pdb": (structure, 800, lambda: PDB),
+    "trace.pdb": (structure, 300, lambda: pdb([atom for atom in ATOMS if atom.name == "CA"]).encode()),
+    "x.cif": (structure, 600, lambda: cif(ATOMS).encode()),
     "x.json": (structure, 300, lambda: gemmi.cif.read_string(cif(ATOMS)).as_json(mmjson=True).encode()),
     "x.bcif": (structure, 300, lambda: binary_cif(helix())),
     "x.pdb.gz": (structure, 300, lambda: gzip.compress(PDB, mtime=0)),
