@@ -90,11 +90,10 @@ class Search:
             kept = [self.selected([*kept, job.selection.passing(hits)])]
             strong = np.append(strong, found[hits.evalues <= _STRONG_EVALUE])
             late = max(first, end // 2)
-            lists = {
-                k: own
-                for k, own in (lists.items() if job.goes_in_rounds else ())
-                if np.isin(pair_numbers[k] + own[late:end], strong).sum() / (end - late) >= _STILL_FINDING
-            }
+            latest = [pair_numbers[k] + own[late:end] for k, own in lists.items()]
+            owners = np.repeat(list(lists), list(map(len, latest)))[np.isin(np.concatenate(latest), strong)]
+            finding = np.flatnonzero(np.bincount(owners) >= _STILL_FINDING * (end - late))
+            lists = {k: lists[k] for k in finding.tolist() if job.goes_in_rounds}
             first, end = end, min(2 * end, len(job.targets))
         return kept[0]
 
