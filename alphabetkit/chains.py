@@ -270,8 +270,8 @@ class Chains(_Residues):
         return (self[index] for index in range(len(self)))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        made = partial(Chains, **self.annotations, **self.entry_annotations)
-        return made, (self.names, self.offsets, self.sequence, dict(self.atoms))
+        annotations: dict[str, Any] = {**self.annotations, **self.entry_annotations}
+        return partial(Chains, **annotations), (self.names, self.offsets, self.sequence, dict(self.atoms))
 
     def __repr__(self) -> str:
         return f"<Chains: {len(self)} chains, {self.residues} residues>"

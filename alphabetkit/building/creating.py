@@ -20,16 +20,9 @@ from alphabetkit.methods.loading import MethodSource, load_method
 from alphabetkit.reading.letters import LetterSource
 from alphabetkit.reading.options import ReadOptions
 from alphabetkit.storage.database import Database, read_database
+from alphabetkit.storage.guard import refuse_overwriting_inputs
 from alphabetkit.storage.imported import Attaching
-from alphabetkit.storage.opening import (
-    Inputs,
-    Part,
-    listed,
-    origin_of,
-    refuse_overwriting_inputs,
-    sorted_inputs,
-    unused_track,
-)
+from alphabetkit.storage.opening import Inputs, Part, listed, origin_of, sorted_inputs, unused_track
 from alphabetkit.storage.shard import Source
 from alphabetkit.storage.taxdump import read_taxdump
 
@@ -63,6 +56,10 @@ def createdb(
         duplicates: What an entry with the name of an earlier one gets: ``refuse``, ``skip`` or ``replace``.
         taxonomy: NCBI's ``taxdump.tar.gz``, or its folder, from which the entries' taxa get names and lineages.
         scheduler: The address or the client of a Dask cluster that shares the inputs' and the output's file system.
+
+    >>> import alphabetkit as ak
+    >>> createdb(ak.load_dataset().chains[:3], "db", alphabets="aa")
+    <Database: 3 entries, ... residues; stored tracks: aa>
     """
     inputs = listed(inputs)
     if duplicates not in get_args(Duplicates):

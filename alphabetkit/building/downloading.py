@@ -120,7 +120,7 @@ def _gathered(public: Public, members: bool, mirror: str | None, folder: Path) -
     fetched, files = folder / f"{public.stem}.fetched", folder / public.stem
     fetched.mkdir(exist_ok=True)
     files.mkdir(exist_ok=True)
-    addresses = [public.address, *filter(None, [members and public.members])]
+    addresses = [public.address, public.members] if members and public.members else [public.address]
     if public.address.endswith(".txt"):
         addresses = read_text(fetch(mirrored(public.address), fetched)).split()
     lacking = [mirrored(each) for each in addresses if not (fetched / f"{file_name(each)}.done").exists()]

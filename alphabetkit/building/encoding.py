@@ -18,12 +18,7 @@ from alphabetkit.reading.options import ReadOptions
 from alphabetkit.storage.database import Database
 from alphabetkit.storage.guard import check_output
 from alphabetkit.storage.joined import pieces_of
-from alphabetkit.storage.opening import (
-    Inputs,
-    listed,
-    only_structures,
-    refuse_unused_tracks,
-)
+from alphabetkit.storage.opening import Inputs, listed, only_structures, refuse_unused_tracks
 from alphabetkit.storage.stored import symbols_of
 
 Entries = Iterable[tuple[str, str | Array]]
@@ -62,6 +57,10 @@ def encode(
         alphabet: A name, a model or its path, or an ``Alphabet``.
         output: Where to stream them instead: as FASTA, or as arrays if the name ends in ``.npz``.
             ``import_track`` reads both back.
+
+    >>> import alphabetkit as ak
+    >>> encode(ak.Chain("short", "MKV", {}), "aa")
+    {'short': 'MKV'}
     """
     inputs = listed(inputs)
     as_arrays = str(output).lower().endswith(".npz")

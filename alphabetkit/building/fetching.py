@@ -98,7 +98,7 @@ def unpack(path: Path, folder: Path, origin: str) -> None:
     except InputError:
         path.unlink()
         raise
-    except (tarfile.TarError, EOFError, BadGzipFile, IsalError) as error:
+    except (tarfile.TarError, EOFError, BadGzipFile, IsalError) as error:  # type: ignore[misc]  # isal's stubs
         path.unlink()
         raise InputError(f"{origin}: the archive is damaged or cut off ({error}); try again") from error
 

@@ -5,9 +5,8 @@ import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import accumulate
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
+from alphabetkit.atomic import scratch_folder
 from alphabetkit.components.interfaces import Alphabet
 from alphabetkit.compute.cluster import Cluster
 from alphabetkit.errors import MethodError
@@ -57,8 +56,7 @@ def opened(
     def built(part: Part, origin: str) -> Database:
         from alphabetkit.building import jobs, recipe, run, shards  # a small search does without them
 
-        temporary = TemporaryDirectory(prefix="alphabetkit-", dir=cluster.folder if cluster else None)
-        folder = Path(cleanup.enter_context(temporary)).resolve()
+        folder = cleanup.enter_context(scratch_folder(cluster.folder if cluster else None))
         tracks = recipe.choose_tracks(
             _encoders(method, alphabets), [[] if isinstance(part, list) else part.parts]
         )

@@ -163,7 +163,7 @@ def _informative(molecule: Molecule, stem: str) -> Molecule:
 
 def _model_entries(block: Block, number: int, model: str) -> list[_Entry]:
     atoms = block.model(number)
-    several_chains = np.count_nonzero(changes(atoms.chain)) > 0
+    several_chains = bool(np.count_nonzero(changes(atoms.chain)))
     if len(backbone := indexes_of(atoms.kind != OTHER)) < len(atoms.kind):
         atoms = atoms.take(backbone)
     chains = [each for each in protein_chains(residues_of(atoms)) if _is_chain(*each, block.flaws)]

@@ -114,7 +114,7 @@ def folder_prefixes(origins: Iterable[str], inputs: Iterable[str | os.PathLike[s
     for origin in origins:
         namesakes[file_stem(origin)].append(origin)
     groups = [group for group in namesakes.values() if len(group) > 1]
-    roots, prefixes = set(map(Path, inputs)) if groups else set(), {}
+    roots, prefixes = set(map(Path, inputs if groups else ())), dict[str, str]()
     for group in groups:
         folders: dict[Path, dict[str, str]] = defaultdict(dict)
         for origin in group:

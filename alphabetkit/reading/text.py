@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import BufferedReader, BytesIO, StringIO, TextIOWrapper
+from io import BufferedReader, BytesIO, FileIO, StringIO, TextIOWrapper
 from itertools import chain
 from typing import IO
 
@@ -37,7 +37,7 @@ def reason_of(error: Exception, what: str = _DAMAGED) -> str:
 @contextmanager
 def decompressing(source: str | os.PathLike[str] | bytes) -> Iterator[IO[bytes]]:
     """The contents of a file, or of bytes, whether plain or gzip, bzip2, xz or Zstandard."""
-    with BufferedReader(BytesIO(source)) if isinstance(source, bytes) else open(source, "rb", _CHUNK) as file:  # noqa: PTH123
+    with BufferedReader(BytesIO(source) if isinstance(source, bytes) else FileIO(source), _CHUNK) as file:
         head = file.peek(8)
         compression = next((name for magic, name in _COMPRESSIONS.items() if head.startswith(magic)), None)
         if compression is None:  # importing xopen takes longer than reading a query

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 
-from alphabetkit.atomic import refuse_overwriting
 from alphabetkit.chains import MAX_CHAIN_LENGTH, Chain, Chains
 from alphabetkit.components import catalog
 from alphabetkit.components.interfaces import Alphabet
@@ -18,14 +17,14 @@ from alphabetkit.reading import formats
 from alphabetkit.reading.atoms import MAX_COORDINATE
 from alphabetkit.reading.backbone import with_backbone
 from alphabetkit.reading.letters import LetterSource, read_sequences
-from alphabetkit.reading.listing import files_in, format_at
+from alphabetkit.reading.listing import format_at
 from alphabetkit.reading.objects import InMemory, Structure, named_structures
 from alphabetkit.reading.options import ReadOptions
 from alphabetkit.reading.precision import rounded
 from alphabetkit.reading.structures import read_chains
 from alphabetkit.storage.database import Database, read_database
 from alphabetkit.storage.folders import is_database_folder, refuse_unfinished
-from alphabetkit.storage.foldseek.names import files_of, is_foldseek
+from alphabetkit.storage.foldseek.names import is_foldseek
 from alphabetkit.storage.imported import Attaching, letters_shard
 from alphabetkit.storage.joined import joined
 from alphabetkit.storage.pieces import named_piece, piece_of
@@ -55,6 +54,10 @@ def open_database(
       ``NAME.npz`` is short for ``NAME=NAME.npz``, and ``tracks={NAME: FILE}`` is the same.
 
     Coordinates are rounded to 0.001 Å, so that the results are those of a stored database.
+
+    >>> import alphabetkit as ak
+    >>> open_database([ak.Chain("a", "MKV", {}), ak.Chain("b", "GG", {})])
+    <Database: 2 entries, 5 residues; stored tracks: none>
     """
     return read_inputs(source, tracks, options, lambda paths: read_structures(paths, options, threads))
 
@@ -165,32 +168,6 @@ def listed(source: Inputs) -> list[Input]:
 def only_structures(inputs: Iterable[Input]) -> bool:
     """Whether no input can bring an alphabet with it, so that a mistyped name can be refused before any is read."""
     return all(_kind(item) == "structures" for item in inputs)
-
-
-def refuse_overwriting_inputs(output: str | os.PathLike[str] | None, inputs: Iterable[object]) -> None:
-    """Stop if ``output`` is an input: one that is named, an open database, or a structure in a named folder."""
-    if output is None or not Path(output).exists():
-        return
-    is_read = formats.has_structure_suffix(str(output)) or format_at(output) in (
-        *formats.PARSERS,
-        formats.TAR,
-    )
-    for item in inputs:
-        if isinstance(item, Database):
-            origins = [part.origin for part in item.parts]
-            refuse_overwriting(output, [*origins, *(file for each in origins for file in files_of(each))])
-        elif named := named_piece(item):
-            refuse_overwriting_inputs(output, named[:1])
-        elif isinstance(item, str | os.PathLike) and is_foldseek(item):
-            refuse_overwriting(output, files_of(os.fspath(item)))
-        elif named := named_letters(item):
-            refuse_overwriting(output, files_in(named[1]) if Path(named[1]).is_dir() else [named[1]])
-        elif isinstance(item, str | os.PathLike) and is_database_folder(item):
-            refuse_overwriting(output, [item, *files_in(item)])
-        elif is_read and isinstance(item, str | os.PathLike) and Path(item).is_dir():
-            refuse_overwriting(output, files_in(item))
-        else:
-            refuse_overwriting(output, [item])
 
 
 def _kind(item: Input) -> str:
