@@ -67,7 +67,7 @@ def with_outputs(text, printed):
 def in_columns(output):
     rows = [line.split("\t") for line in output.splitlines()]
     widths = [max(map(len, column)) for column in zip_longest(*rows, fillvalue="")]
-    return "".join("  ".join(map(str.ljust, row, widths)).rstrip() + "\n" for row in rows)
+    return "".join("  ".join(map(str.ljust, row, widths, strict=False)).rstrip() + "\n" for row in rows)
 
 
 def anchors_of(page):

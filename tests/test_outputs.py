@@ -52,7 +52,17 @@ WRITERS = [
     ("calibrate aa -o {}", ".toml", "method"),
     ("dataset in -o {}", "", None),
 ]
-ONLY_READ = {"--labels", "--splits", "--alignments", "--names", "--taxonomy", "--parent"}
+ONLY_READ = {
+    "--labels",
+    "--splits",
+    "--alignments",
+    "--names",
+    "--taxonomy",
+    "--parent",
+    "--hits",
+    "--references",
+    "--disordered",
+}
 CONTENTS = {
     "x.pdb": "structure",
     "x.pdb.gz": "structure",

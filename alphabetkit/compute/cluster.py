@@ -108,12 +108,22 @@ def connected(scheduler: Scheduler) -> Iterator[Cluster | None]:
                 client = distributed.Client(scheduler, set_as_default=False)
             except (OSError, ValueError) as error:
                 raise InputError(f"no Dask scheduler answers at {scheduler}: {error}") from error
-            cleanup.callback(client.close)
+            cleanup.callback(_close, client)
         elif not isinstance(scheduler, distributed.Client):
             raise InputError(f"scheduler: expected an address or a Dask client, got {scheduler!r}")
         if not client.nthreads():
             _log.info("the cluster has no workers yet; waiting for one")
         yield Cluster(client, cleanup)
+
+
+def _close(client: Any) -> None:
+    """A client that has lost its scheduler would log the traceback of its attempt to reconnect."""
+    log = logging.getLogger("distributed.client")
+    was_disabled, log.disabled = log.disabled, True
+    try:
+        client.close()
+    finally:
+        log.disabled = was_disabled
 
 
 @cache
