@@ -156,7 +156,8 @@ def _summary(alignment: Alignment) -> Iterator[str]:
     )
     yield f"method  {alignment.method}: score {hit['score']:.1f}{significance}"
     rmsd = f", RMSD {hit['rmsd']:.2f} Å" if "rmsd" in hit else ""
-    yield f"columns {hit['alnlen']}: {hit['fident']:.0%} identical, {hit['gapopen']} gaps{rmsd}"
+    gaps = "1 gap" if hit["gapopen"] == 1 else f"{hit['gapopen']} gaps"
+    yield f"columns {hit['alnlen']}: {hit['fident']:.0%} identical, {gaps}{rmsd}"
 
 
 def _shares(alignment: Alignment) -> Iterator[str]:
