@@ -38,6 +38,7 @@ from .errors import AlphabetkitError as AlphabetkitError
 from .errors import InputError as InputError
 from .errors import MethodError as MethodError
 from .errors import PluginError as PluginError
+from .families.alignment import MultipleAlignment as MultipleAlignment
 from .methods.loading import get_scorer as get_scorer
 from .methods.loading import load_method as load_method
 from .methods.method import Channel as Channel
@@ -45,6 +46,8 @@ from .methods.method import Method as Method
 from .methods.saving import save_method as save_method
 from .models import Model as Model
 from .output.alignment import Alignment as Alignment
+from .output.page.notebook import Page as Page
+from .output.page.notebook import show as show
 from .progress import show_progress as show_progress
 from .reading.options import ReadOptions as ReadOptions
 from .reading.structures import read_chains as read_chains

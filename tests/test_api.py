@@ -13,7 +13,7 @@ import pytest
 
 PUBLIC = {
     "alphabetkit": """
-        annotate cluster msa profile download entries export info remove ComplexAlignment
+        annotate cluster msa profile download entries export info remove ComplexAlignment MultipleAlignment Page show
         align benchmark calibrate check createdb dataset encode evaluate new_plugin plugins search train tune
         search_batches read_chains open_database encode_track import_track load_dataset load_method save_method
         Alignment Benchmark Evaluation HitTable Interval PluginEntry Tuning Verdict
@@ -37,7 +37,7 @@ PUBLIC = {
     """,
     "alphabetkit.reports.figures": """
         sensitivity_bars sensitivity_curves precision_recall errors_per_query sensitivity_by_class lddt_by_class
-        lddt_by_length_ratio substitution_matrix cooccurrence
+        lddt_by_length_ratio substitution_matrix cooccurrence paired_gains channel_gains letter_usage
     """,
 }
 CONSTANTS = ("Array", "TOP_LEVEL", "PAPER_GRID", "hookimpl")

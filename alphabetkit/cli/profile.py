@@ -9,7 +9,7 @@ from alphabetkit.cli.options import MethodName, Threads
 
 def profile(
     alignment: Annotated[Path, typer.Argument(help="Aligned FASTA or A3M, under the entries' names.")],
-    inputs: Annotated[list[str], typer.Argument(help="The members' structures.", metavar="INPUT...")],
+    inputs: Annotated[list[str], typer.Argument(help="The members' structures.", metavar="INPUT")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The file to save the profile in.")],
     method: MethodName = "default",
     threads: Threads = None,

@@ -26,13 +26,18 @@ def shape_bits(
     bits = calibration.bits(keys, baselines, theirs)
     if not (calibration.is_for_whole_proteins and all(side.has_coordinates for side in measures.databases)):
         return bits
+    rows = np.arange(len(bits))
+    if not measures.aligner.method.prefilter:  # most of these hits are too weak for any ceiling to lower
+        rows = np.flatnonzero(bits > calibration.ceiling(np.zeros(1), np.zeros(1)))
+        measures = Measures(measures.alignments.take(rows), *measures.databases, measures.aligner)
     plddt = np.nan_to_num(np.fmin(measures["query_plddt"], measures["target_plddt"]), nan=100)
-    counts = is_folded * np.interp(plddt, [LEAST_PLDDT, _TRUSTED_PLDDT], [0, 1])
+    counts = is_folded[rows] * np.interp(plddt, [LEAST_PLDDT, _TRUSTED_PLDDT], [0, 1])
     most = calibration.ceiling(counts * measures["far_contacts"] * measures["lddt_far"], measures["aligned"])
-    if measures.aligner.scoring.by_sequence and len(held := np.flatnonzero(bits > most)):
+    if measures.aligner.scoring.by_sequence and len(held := np.flatnonzero(bits[rows] > most)):
         evidence = sequence_evidence(measures.aligner, measures.alignments.take(held))
         most[held] += np.maximum(evidence - _USUAL_EVIDENCE, 0)
-    return np.minimum(bits, most)
+    bits[rows] = np.minimum(bits[rows], most)
+    return bits
 
 
 def _aligned_baselines(calibration: Calibration, measures: Measures) -> Array:

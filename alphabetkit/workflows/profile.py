@@ -38,17 +38,22 @@ def profile(
     """
     inputs = listed(inputs)
     check_output(output, [alignment, *inputs, method], DATABASE)
-    rows = {name: "".join(row.split()) for name, row in read_fasta(alignment)}
+    records = read_fasta(alignment, whole_headers=True)
     database = open_database(inputs, options=options, threads=threads)
     scoring = Scoring(load_method(method, databases=[database]))
     refuse_unused_tracks(inputs, [database], scoring.method.alphabets)
-    members = database.take(_indexes(list(rows), database, alignment))
+    rows = dict[int, str]()
+    for index, (_, row) in zip(
+        _indexes([header for header, _ in records], database, alignment), records, strict=True
+    ):
+        rows.setdefault(index, "".join(row.split()))  # a query's hit on itself adds nothing
+    members = database.take(list(rows))
     is_a3m = (
         str(alignment).lower().removesuffix(".gz").endswith(".a3m") or len(set(map(len, rows.values()))) > 1
     )
     first, *others = (
         _positions(row, members.chains.sequence[members.chains.span(k)], is_a3m, f"{alignment}: '{name}'")
-        for k, (name, row) in enumerate(rows.items())
+        for k, (name, row) in enumerate(zip(members.chains.names, rows.values(), strict=True))
     )
     if widths := {len(other) for other in others} - {len(first)}:
         raise InputError(f"{alignment}: expected {len(first)} columns in each row, found {min(widths)}")
@@ -63,16 +68,18 @@ def profile(
     return made
 
 
-def _indexes(names: list[str], database: Database, alignment: object) -> list[int]:
-    wanted, found = set(names), dict[str, int]()
+def _indexes(headers: list[str], database: Database, alignment: object) -> list[int]:
+    """The entry that each header names: by all of it, or by as many of its first words as can be."""
+    options = [[header.rsplit(" ", k)[0] for k in range(header.count(" ") + 1)] for header in headers]
+    wanted, found = {name for names in options for name in names}, dict[str, int]()
     for k, start in enumerate(database.starts[:-1].tolist()):
         found |= {
             name: index for index, name in enumerate(database.shard(k).chains.names, start) if name in wanted
         }
-    if missing := [name for name in names if name not in found]:
-        hint = suggest(missing[0], database.shard(0).chains.names[:1000])
-        raise InputError(f"{alignment}: '{missing[0]}' is not an entry of {database.origin}. {hint}")
-    return [found[name] for name in names]
+    for names in (names for names in options if found.keys().isdisjoint(names)):
+        hint = suggest(names[-1], database.shard(0).chains.names[:1000])
+        raise InputError(f"{alignment}: '{names[-1]}' is not an entry of {database.origin}. {hint}")
+    return [next(found[name] for name in names if name in found) for names in options]
 
 
 def _positions(row: str, sequence: Array, is_a3m: bool, subject: str) -> Array:

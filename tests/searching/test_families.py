@@ -14,9 +14,8 @@ def family(builtin, tmp_path_factory):
     """A query, its sure relatives as an A3M file, and the names in that."""
     query = builtin.chains[int(np.flatnonzero(builtin.folds == np.bincount(builtin.folds).argmax())[0])]
     path = tmp_path_factory.mktemp("family") / "family.a3m"
-    others = builtin.chains.take(np.array(builtin.chains.names) != query.name)
-    ak.search(query, others, evalue=0.01, output=path)
-    return query, path, [line[1:].split()[0] for line in path.read_text().splitlines() if line[:1] == ">"]
+    ak.search(query, builtin.database, evalue=0.01, output=path)
+    return query, path, [line[1:].split()[0] for line in path.read_text().splitlines() if line[:1] == ">"][1:]
 
 
 def bits(table):
