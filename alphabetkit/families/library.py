@@ -1,5 +1,6 @@
 """The pairwise alignments that a multiple alignment is to agree with, and which members they show to be related."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,20 +8,24 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from alphabetkit.arrays import Array
+from alphabetkit.compute.threads import ordered_map, thread_count
 from alphabetkit.engine.aligner import Aligner
 from alphabetkit.engine.alignments import Alignments
 from alphabetkit.engine.measures import Measures
-from alphabetkit.engine.scoring import Scoring
 from alphabetkit.families.votes import closeness, votes_of
 from alphabetkit.methods.method import Method
+from alphabetkit.progress import progress
 from alphabetkit.searching.hits import Hits
+from alphabetkit.searching.pipeline import Search
 from alphabetkit.searching.plan import Job
-from alphabetkit.searching.running import run_job
+from alphabetkit.searching.ranking import prepare
 from alphabetkit.searching.selection import Selection
+from alphabetkit.searching.shortlists import best_first
 from alphabetkit.storage.database import Database
 
 # Up to this many members, every pair is aligned. Of more, each meets its nearest and a few that stand for all.
 _ALL_PAIRS, _NEAREST, _ANCHORS = 48, 16, 24
+_BATCH = 16  # queries in a task
 _RELATED_EVALUE, _ALIKE_TM = 0.01, 0.5
 _LOOSE_WEIGHT, _LOOSE_SCORE = 0.1, 50  # for alignments of amino acids alone; the least score in half-bits
 
@@ -43,18 +48,20 @@ class Library:
 
 def library_of(method: Method, members: Database, threads: int | None) -> Library:
     """From a search of the members against themselves."""
-    count, everyone = len(members), np.arange(len(members))
-    if method.prefilter:  # the hits' own hits would change only their ranks
-        method = replace(method, prefilter=method.prefilter.model_copy(update={"relatives": None}))
-    nearest = count if count <= _ALL_PAIRS else _NEAREST
-    found, is_related = _searched(method, members, members, nearest, threads)
-    aligner = Aligner(Scoring(method), members, members, threads)
+    count, everyone, threads = len(members), np.arange(len(members)), thread_count(threads)
+    prepare(method, members, members, threads)
+    job = Job(method, members, members, Selection(_ALL_PAIRS), by_domains=False)
+    aligner = Aligner(job.scoring, members, members, threads)
     own_scores = aligner.align(everyone, everyone).scores
-    if nearest < count:
+    searches = [Search(job, members.take(slice(k, k + _BATCH))) for k in range(0, count, _BATCH)]
+    if count <= _ALL_PAIRS or not method.has_matrix:
+        found, is_related = _searched(searches, lambda search: search.against(everyone), "members", threads)
+    else:
+        found, is_related = _searched(searches, _nearest, "nearest members", threads)
+    if count > _ALL_PAIRS:
         anchors = _anchors(_similarity(found, own_scores))
-        more, also_related = _searched(method, members, members.take(anchors), len(anchors), threads)
-        found = Alignments.concatenate([found, replace(more, targets=anchors[more.targets])])
-        is_related = np.append(is_related, also_related)
+        more, also_related = _searched(searches, lambda search: search.against(anchors), "anchors", threads)
+        found, is_related = Alignments.concatenate([found, more]), np.append(is_related, also_related)
     groups = _groups(found.queries[is_related], found.targets[is_related], count)
     found = _voting(found, groups, members)
     votes = votes_of(found, closeness(found, members), members)
@@ -66,23 +73,31 @@ def library_of(method: Method, members: Database, threads: int | None) -> Librar
 
 
 def _searched(
-    method: Method, members: Database, targets: Database, most: int, threads: int | None
+    searches: list[Search], compare: Callable[[Search], Hits], targets: str, threads: int
 ) -> tuple[Alignments, Array]:
-    """Each member's best hits, and whether each shows a relation."""
+    """The alignments of all the members, and whether each shows a relation."""
 
-    def judged(hits: Hits) -> tuple[Hits, Array]:
-        if method.calibration:  # among all the members, however few the targets
-            evalues = method.calibration.evalues(hits.bits, len(members), members.residues)
-            return hits, evalues <= _RELATED_EVALUE
-        return hits, _are_alike(hits.alignments, hits.queries, targets)
+    def judged(search: Search) -> tuple[Alignments, Array]:
+        hits = compare(search)
+        if hits.method.calibration:
+            return hits.alignments, hits.evalues <= _RELATED_EVALUE
+        return hits.alignments, _are_alike(hits.alignments, hits.queries, hits.targets)
 
-    job = Job(method, members, targets, Selection(most), candidates=most, by_domains=False)
-    parts, related, first = [], [], 0
-    for hits, is_related in run_job(job, judged, threads=threads):
-        parts.append(replace(hits.alignments, queries=hits.alignments.queries + first))
-        related.append(is_related)
-        first += len(hits.queries)
+    parts, related = list[Alignments](), []
+    with progress(f"Aligning to the {targets}", len(searches)) as advance:
+        for part, is_related in ordered_map(judged, searches, threads):
+            parts.append(replace(part, queries=part.queries + _BATCH * len(parts)))
+            related.append(is_related)
+            advance(1)
     return Alignments.concatenate(parts), np.concatenate(related)
+
+
+def _nearest(search: Search) -> Hits:
+    """A whole search would go on for as long as it finds relatives, which here is to the last member."""
+    shortlists = search.job.scanner.shortlists(search.letters, _NEAREST)
+    lists = best_first(shortlists.heaps, search.least_scores)
+    queries = search.regions.entries.repeat([len(own) for own in lists])
+    return search.compared(*np.unique([queries, np.concatenate(lists)], axis=1))
 
 
 def _are_alike(alignments: Alignments, queries: Database, targets: Database) -> Array:

@@ -5,18 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from alphabetkit.arrays import Array, offsets_of
-from alphabetkit.engine.aligner import MAX_DENSE_CELLS
-from alphabetkit.engine.letters import Letters
-from alphabetkit.engine.tables import DenseScores
-from alphabetkit.engine.tracing import trace_paths
-from alphabetkit.errors import InputError
+from alphabetkit.arrays import Array
+from alphabetkit.compute.jit import compiled
 from alphabetkit.families.columns import Columns
 from alphabetkit.families.library import Library
 from alphabetkit.families.trees import joins_of
 from alphabetkit.progress import progress
-
-_GRID = 1e-4  # of the best pair of columns' score
 
 
 class _Group(NamedTuple):
@@ -47,21 +41,12 @@ def columns_of(library: Library, offsets: Array) -> Columns:
     return Columns(whole.columns[np.argsort(whole.residues)], offsets)
 
 
-def check_size(first: int, second: int) -> None:
-    if first * second > MAX_DENSE_CELLS:
-        raise InputError(
-            f"aligning {first:,} columns with {second:,} is past the limit of {MAX_DENSE_CELLS:,} pairs of "
-            "columns; align the domains one at a time"
-        )
-
-
 def _merged(first: _Group, second: _Group) -> _Group:
     """Two columns score by the votes that they share: for each other's residues, and for those of any third member."""
     if len(first.residues) < len(second.residues):  # only the second is transposed
         first, second = second, first
     widths = first.votes.shape[0], second.votes.shape[0]
-    check_size(*widths)
-    ours, theirs = _laid_out(_best_pairs((first.votes @ second.votes.T).toarray()), widths)
+    ours, theirs = _laid_out(_best_pairs(first.votes @ second.votes.T), widths)
     width = max(ours[-1], theirs[-1]) + 1
     return _Group(
         np.append(first.residues, second.residues),
@@ -70,14 +55,36 @@ def _merged(first: _Group, second: _Group) -> _Group:
     )
 
 
-def _best_pairs(scores: Array) -> Array:
+def _best_pairs(scores: sparse.csr_array) -> Array:
     """The ``(n, 2)`` rows and columns, both rising, with the greatest sum. The votes have paid for the gaps already."""
-    if not scores.any():  # side by side, with no gap in either
+    if not scores.nnz:  # side by side, with no gap in either
         return np.zeros((1, 2), np.int64)
-    table, widths = DenseScores(scores / scores.max(), 0, 0, _GRID), offsets_of([scores.shape[1]])
-    _, spans, pairs = trace_paths(table, scores, Letters([]), widths[:1], widths[1:])
-    path = pairs[spans[0, 0] : spans[0, 1]]
-    return path[table.steps[*path.T] > 0]
+    cells = scores.tocoo()
+    order = np.lexsort((-cells.col, cells.row))  # with falling columns, no chain can take two cells of a row
+    chain = order[_heaviest_rising(cells.col[order].astype(np.int64), cells.data[order], scores.shape[1])]
+    return np.column_stack([cells.row[chain], cells.col[chain]])
+
+
+@compiled
+def _heaviest_rising(values: Array, weights: Array, limit: int) -> Array:
+    """A mask of the strictly rising subsequence with the most weight. ``values`` are under the ``limit``."""
+    sums, before = np.zeros(len(values) + 1), np.empty(len(values), np.int64)  # the sum at −1 stays 0
+    best = np.full(limit + 1, -1)  # a Fenwick tree, of the best end among each range of values
+    for k, value in enumerate(values):
+        before[k], node = -1, value
+        while node:
+            if sums[best[node]] > sums[before[k]]:
+                before[k] = best[node]
+            node -= node & -node
+        sums[k], node = sums[before[k]] + weights[k], value + 1
+        while node <= limit:
+            if sums[k] > sums[best[node]]:
+                best[node] = k
+            node += node & -node
+    chosen, k = np.zeros(len(values), np.bool_), sums.argmax()
+    while k >= 0:
+        chosen[k], k = True, before[k]
+    return chosen
 
 
 def _laid_out(pairs: Array, widths: tuple[int, int]) -> list[Array]:

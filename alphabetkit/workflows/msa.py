@@ -13,7 +13,7 @@ from alphabetkit.errors import InputError
 from alphabetkit.families import files
 from alphabetkit.families.alignment import MultipleAlignment, check_form, codes_of, require_coordinates
 from alphabetkit.families.library import library_of
-from alphabetkit.families.merging import check_size, columns_of
+from alphabetkit.families.merging import columns_of
 from alphabetkit.families.refining import refined
 from alphabetkit.methods.loading import MethodSource, load_method
 from alphabetkit.methods.method import Method
@@ -67,7 +67,7 @@ def msa(
             )
         members, loaded = database.take(slice(None)), load_method(method, databases=[database])
         refuse_unused_tracks(inputs, [database], loaded.alphabets)
-        _check_members(members)
+        _check_names(members)
         codes_of(members, alphabet, threads)
         if lddt is not None or superposed is not None:
             require_coordinates(members, "superposing" if lddt is None else "lDDT")
@@ -87,13 +87,12 @@ def msa(
     return family
 
 
-def _check_members(members: Database) -> None:
+def _check_names(members: Database) -> None:
     [(name, count)] = Counter(members.chains.names).most_common(1)
     if count > 1:
         raise InputError(
             f"{members.origin}: expected a name of its own for each member, got {count} of '{name}'"
         )
-    check_size(*np.sort(members.lengths)[-2:])
 
 
 def _warn_of(unrelated: list[str], members: int) -> None:

@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy import sparse
 from typer.testing import CliRunner
 
 import alphabetkit as ak
 from alphabetkit.cli.app import build_app
-from alphabetkit.families import library
+from alphabetkit.families import library, merging
 
 GLOBINS = ["1ash_A", "1b0b_A", "1cg5_B", "1ith_B", "1mba_A", "2wtg_A"]
 STRANGERS = ["1btn_A", "1dqg_A"]
@@ -104,14 +105,27 @@ def test_a_profile_takes_the_alignment_in_either_form(family, pick, tmp_path):
 
 
 def test_a_large_family_of_pieces_is_put_back_together(pick, monkeypatch):
-    for name, value in {"_ALL_PAIRS": 4, "_NEAREST": 3, "_ANCHORS": 3}.items():
+    for name, value in {"_ALL_PAIRS": 4, "_NEAREST": 3, "_ANCHORS": 3, "_BATCH": 4}.items():
         monkeypatch.setattr(library, name, value)
     parents = pick(GLOBINS[:3])
     pieces = [piece(chain, f"{chain.name}+{k}", slice(k, k + 120)) for chain in parents for k in range(5)]
+    pieces += [piece(parents[0], name, slice(2)) for name in "xy"]  # the last task finds no candidate
     family = ak.msa(pieces, threads=1)
-    assert not family.unrelated
+    assert family.unrelated == ["x", "y"]
     for name in parents.names:
         assert (family.columns(f"{name}+0")[4:] == family.columns(f"{name}+4")[:-4]).mean() > 0.95
+
+
+def test_columns_are_paired_for_the_greatest_sum():
+    random = np.random.default_rng(0)
+    for _ in range(20):
+        scores = (random.random((9, 13)) * (random.random((9, 13)) < 0.3)).astype(np.float32)
+        best = np.zeros((10, 14))
+        for (i, j), score in np.ndenumerate(scores):
+            best[i + 1, j + 1] = max(best[i, j] + score, best[i, j + 1], best[i + 1, j])
+        pairs = merging._best_pairs(sparse.csr_array(scores))
+        assert (np.diff(pairs, axis=0) > 0).all()
+        assert scores[*pairs.T].sum() == pytest.approx(best[-1, -1])
 
 
 def test_a_moved_copy_has_lddt_one_and_is_moved_back(pick):
