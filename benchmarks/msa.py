@@ -1,6 +1,6 @@
 """The time of `msa` beside that of its members' all-against-all search, as a superfamily is grown.
 
-    python benchmarks/msa.py DATASET [--superfamily d.108.1] [--members 100 1000] [--sample 0]
+    python benchmarks/msa.py DATASET [--superfamily a.1.1] [--members 100 1000] [--sample 0]
 
 The superfamily is grown as in synthetic.py. Times are CPU seconds on one thread, from chains in memory, after a first
 run that compiles. With --sample, the search's time is estimated from so many of its queries.
@@ -43,7 +43,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("dataset", type=Path, help="a folder with pdb/ and labels.tsv")
-    parser.add_argument("--superfamily", default="d.108.1")
+    parser.add_argument("--superfamily", default="a.1.1")
     parser.add_argument("--members", type=int, nargs="+", default=[100, 1000])
     parser.add_argument("--sample", type=int, default=0)
     options = parser.parse_args()
@@ -54,17 +54,7 @@ def main() -> None:
     )
     for function in (ak.msa, lambda chains, threads: ak.search(chains, chains, threads=threads)):
         timed(function, grown(parents, 64))
-    print(
-        "members",
-        "length",
-        "msa",
-        "search",
-        "ratio",
-        "columns",
-        "unrelated",
-        "copies' residues in place",
-        sep="\t",
-    )
+    print("members\tlength\tmsa\tsearch\tratio\tcolumns\tunrelated\tcopies' residues in place")
     for count in options.members:
         chains = grown(parents, count)
         aligning, family = timed(ak.msa, chains)

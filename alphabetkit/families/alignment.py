@@ -106,7 +106,7 @@ class MultipleAlignment:
         return newick(self.distances, self.names)
 
     def write(self, output: Output, alphabet: AlphabetReference | None = None) -> None:
-        """As A3M or a page if the name ends in ``.a3m`` or ``.html``, and otherwise as FASTA."""
+        """As A3M or a page if the name ends in ``.a3m`` or ``.html``, and otherwise as FASTA, in any ``alphabet``."""
         check_form(output, alphabet)
         with writing_to(output) as stream:
             if suffix_of(output) in _PAGES:
@@ -116,9 +116,8 @@ class MultipleAlignment:
                 summary = f"Not related to the others: {', '.join(self.unrelated)}" if self.unrelated else ""
                 page.write_family(self.members.chains, list(self.rows().values()), motions, stream, summary)
             else:
-                stream.write(
-                    _fasta(self._a3m_rows() if suffix_of(output) == ".a3m" else self.rows(alphabet)).encode()
-                )
+                rows = self._a3m_rows() if suffix_of(output) == ".a3m" else self.rows(alphabet)
+                stream.write(_fasta(rows).encode())
 
     def _a3m_rows(self) -> dict[str, str]:
         """In the columns of the first member that is related, which comes first."""

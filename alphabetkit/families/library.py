@@ -47,7 +47,7 @@ class Library:
 
 
 def library_of(method: Method, members: Database, threads: int | None) -> Library:
-    """From a search of the members against themselves."""
+    """From the stages of a search of the members against themselves."""
     count, everyone, threads = len(members), np.arange(len(members)), thread_count(threads)
     prepare(method, members, members, threads)
     job = Job(method, members, members, Selection(_ALL_PAIRS), by_domains=False)

@@ -68,7 +68,7 @@ def msa(
         members, loaded = database.take(slice(None)), load_method(method, databases=[database])
         refuse_unused_tracks(inputs, [database], loaded.alphabets)
         _check_names(members)
-        codes_of(members, alphabet, threads)
+        codes_of(members, alphabet, threads)  # to refuse an unfit alphabet before the work
         if lddt is not None or superposed is not None:
             require_coordinates(members, "superposing" if lddt is None else "lDDT")
         family = _aligned(loaded, members, threads)
