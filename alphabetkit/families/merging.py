@@ -81,7 +81,7 @@ def _heaviest_rising(values: Array, weights: Array, limit: int) -> Array:
             if sums[k] > sums[best[node]]:
                 best[node] = k
             node += node & -node
-    chosen, k = np.zeros(len(values), np.bool_), sums.argmax()
+    chosen, k = np.zeros(len(values), np.bool_), int(sums.argmax())
     while k >= 0:
         chosen[k], k = True, before[k]
     return chosen
