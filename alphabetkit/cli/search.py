@@ -37,7 +37,7 @@ def search(
         typer.Option(
             "--evalue",
             "-e",
-            help="The largest E-value to report; inf for all.",
+            help="The largest E-value to report; inf for no limit.",
             min=0,
             show_default=f"{EVALUE:g}, or {COMPLEX_EVALUE:g} with --complexes",
             metavar="X",
