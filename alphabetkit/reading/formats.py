@@ -23,7 +23,7 @@ _STRUCTURE_SUFFIX = re.compile(
     r"\.(pdb\d*|ent|pqr|cif|mmcif|pdbx|bcif|mmjson|fcz|mmtf)" + _COMPRESSED, re.IGNORECASE
 )
 _KNOWN_SUFFIXES = re.compile(
-    r"(?<!^)(\.(pdb\d*|ent|pqr|cif|mmcif|pdbx|bcif|mmjson|json|fcz))*" + _COMPRESSED, re.I
+    r"(?=\.)(?<!^)(\.(pdb\d*|ent|pqr|cif|mmcif|pdbx|bcif|mmjson|json|fcz))*" + _COMPRESSED, re.I
 )
 
 # The first that matches the start of a file names its format.

@@ -15,8 +15,10 @@ MAX_FILE_BYTES = 2**30
 _CHUNK, _STRETCH = 2**16, 2**19
 _LONGEST_LINE = 2**24
 _DAMAGED = "damaged or cut off"
-_COMPRESSIONS = {b"\x1f\x8b": "gz", b"BZh": "bz2", b"\xfd7zXZ": "xz", b"(\xb5/\xfd": "zst"}
-_COMPRESSIONS |= {bytes([first]) + b"*M\x18": "zst" for first in range(0x50, 0x60)}  # a skippable frame
+# Zstandard may start with a skippable frame.
+_COMPRESSION = re.compile(
+    rb"(?P<gz>\x1f\x8b)|(?P<bz2>BZh)|(?P<xz>\xfd7zXZ)|(?P<zst>\(\xb5/\xfd|[P-_]\*M\x18)"
+)
 
 
 @contextmanager
@@ -38,14 +40,13 @@ def reason_of(error: Exception, what: str = _DAMAGED) -> str:
 def decompressing(source: str | os.PathLike[str] | bytes) -> Iterator[IO[bytes]]:
     """The contents of a file, or of bytes, whether plain or gzip, bzip2, xz or Zstandard."""
     with BufferedReader(BytesIO(source) if isinstance(source, bytes) else FileIO(source), _CHUNK) as file:
-        head = file.peek(8)
-        compression = next((name for magic, name in _COMPRESSIONS.items() if head.startswith(magic)), None)
+        compression = _COMPRESSION.match(file.peek(8))
         if compression is None:  # importing xopen takes longer than reading a query
             yield file
             return
         from xopen import xopen
 
-        with xopen(file, "rb", threads=0, format=compression) as stream:
+        with xopen(file, "rb", threads=0, format=compression.lastgroup) as stream:
             yield stream
 
 
