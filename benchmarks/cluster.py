@@ -10,6 +10,7 @@ Times are of whole processes, and F1 is B-cubed.
 import argparse
 import os
 import shutil
+import tarfile
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +34,15 @@ def f1(found: Array, wanted: Array, chosen: Array) -> float:
 
     precision, recall = (np.mean(sizes(found, wanted) / sizes(each)) for each in (found, wanted))
     return 2 * precision * recall / (precision + recall)
+
+
+def archived(folder: Path, path: Path) -> Path:
+    with tarfile.open(
+        path, "w", format=tarfile.GNU_FORMAT
+    ) as archive:  # Foldseek cannot read the default format
+        for file in sorted(folder.iterdir()):
+            archive.add(file, file.name)
+    return path
 
 
 def measure(
@@ -62,12 +72,14 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=2)
     options = parser.parse_args()
     data, folder, threads = ak.load_dataset(options.dataset), options.folder, ["--threads", options.threads]
-    ak.cluster(sorted((options.dataset / "pdb").iterdir())[:100])  # compiles
+    files, table = options.dataset / "pdb", folder / "ours.tsv"
+    folder.mkdir(parents=True, exist_ok=True)
+    if options.steps != ["foldseek"]:
+        ak.cluster(sorted(files.iterdir())[:100])  # compiles
     for times in options.times:
-        inputs, table = (
-            [options.dataset / "pdb", *write_decoys(data, folder / "decoys", times)],
-            folder / "ours.tsv",
-        )
+        inputs = [files]
+        if times > 1:  # Foldseek takes one folder, or several archives
+            inputs = [archived(files, folder / "real.tar"), *write_decoys(data, folder / "decoys", times)]
         ours = ["alphabetkit", "cluster", *inputs, "-o", table, *threads]
         if "clusters" in options.steps:
             measure("cluster", ours, table, data)
@@ -76,8 +88,6 @@ def main() -> None:
         for bits in (BITS - 3, BITS, BITS + 3) if "bits" in options.steps else ():
             measure(f"cluster --min-bits {bits:g}", [*ours, "--min-bits", bits], table, data, SPLITS[:2])
         if "foldseek" in options.steps and shutil.which("foldseek"):
-            if times > 1:  # it takes one folder, or several archives
-                inputs[0] = shutil.make_archive(str(folder / "decoys/0"), "tar", inputs[0])
             shutil.rmtree(folder / "tmp", ignore_errors=True)  # or it would resume
             theirs = ["foldseek", "easy-cluster", *inputs, folder / "foldseek", folder / "tmp", *threads]
             measure("Foldseek", theirs, folder / "foldseek_cluster.tsv", data)

@@ -23,17 +23,13 @@ def cluster(
     ] = False,
     evalue: Annotated[
         float | None,
-        typer.Option(
-            "--evalue",
-            "-e",
-            help="The largest E-value of a link.",
-            show_default=f"none; {defaults.COMMUNITY_EVALUE:g} for communities",
-        ),
+        typer.Option("--evalue", "-e", help="The largest E-value of a link, in place of the default bits."),
     ] = None,
     min_bits: Annotated[
         float | None,
         typer.Option(
-            help="The fewest bits of a link.", show_default=f"{defaults.BITS:g}, unless an E-value is used"
+            help="The fewest bits of a link.",
+            show_default=f"{defaults.BITS:g}; {defaults.COMMUNITY_BITS:g} or more for communities",
         ),
     ] = None,
     min_coverage: Annotated[

@@ -4,7 +4,7 @@ A search aligns a query until its hits run out. A clustering needs only an entry
 own length, so it picks those with the search's screen and scan, and gives just them to the search's later stages.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -78,17 +78,15 @@ class Comparer:
         cores = Regions(self._job.targets.take(queries.indexes), range(len(positions)), positions)
         aligner = Aligner(self._scoring, cores, self._taken(targets.indexes), threads=1)
         starts, lengths = aligner.targets.chains.offsets[:-1] + targets.cores[:, 0], targets.core_lengths
-        screened, pairs = self._screened(aligner, starts, lengths, allowed), []
+        screened, picks = self._screened(aligner, starts, lengths, allowed), []
         survivors, count = depth.screened * (1 if self._scoring.seeding else _SKETCH_SPARE), depth.aligned
         for row, chosen in enumerate(map(np.flatnonzero, allowed)):
             if screened is not None:
                 chosen = _best(chosen, screened[row, chosen], lengths, survivors)
             if len(chosen) > count:
                 chosen = _best(chosen, self._scores(aligner, row, chosen, starts, lengths), lengths, count)
-            pairs.append(
-                np.column_stack([np.full(len(chosen), queries.indexes[row]), targets.indexes[chosen]])
-            )
-        return np.concatenate(pairs)
+            picks.append(targets.indexes[chosen])
+        return np.column_stack([queries.indexes.repeat([len(own) for own in picks]), np.concatenate(picks)])
 
     def hits(self, pairs: Array) -> tuple[Array, Array]:
         """Those of the pairs that pass the job's selection, and their bits."""
@@ -111,7 +109,7 @@ class Comparer:
         if not (scoring.method.has_matrix and len(columns)):
             return None
         ours = aligner.query_letters[:], aligner.queries.chains.offsets
-        screen = Seeds(scoring.seeding, *ours) if scoring.seeding else Sketch(scoring.weighted, *ours)
+        screen = Seeds(scoring.seeding, *ours) if scoring.seeding else Sketch(scoring.screening, *ours)
         scores = np.zeros(allowed.shape, np.float32)
         scores[:, columns] = screen.scores(aligner.target_letters, starts[columns], lengths[columns])
         # Scores at the ceiling are equal, and must stay so when they are set against their targets' lengths.
@@ -143,16 +141,18 @@ class Runner:
         self._comparer, self._threads, self._cluster = Comparer(job), threads, cluster
         self._sent = cluster and (share(cluster, job.method, job.targets), job.selection)
 
-    def map(self, name: str, tasks: Sequence[tuple[Any, ...]], description: str) -> Iterator[Any]:
-        """The results of the method with this name, in order."""
+    def map(self, work: Callable[..., Any], tasks: Sequence[tuple[Any, ...]], description: str) -> list[Any]:
+        """The results of one of ``Comparer``'s methods, in order."""
         if self._cluster:
-            results = self._cluster.map(_on_worker, ((self._sent, name, task) for task in tasks))
+            coming = self._cluster.map(_on_worker, ((self._sent, work, task) for task in tasks))
         else:
-            results = ordered_map(lambda task: getattr(self._comparer, name)(*task), tasks, self._threads)
+            coming = ordered_map(lambda task: work(self._comparer, *task), tasks, self._threads)
+        results = []
         with progress(description, len(tasks)) as advance:
-            for result in results:
+            for result in coming:
+                results.append(result)
                 advance(1)
-                yield result
+        return results
 
 
 @lru_cache(maxsize=1)
@@ -162,5 +162,5 @@ def _received(shared: Shared, selection: Selection) -> Comparer:
     return Comparer(Job(method, entries, entries, selection, by_domains=False))
 
 
-def _on_worker(sent: tuple[Shared, Selection], name: str, task: tuple[Any, ...]) -> Any:
-    return getattr(_received(*sent), name)(*task)
+def _on_worker(sent: tuple[Shared, Selection], work: Callable[..., Any], task: tuple[Any, ...]) -> Any:
+    return work(_received(*sent), *task)

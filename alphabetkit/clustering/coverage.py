@@ -25,11 +25,11 @@ _FEWEST_FOLDED = 40
 
 def folded_positions(chains: Chains) -> list[Array]:
     """For each chain. Where hardly anything is folded, or nothing is known, all of it counts."""
-    folded = [each.folded for each in foldings(chains)] if chains.atoms else [np.empty(0)] * len(chains)
-    return [
-        own if len(own) >= _FEWEST_FOLDED else np.arange(length)
-        for own, length in zip(folded, chains.lengths, strict=True)
-    ]
+    everything = [np.arange(length) for length in chains.lengths]
+    if not chains.atoms:
+        return everything
+    found = zip(foldings(chains, with_domains=False), everything, strict=True)
+    return [each.folded if len(each.folded) >= _FEWEST_FOLDED else whole for each, whole in found]
 
 
 @dataclass(frozen=True)

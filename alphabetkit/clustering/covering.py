@@ -5,13 +5,15 @@ only as far as it fills one pool. Every member has a link to its own representat
 """
 
 import heapq
+import logging
 
 import numpy as np
 
 from alphabetkit.arrays import Array, offsets_of, runs
 from alphabetkit.clustering.comparing import Depth
-from alphabetkit.clustering.links import Linker, Links
+from alphabetkit.clustering.links import Linker, Links, chunks
 
+_log = logging.getLogger(__name__)
 POOL = 8192
 _NEIGHBOURS, _TRIED = Depth(16, 16), Depth(16, 3)  # within a pool, and among representatives
 _ASSIGNED = 65_536  # entries at a time
@@ -20,13 +22,14 @@ _ASSIGNED = 65_536  # entries at a time
 def cover(linker: Linker, waiting: Array, existing: Array) -> Array:
     """For every entry, the index of its representative. The ``existing`` ones stay, and have the first choice."""
     owners = np.full(len(linker.ranks), -1)
-    owners[existing] = new = existing
-    while True:
-        _assign(linker, new, waiting := waiting[owners[waiting] < 0], owners)
-        if not len(waiting := waiting[owners[waiting] < 0]):
-            return owners
-        pool = waiting[np.argsort(linker.ranks[waiting])[:POOL]]
-        new = _representatives(linker, pool, owners)
+    owners[existing] = existing
+    waiting = _assign(linker, existing, waiting[np.argsort(linker.ranks[waiting])], owners)
+    while len(waiting):
+        if len(waiting) > POOL:
+            _log.info("%d entries have no representative yet", len(waiting))
+        new = _representatives(linker, waiting[:POOL], owners)
+        waiting = _assign(linker, new, waiting[owners[waiting] < 0], owners)
+    return owners
 
 
 def _representatives(linker: Linker, pool: Array, owners: Array) -> Array:
@@ -71,11 +74,12 @@ def _set_cover(entries: Array, links: Links) -> tuple[Array, Array]:
     return entries[chosen], degrees[chosen]
 
 
-def _assign(linker: Linker, representatives: Array, waiting: Array, owners: Array) -> None:
-    pools = np.split(linker.ordered(representatives), range(POOL, len(representatives), POOL))
-    for first in range(0, len(waiting) if len(representatives) else 0, _ASSIGNED):
-        found = [linker.between(pool, waiting[first : first + _ASSIGNED], _TRIED) for pool in pools]
-        _join_best(Links(*map(np.concatenate, zip(*found, strict=True))), linker.ranks, owners)
+def _assign(linker: Linker, representatives: Array, waiting: Array, owners: Array) -> Array:
+    """Returns those that joined none."""
+    pools = chunks(linker.ordered(representatives), POOL)
+    for some in chunks(waiting, _ASSIGNED):
+        _join_best(Links.joined(linker.between(pool, some, _TRIED) for pool in pools), linker.ranks, owners)
+    return waiting[owners[waiting] < 0]
 
 
 def _join_best(links: Links, ranks: Array, owners: Array) -> None:

@@ -4,5 +4,4 @@ The TM-scores are for a method with no calibration, which has neither bits nor E
 """
 
 BITS, COVERAGE, TMSCORE = 27.0, 0.7, 0.6
-COMMUNITY_EVALUE, COMMUNITY_COVERAGE, COMMUNITY_TMSCORE = 0.1, 0.6, 0.5
-CLOSE_BITS, CLOSE_TMSCORE = 36.0, 0.8  # relatives that count as one when communities are found
+COMMUNITY_BITS, COMMUNITY_COVERAGE, COMMUNITY_TMSCORE = 18.0, 0.6, 0.5

@@ -34,24 +34,18 @@ class Thresholds:
             if (value := getattr(self, name)) is not None and not 0 <= value <= 1:
                 raise InputError(f"min_{name}: expected a share from 0 to 1, got {value}")
 
-    def for_clusters(self, method: Method) -> "Thresholds":
-        return self._completed(method, Thresholds(None, defaults.BITS, defaults.COVERAGE, defaults.TMSCORE))
-
-    def for_communities(self, method: Method) -> tuple["Thresholds", "Thresholds"]:
-        """Those that first collapse close relatives, and those of the links between what is left."""
-        usual = defaults.COMMUNITY_EVALUE, None, defaults.COMMUNITY_COVERAGE, defaults.COMMUNITY_TMSCORE
-        wide = self._completed(method, Thresholds(*usual))
-        close = replace(self, coverage=max(wide.coverage or 0, defaults.COVERAGE))
-        if method.calibration:
-            return replace(close, bits=max(self.bits or 0, defaults.CLOSE_BITS)), wide
-        return replace(close, tmscore=wide.tmscore and max(wide.tmscore, defaults.CLOSE_TMSCORE)), wide
-
-    def _completed(self, method: Method, usual: "Thresholds") -> "Thresholds":
-        done = replace(self, coverage=usual.coverage) if self.coverage is None else self
+    def completed(self, method: Method, communities: bool) -> "Thresholds":
+        """With the defaults that suit the method."""
+        bits, coverage, tmscore = (
+            (defaults.COMMUNITY_BITS, defaults.COMMUNITY_COVERAGE, defaults.COMMUNITY_TMSCORE)
+            if communities
+            else (defaults.BITS, defaults.COVERAGE, defaults.TMSCORE)
+        )
+        done = replace(self, coverage=coverage) if self.coverage is None else self
         if method.calibration and self.evalue is None and self.bits is None:
-            return replace(done, evalue=usual.evalue, bits=usual.bits)
+            return replace(done, bits=bits)
         if not method.calibration and self.tmscore is None and self.identity is None:
-            return replace(done, tmscore=usual.tmscore)
+            return replace(done, tmscore=tmscore)
         return done
 
     def job(self, method: Method, entries: Database) -> Job:

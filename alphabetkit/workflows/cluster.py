@@ -15,7 +15,8 @@ from alphabetkit.building.output import refuse_replacing
 from alphabetkit.clustering import communities as leiden
 from alphabetkit.clustering.comparing import Runner
 from alphabetkit.clustering.covering import POOL, cover
-from alphabetkit.clustering.links import Linker, measured
+from alphabetkit.clustering.defaults import BITS
+from alphabetkit.clustering.links import Linker, chunks
 from alphabetkit.clustering.thresholds import Thresholds
 from alphabetkit.compute.cluster import Scheduler, connected
 from alphabetkit.errors import InputError
@@ -60,10 +61,11 @@ def cluster(
 
     Args:
         inputs: Whatever ``open_database`` takes.
-        communities: Join the clusters into wider groups. The thresholds are then those of the links between clusters.
-        evalue: The largest of a hit, as a search of all the entries gives it. For communities, 0.1 by default.
-        min_bits: The least of a hit, which unlike an E-value does not depend on the number of entries. By default 27,
-            unless there is an ``evalue``.
+        communities: Join the clusters into wider groups by the Leiden algorithm. A member then need not have a hit
+            with its representative.
+        evalue: The largest of a hit, as a search of all the entries gives it.
+        min_bits: The least of a hit. Unless there is an ``evalue``, these are a typical query's bits, and by default
+            27, or for communities 18 and more among very many clusters.
         min_coverage: Of both entries, without their disordered ends. By default 0.7, or 0.6 for communities.
         min_tmscore: By the lengths of both. A method with no calibration has 0.6 by default, or 0.5 for communities.
         min_identity: The share of identical amino acids in the alignment.
@@ -76,8 +78,9 @@ def cluster(
 
     >>> import alphabetkit as ak
     >>> chains = ak.load_dataset().chains
-    >>> ak.cluster(chains[0])["representative"].to_pylist() == [chains.names[0]]
-    True
+    >>> some = chains[[name in ("1ash_A", "2wtg_A", "1qau_A") for name in chains.names]]
+    >>> ak.cluster(some).to_pydict()
+    {'representative': ['1qau_A', '2wtg_A', '2wtg_A'], 'member': ['1qau_A', '2wtg_A', '1ash_A']}
     """
     given = Thresholds(evalue, min_bits, min_coverage, min_tmscore, min_identity)
     inputs, form = listed(inputs), Form.of(output, _COLUMNS, own=dict.fromkeys(_COLUMNS, TEXT))
@@ -91,27 +94,25 @@ def cluster(
     with connected(scheduler) as dask, request.opened((), threads, dask) as opened:
         entries = opened.queries if assign_to is None else joined([opened.queries, opened.targets])
         names = [name for some in names_by_shard(entries.sources) for name in some]
-        # An order that is as good as random, so that a pool is a fair sample, but that only the names decide.
-        ranks = _ranks([(zlib.crc32(name.encode()), name) for name in names])
-        steps = given.for_communities(opened.method) if communities else [given.for_clusters(opened.method)]
-        runners = [Runner(each.job(opened.method, entries), threads, dask) for each in steps]
-        cores = measured(runners[0], len(entries))
-        close, *wide = (
-            Linker(r, cores, ranks, each.coverage or 0) for r, each in zip(runners, steps, strict=True)
+        thresholds, is_calibrated = (
+            given.completed(opened.method, communities),
+            bool(opened.method.calibration),
+        )
+        linker = Linker(
+            Runner(thresholds.job(opened.method, entries), threads, dask),
+            # An order that is as good as random, so that a pool is a fair sample, but that only the names decide.
+            _ranks([(zlib.crc32(name.encode()), name) for name in names]),
+            thresholds.coverage or 0,
+            BITS if communities and is_calibrated else -np.inf,
         )
         members, existing = np.split(np.arange(len(entries)), [len(opened.queries)])
-        owners = cover(close, members, existing)
+        owners = cover(linker, members, existing)
         if communities:
-            owners = leiden.communities(wide[0], owners, bool(opened.method.calibration))
-        by_name = _ranks(names)
-        rows = members[np.lexsort((by_name[members], owners[members] != members, by_name[owners[members]]))]
-        columns = ([names[k] for k in each.tolist()] for each in (owners[rows], rows))
-        fields = [Field(name, TEXT, values) for name, values in zip(_COLUMNS, columns, strict=True)]
-        table = form.write([form.piece_of(fields)], output)
+            owners = leiden.communities(linker, owners, is_calibrated, thresholds.bits != min_bits)
+        table = form.write([form.piece_of(_fields(names, owners, members))], output)
         _report(owners, len(members))
         if representatives is not None:
-            chosen = np.unique(owners)
-            parts = map(entries.take, np.split(chosen, range(POOL, len(chosen), POOL)))
+            parts = map(entries.take, chunks(np.unique(owners), POOL))
             createdb(parts, representatives, method=opened.method, threads=threads)
     return table
 
@@ -133,16 +134,23 @@ def _ranks(keys: list) -> Array:
     return np.argsort(sorted(range(len(keys)), key=keys.__getitem__))
 
 
+def _fields(names: list[str], owners: Array, members: Array) -> list[Field]:
+    """By the names of the representatives, each of which is its own first member, and then of the members."""
+    by_name, theirs = _ranks(names), owners[members]
+    rows = members[np.lexsort((by_name[members], theirs != members, by_name[theirs]))]
+    return [
+        Field(column, TEXT, [names[k] for k in indexes.tolist()])
+        for column, indexes in zip(_COLUMNS, (owners[rows], rows), strict=True)
+    ]
+
+
 def _report(owners: Array, count: int) -> None:
     """The entries from ``count`` on are the existing representatives."""
-    sizes, joining = (
-        np.bincount(owners[:count], minlength=len(owners))[:count],
-        (owners[:count] >= count).sum(),
-    )
+    in_new = owners[owners < count]
     if count < len(owners):
-        _log.info("%d of %d entries joined existing clusters", joining, count)
-    if sizes.any():
+        _log.info("%d of %d entries joined existing clusters", count - len(in_new), count)
+    if len(sizes := np.unique_counts(in_new).counts):
         _log.info(
             "entries: %d; clusters: %d; singletons: %d; largest cluster: %d",
-            *(count - joining, np.count_nonzero(sizes), (sizes == 1).sum(), sizes.max()),
+            *(len(in_new), len(sizes), (sizes == 1).sum(), sizes.max()),
         )
