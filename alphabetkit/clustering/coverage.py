@@ -19,7 +19,7 @@ from alphabetkit.searching.hits import Hits
 _RADIUS, _SEPARATION, _TOLERANCE = 12.0, 8, 2.5  # Å, aligned pairs, Å
 _REACH = 15  # aligned pairs on either side, over which these shares must be reached:
 _LEAST_KEPT, _LEAST_IDENTITY = 0.5, 0.4
-_LONGEST_LAPSE = 50  # residues; a shorter stretch may be a loop that differs
+_LONGEST_LAPSE = 30  # residues; a shorter stretch may be a loop that differs
 _FEWEST_FOLDED = 40
 
 

@@ -132,6 +132,15 @@ def test_an_input_of_one_family_is_one_community(builtin):
     assert len(groups(owners(family, min_bits=36))) > len(groups(owners(family, communities=True))) == 1
 
 
+def test_copies_that_fill_every_list_of_candidates_do_not_split_a_community(some):
+    hits = ak.search(some, some, min_coverage=0.85, columns="query,target,bits").to_pylist()
+    remote = min(hits, key=lambda hit: abs(hit["bits"] - 22))
+    pair, rng = [c for c in some if c.name in (remote["query"], remote["target"])], np.random.default_rng(0)
+    assert len(groups(owners(pair, communities=True))) == 1 < len(groups(owners(pair)))
+    many = [shaken(chain, f"{chain.name}{k}", rng) for chain in pair for k in range(20)]
+    assert len(groups(owners(many, communities=True))) == 1
+
+
 @pytest.mark.parametrize("communities", [False, True])
 def test_a_shared_domain_or_disorder_links_nothing_and_tails_part_nothing(unrelated, communities):
     a, b, c, d, e, f, g, h = unrelated
