@@ -102,7 +102,7 @@ def download(
             # Foldseek allows a name twice, which is no reason to lose the rest.
             database = createdb(Database([source]), output, method=method, duplicates="skip", threads=threads)
         except BaseException:
-            if any(path.is_file() for path in folder.glob("*/*")):
+            if any(path.suffix != ".version" for path in folder.glob("*/*")):
                 _log.info("%s holds what was fetched; the same command goes on from there", folder)
             else:
                 clear(folder)
