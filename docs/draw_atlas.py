@@ -1,4 +1,4 @@
-"""Draws the images of atlas.md: python docs/draw_atlas.py [NAME...]"""
+"""Draws the images of alphabets.md: python docs/draw_atlas.py [NAME...]"""
 
 import sys
 from io import BytesIO
@@ -16,7 +16,7 @@ NAMES = ("3dn", "blurring", "3dx", "3di", "dihedral")
 
 
 def draw(name: str) -> Figure:
-    chains = ak.load_dataset().chains
+    chains = ak.load_dataset().chains[:272]
     if name == "blurring":
         # The residue with the most classes of neighbour shows the most.
         found = geometry.bin_neighbours(chains.take([0]))
