@@ -145,8 +145,11 @@ def parse_binary_cif(data: bytes, every_atom: bool = False) -> list[Block]:
 def _parsed_blocks(
     read: Callable[[], Any], claim: Claim, every_atom: bool, texts: Texts | None = None
 ) -> list[Block]:
-    def column(block: Any, name: str, rows: Array | slice) -> Array | None:
+    def column(block: Any, lengths: set[int], name: str, rows: Array | slice) -> Array | None:
         values = list(block.find_values(f"_atom_site.{name}"))
+        lengths.add(len(values))
+        if len(lengths - {0}) > 1:
+            raise BadFile("not valid mmCIF: the columns of _atom_site differ in length")
         return _cleaned(values)[rows] if values else None
 
     try:
@@ -161,7 +164,9 @@ def _parsed_blocks(
     # A ligand's block, in fractions of the cell, must not cost the protein's.
     blocks = having("Cartn_x") or having("Cartn_y", "label_atom_id", "auth_atom_id")
     return [
-        block_of(block.name, [partial(column, block)], texts or partial(_texts, block), claim, every_atom)
+        block_of(
+            block.name, [partial(column, block, set())], texts or partial(_texts, block), claim, every_atom
+        )
         for block in blocks
     ]
 

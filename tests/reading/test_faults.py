@@ -95,6 +95,12 @@ def test_the_user_is_told_how_to_get_further_conformations(tmp_path, caplog):
     assert "--models all" in caplog.text
 
 
+def test_columns_of_atoms_in_loops_of_different_lengths_are_refused(tmp_path):
+    text = CIF.replace("_atom_site.auth_seq_id", "_atom_site.other") + "loop_\n_atom_site.auth_seq_id\n1 2\n"
+    with pytest.raises(ak.InputError, match="differ in length"):
+        ak.read_chains(save(tmp_path / "x.cif", text))
+
+
 def test_zip_archives_end_to_end_are_refused(tmp_path):
     with zipfile.ZipFile(tmp_path / "x.zip", "w") as archive:
         archive.writestr("a.pdb", PDB)
