@@ -1,6 +1,6 @@
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -9,41 +9,44 @@ from alphabetkit.cli.options import MethodName, Scheduler, Threads
 from alphabetkit.cli.reading_options import ChainIds, Inputs, Models, Strict
 from alphabetkit.clustering import defaults
 
+_BITS = f"{defaults.BITS:g}; {defaults.COMMUNITY_BITS:g} or more for communities"
+_COVERAGE = f"{defaults.COVERAGE:g}; {defaults.COMMUNITY_COVERAGE:g} for communities"
+
+
+def _limit(help: str, *flags: str, default: str | bool = False) -> Any:
+    return typer.Option(*flags, help=help, show_default=default, metavar="X")
+
 
 def cluster(
     inputs: Inputs,
     output: Annotated[
         Path | None,
         typer.Option(
-            "--output", "-o", help="Text, or CSV or Parquet if named so.", show_default="standard output"
+            "--output",
+            "-o",
+            help="Text, or CSV or Parquet if named so.",
+            show_default="standard output",
+            metavar="FILE",
         ),
     ] = None,
     communities: Annotated[
         bool, typer.Option("--communities", help="Join the clusters into wider groups, like superfamilies.")
     ] = False,
     evalue: Annotated[
-        float | None,
-        typer.Option("--evalue", "-e", help="The largest E-value of a link, in place of the default bits."),
+        float | None, _limit("The largest E-value of a link, in place of the default bits.", "--evalue", "-e")
     ] = None,
-    min_bits: Annotated[
-        float | None,
-        typer.Option(
-            help="The fewest bits of a link.",
-            show_default=f"{defaults.BITS:g}; {defaults.COMMUNITY_BITS:g} or more for communities",
-        ),
-    ] = None,
+    min_bits: Annotated[float | None, _limit("The fewest bits of a link.", default=_BITS)] = None,
     min_coverage: Annotated[
         float | None,
-        typer.Option(
-            help="The least share of both entries that a link spans, without their disordered ends.",
-            show_default=f"{defaults.COVERAGE:g}; {defaults.COMMUNITY_COVERAGE:g} for communities",
+        _limit(
+            "The least share of both entries that a link covers, not counting disorder.", default=_COVERAGE
         ),
     ] = None,
     min_tmscore: Annotated[
-        float | None, typer.Option(help="The least TM-score of a link, by the lengths of both entries.")
+        float | None, _limit("The least TM-score of a link, by the lengths of both.")
     ] = None,
     min_identity: Annotated[
-        float | None, typer.Option(help="The least share of identical amino acids in a link.")
+        float | None, _limit("The least share of identical amino acids in a link.")
     ] = None,
     representatives: Annotated[
         Path | None, typer.Option(help="Also write the representatives as this database.", metavar="DB")

@@ -28,6 +28,7 @@ from alphabetkit.searching.sharing import Shared, received, share
 from alphabetkit.storage.database import Database
 
 _SKETCH_SPARE = 3  # how many times as many survive the sketch, whose scores tie among close relatives
+_STRONG_SEEDS = 70  # for the root of a target's length; 98% of links at the default bits have that score
 
 
 class Depth(NamedTuple):
@@ -65,11 +66,12 @@ class Comparer:
         return Entries(indexes, cores, chains.lengths)
 
     def candidates(
-        self, queries: Entries, targets: Entries, firsts: Array, depth: Depth, ratio: float
+        self, queries: Entries, targets: Entries, firsts: Array, depth: Depth, ratio: float, are_strong: bool
     ) -> Array:
         """``(pairs, 2)`` indexes: each query with its likeliest targets.
 
         Those are from its place in ``firsts`` on, and their lengths, or their cores', are within ``ratio`` of its own.
+        If links ``are_strong``, a query with many targets skips those that share few seeds with it.
         """
         allowed = _alike(queries.core_lengths, targets.core_lengths, ratio)
         allowed |= _alike(queries.lengths, targets.lengths, ratio)
@@ -82,6 +84,8 @@ class Comparer:
         survivors, count = depth.screened * (1 if self._scoring.seeding else _SKETCH_SPARE), depth.aligned
         for row, chosen in enumerate(map(np.flatnonzero, allowed)):
             if screened is not None:
+                if are_strong and self._scoring.seeding and len(chosen) > survivors:
+                    chosen = chosen[screened[row, chosen] >= _STRONG_SEEDS * np.sqrt(lengths[chosen])]
                 chosen = _best(chosen, screened[row, chosen], lengths, survivors)
             if len(chosen) > count:
                 chosen = _best(chosen, self._scores(aligner, row, chosen, starts, lengths), lengths, count)

@@ -7,6 +7,8 @@ import numpy as np
 
 from alphabetkit.arrays import Array, batches
 from alphabetkit.clustering.comparing import Comparer, Depth, Entries, Runner
+from alphabetkit.clustering.defaults import BITS
+from alphabetkit.clustering.thresholds import Thresholds
 from alphabetkit.engine.seeds import MOST_QUERIES
 
 _MEASURED, _PAIRS = 512, 1024  # the entries, or the pairs, of a task
@@ -37,8 +39,9 @@ class Linker:
         met: All links so far, including those with fewer than ``least_bits``, which its methods do not return.
     """
 
-    def __init__(self, runner: Runner, ranks: Array, coverage: float, least_bits: float) -> None:
-        self._runner, self.ranks, self._coverage, self._least_bits = runner, ranks, coverage, least_bits
+    def __init__(self, runner: Runner, ranks: Array, thresholds: Thresholds, least_bits: float) -> None:
+        self._runner, self.ranks, self._least_bits = runner, ranks, least_bits
+        self._demands = _SLACK * (thresholds.coverage or 0), (thresholds.bits or 0) >= BITS
         self.met: list[Links] = []
         tasks = [(some,) for some in chunks(np.arange(len(ranks)), _MEASURED)]
         parts = runner.map(Comparer.measured, tasks, f"Finding what is folded in {len(ranks):,} entries")
@@ -61,7 +64,7 @@ class Linker:
     def _candidates(self, queries: Array, targets: Array, firsts: Array, depth: Depth) -> Array:
         ours, theirs = self._entries.take(queries), self._entries.take(targets)
         tiles = batches(np.maximum(ours.core_lengths, _SCREENED_RESIDUES // MOST_QUERIES), _SCREENED_RESIDUES)
-        tasks = [(ours.take(tile), theirs, firsts[tile], depth, _SLACK * self._coverage) for tile in tiles]
+        tasks = [(ours.take(tile), theirs, firsts[tile], depth, *self._demands) for tile in tiles]
         found = self._runner.map(Comparer.candidates, tasks, f"Screening {len(queries):,} entries")
         return np.concatenate([_NO_PAIRS, *found])
 

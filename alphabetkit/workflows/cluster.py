@@ -66,7 +66,7 @@ def cluster(
         evalue: The largest of a hit, as a search of all the entries gives it.
         min_bits: The least of a hit. Unless there is an ``evalue``, these are a typical query's bits, and by default
             27, or for communities 18 and more among very many clusters.
-        min_coverage: Of both entries, without their disordered ends. By default 0.7, or 0.6 for communities.
+        min_coverage: Of both entries, not counting disorder. By default 0.7, or 0.6 for communities.
         min_tmscore: By the lengths of both. A method with no calibration has 0.6 by default, or 0.5 for communities.
         min_identity: The share of identical amino acids in the alignment.
         representatives: Where to write those as a database.
@@ -102,7 +102,7 @@ def cluster(
             Runner(thresholds.job(opened.method, entries), threads, dask),
             # An order that is as good as random, so that a pool is a fair sample, but that only the names decide.
             _ranks([(zlib.crc32(name.encode()), name) for name in names]),
-            thresholds.coverage or 0,
+            thresholds,
             BITS if communities and is_calibrated else -np.inf,
         )
         members, existing = np.split(np.arange(len(entries)), [len(opened.queries)])
