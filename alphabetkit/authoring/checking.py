@@ -64,6 +64,9 @@ def check(subject: Subject) -> dict[str, str | None]:
 
     Returns:
         For each check's name, None if it passed and otherwise what went wrong.
+
+    >>> check("score")["ranker score: determinism"] is None
+    True
     """
     checks, results = checks_for(subject), dict[str, str | None]()
     with progress("Checking", len(checks)) as advance:

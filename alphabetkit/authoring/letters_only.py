@@ -46,7 +46,7 @@ def aligned_by_letters(
         scoring = Scoring(Method("letters", channels, 8, 0.5, get_ranker("score")))
         pairs, rows = pairs[np.argsort(pairs[:, 0], kind="stable")], []
         found = Aligner(scoring, data.database, data.database, threads).align(*pairs.T.copy())
-        for k in np.flatnonzero(found.scores):
+        for k in np.flatnonzero(found.scores).tolist():
             path, names = found.path(k), [data.chains.names[index] for index in pairs[k]]
             ends = (f"{i}I{j}D" for i, j in (path[0], data.chains.lengths[pairs[k]] - path[-1] - 1))
             rows.append(

@@ -11,7 +11,7 @@ from alphabetkit.chains import Chain, Chains
 from alphabetkit.components.interfaces import Alphabet, Combiner, Component, Ranker, Scorer
 from alphabetkit.components.tracks import encode_track
 
-_CHAINS = 8
+_CHAINS = np.linspace(0, 271, 8).astype(int)  # the set's first 272 are the same in every release
 SAMPLE_METHOD = "3di+aa"  # any method would do: it only supplies a ranker with real alignments to measure
 
 
@@ -20,8 +20,7 @@ def sample_chains() -> Chains:
     """A few unrelated chains of the built-in set."""
     from alphabetkit.datasets.loading import load_dataset
 
-    chains = load_dataset().chains
-    return chains.take(np.linspace(0, len(chains) - 1, _CHAINS).astype(int))
+    return load_dataset().chains.take(_CHAINS)
 
 
 def sample_inputs(component: Component) -> list[Array]:

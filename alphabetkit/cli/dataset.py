@@ -15,7 +15,7 @@ def dataset(
     labels: Annotated[
         Path | None,
         typer.Option(
-            help="Names with labels like a.1.1.2, SCOPe's dir.cla, or CATH's domain list.",
+            help="Names with labels like a.1.1.2, SCOPe's dir.cla, or CATH's or ECOD's list of domains.",
             show_default="computed from TM-scores",
         ),
     ] = None,

@@ -58,24 +58,20 @@ class ClusteredAlphabet(Alphabet):
         return digest(super().fingerprint, self.embedding.fingerprint)
 
 
-class MergedAlphabet(Alphabet):
+class MergedAlphabet(ClusteredAlphabet):
     """Another alphabet's letters, merged into fewer."""
 
     def __init__(self, tokens: Alphabet, model: Model) -> None:
-        self.tokens, self.name, self._model = tokens, model.name, model
+        self.embedding, self.name, self._model = tokens, model.name, model
         self.needs, self.parallel, self.size = tokens.needs, tokens.parallel, int(model["merged"].max()) + 1
 
     def encode(self, chains: Chains) -> Array:
-        letters, merged = encode_track(self.tokens, chains, threads=1), self.model["merged"]
+        letters, merged = encode_track(self.embedding, chains, threads=1), self.model["merged"]
         if letters.max() >= len(merged):
             raise PluginError(
                 f"the model '{self.name}': expected letters under {len(merged)}, got {letters.max()}"
             )
         return merged[letters]
-
-    @property
-    def fingerprint(self) -> str:
-        return digest(super().fingerprint, self.tokens.fingerprint)
 
 
 class EmbeddingScorer(Scorer):

@@ -166,7 +166,7 @@ def build_method(
         checked.realign,
         found("calibration", _load_calibration, calibration) if calibration else None,
         checked.description,
-        channels("prefilter.channel", checked.prefilter and checked.prefilter.channel),
+        channels("prefilter.channel", checked.prefilter.channel if checked.prefilter else ()),
         found("gap_factor", alphabet, checked.gap_factor) if checked.gap_factor else None,
     )
 

@@ -20,7 +20,7 @@ def additions(result: Benchmark) -> list[tuple[str, str, str]]:
     """Each method that has another's channels and one more: its name, the other's, and that channel's."""
     channels = {name: {c.scorer.name for c in method.channels} for name, method in result.methods.items()}
     return [
-        (name, baseline, *added)
+        (name, baseline, added.pop())
         for baseline, name in permutations(channels, 2)
         if channels[baseline] < channels[name] and len(added := channels[name] - channels[baseline]) == 1
     ]

@@ -1,6 +1,7 @@
 """A script and a track of imported letters work in every command, each of which starts knowing neither."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -28,7 +29,7 @@ def run(line):
     return result.output
 
 
-@pytest.fixture(params=["mine.py", "mine=mine.fasta", "mine"], ids=["script", "file", "stored"])
+@pytest.fixture(params=["mine=mine.fasta", "mine", "mine.py"], ids=["file", "stored", "script"])
 def mine(request, tmp_path, monkeypatch, builtin):
     """How the alphabet is named, beside a dataset in ``set``."""
     monkeypatch.chdir(tmp_path)
@@ -59,7 +60,17 @@ def test_from_training_to_a_calibrated_search(mine):
     )
 
 
+def test_letters_are_merged_into_fewer(mine):
+    run(f"train {mine} set -o few.npz --set letters=3")
+    model, letters = {"mine.py": ("mine.py:few.npz", ""), "mine": ("few.npz", "")}.get(
+        mine, ("few.npz", mine)
+    )
+    run(f"encode set/structures.db {letters} --alphabet {model} -o few.fasta")
+    assert set("".join(Path("few.fasta").read_text().splitlines()[1::2])) == set("ABC")
+
+
 def test_on_a_cluster(mine, cluster):
+    """The script comes last, because its alphabet stays registered on the workers."""
     catalog._registered.clear()
     options = {"methods": f"3di+{mine}", "split": "validation"}
     there, here = (ak.benchmark("set", **options, scheduler=each).per_query for each in (cluster, None))

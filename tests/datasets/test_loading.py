@@ -11,7 +11,7 @@ from structure_files import atoms_of, pdb
 
 def test_the_built_in_set_is_small_and_has_queries_in_every_split(builtin):
     assert 250 <= len(builtin) <= 350
-    assert sum(path.stat().st_size for path in BUILT_IN.iterdir()) < 2_000_000
+    assert sum(path.stat().st_size for path in BUILT_IN.iterdir()) < 3_000_000
     assert len(np.unique(builtin.folds[builtin.queries("test")])) >= 12
     assert len(builtin.queries("train")) and len(builtin.queries("validation"))
     assert builtin.computed and "computed" in str(builtin)
@@ -110,3 +110,12 @@ def test_a_training_set_holds_the_close_pairs_inside_its_folds(tmp_path, chains)
 def test_alignments_that_do_not_fit_are_refused(tmp_path, chains, tm, cigar, message):
     with pytest.raises(ak.InputError, match=message):
         with_alignments(tmp_path, chains, ("p4", "p5", tm, tm, 1, cigar)).training_set()
+
+
+def test_the_shipped_set_starts_with_the_small_one_and_is_not_saturated(builtin):
+    shipped = ak.load_dataset(BUILT_IN)
+    assert shipped.chains.names[: len(builtin)] == builtin.chains.names
+    assert len(np.unique(shipped.folds[shipped.queries("test")])) >= 10
+    result = ak.benchmark(shipped, "3di", queries=shipped.queries("test")[::3])
+    assert 0.5 < result.interval("3di", "superfamily_corrected").mean < 0.85
+    assert not shipped.seen_by([ak.get_alphabet("3dx").model])[shipped.indexes("test")].any()

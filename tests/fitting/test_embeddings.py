@@ -74,5 +74,5 @@ def test_vectors_of_another_width_are_refused(builtin, chains):
     ak.alphabet(name="points", version=1)(lambda chain: chain.ca)
     model = fit_embedding(ak.get_alphabet("points"), builtin.training_set(), letters=4).model
     ak.alphabet(name="points", version=1)(lambda chain: chain.ca[:, :2])
-    with pytest.raises(ak.PluginError, match="width 3, got 2"):
+    with pytest.raises(ak.PluginError, match="other letters than when its model was fitted"):
         ak.encode_track(ak.get_alphabet(model), chains)
