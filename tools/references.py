@@ -36,7 +36,7 @@ mistake gets a short message and a status other than 0. An output is replaced on
 
 | Argument | May be |
 |---|---|
-| INPUT, QUERY, TARGET | A structure file, a folder, an archive, a database or one of its entries, or `NAME=FILE` for letters ([Inputs](inputs.md)) |
+| INPUT, QUERY, TARGET | A file, a folder, an archive, a database or one of its entries ([Inputs](inputs.md)) |
 | METHOD | A name such as `default`, a TOML file, or scorers joined by `+` ([Methods](methods.md)) |
 | DATASET | A folder or `scope40`; by default the built-in set ([Datasets](datasets.md)) |
 
@@ -44,9 +44,9 @@ Neither `--threads` nor `--scheduler`, which hands the work to [a Dask cluster](
 
 API = """# Python API
 
-These are the public names; anything else may change. The package is typed, and its modules load on first use. It prints
-nothing: notices go to the logger `alphabetkit`, and `show_progress()` turns on progress bars. The modules after the first
-are for writing plugins and drawing figures."""
+These are the public names; anything else may change. The package is typed, and its modules load on first use.
+It prints nothing: notices go to the logger `alphabetkit`, and `show_progress()` turns on progress bars.
+The modules after the first are for writing plugins and drawing figures."""
 
 
 def commands() -> Iterator[str]:
@@ -84,7 +84,8 @@ def entry(name: str, value: Any) -> str:
         signature = inspect.signature(value)
         bare = [plain(each) for each in signature.parameters.values() if each.name != "self"]
         name += str(inspect.Signature(bare))
-    return f"{textwrap.fill(name, WIDTH, subsequent_indent='        ')}\n{textwrap.indent(inspect.getdoc(value) or '', '    ')}"
+    call = textwrap.fill(name, WIDTH, subsequent_indent=" " * 8)
+    return f"{call}\n{textwrap.indent(inspect.getdoc(value) or '', ' ' * 4)}"
 
 
 def plain(parameter: inspect.Parameter) -> inspect.Parameter:

@@ -47,7 +47,7 @@ class Job:
     """What decides a search's hits.
 
     Attributes:
-        candidates: For a shortlist of just that length, in place of the method's.
+        candidates: How many targets are aligned at first, in place of the method's number.
         by_domains: Whether each domain of a query is also searched by itself.
         iterations: Each search after the first is with profiles of the hits so far.
     """
