@@ -17,7 +17,7 @@ from alphabetkit.training.tuning_search import channel_spreads
 SMALLEST_GAIN = 0.01  # tuning alone moves sensitivity by about half of this, even for random letters
 FEWEST_FOLDS = 4  # with fewer, resampling folds gives nothing like a 95% interval
 _SATURATED = 0.95  # a baseline that finds this share of the relatives leaves too few to show a gain
-_SCOPE40_SIZE = 11_000
+_SCOPE40_SIZE = 11_211
 _UNKNOWN = Interval(math.nan, math.nan, math.nan)
 
 
@@ -60,10 +60,9 @@ class Verdict:
     def _finding(self) -> str:
         subject, gain, control = self.alphabet, self.gain, self.gain_over_controls
         unknown = f"Whether {subject} adds to {self.baseline} cannot be told from {self.folds} test folds"
-        example = ", such as scope40" if self.structures < _SCOPE40_SIZE else ""
         if self.folds < FEWEST_FOLDS:
             figure = f" (superfamily sensitivity {gain.mean:+.3f})" if self.folds else ""
-            return f"{unknown}{figure}. Use a dataset with {FEWEST_FOLDS} or more{example}."
+            return f"{unknown}{figure}. Use a dataset with {FEWEST_FOLDS} or more{self._example()}."
         figures = (
             f"superfamily sensitivity {gain.mean:+.3f}, 95% interval {gain.low:+.3f} to {gain.high:+.3f}."
         )
@@ -72,7 +71,7 @@ class Verdict:
         if self.found >= _SATURATED:
             return (
                 f"{unknown}: {figures} The baseline already finds {self.found:.0%} of the relatives. "
-                f"Use a dataset with more remote ones{example}."
+                f"Use a dataset with more remote ones{self._example()}."
             )
         if gain.mean >= SMALLEST_GAIN and not _is_clear(control):
             figures += f" Against the same settings without it, the gain is {control:+.3f}."
@@ -84,9 +83,11 @@ class Verdict:
         doubtful = control if _is_clear(gain) else gain
         margin = max(doubtful.mean, SMALLEST_GAIN - doubtful.mean)
         times = max(2, math.ceil(((doubtful.high - doubtful.low) / 2 / margin) ** 2))
-        return (
-            f"{unknown}: {figures} It would take about {times} times the data: use a larger dataset{example}."
-        )
+        advice = f"It would take about {times} times the data: use a larger dataset{self._example(times)}."
+        return f"{unknown}: {figures} {advice}"
+
+    def _example(self, times: float = 1.5) -> str:
+        return ", such as scope40" if times * self.structures <= _SCOPE40_SIZE else ""
 
 
 def judge(results: Benchmark, alphabet: str, baseline: str, refit: Refit | None = None) -> Verdict:

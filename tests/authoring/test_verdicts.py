@@ -31,7 +31,7 @@ def test_a_set_that_cannot_tell_says_what_set_could():
     assert "about 4 times the data: use a larger dataset, such as scope40" in str(
         Verdict("x", "3di", wide, wide, 9)
     )
-    assert "scope40" not in str(Verdict("x", "3di", wide, wide, 9, structures=11_211))
+    assert "scope40" not in str(Verdict("x", "3di", wide, wide, 9, structures=6000))
     nothing = Interval(0, -0.002, 0.002)
     saturated = str(Verdict("x", "3di", nothing, nothing, 9, found=0.97))
     assert "cannot be told" in saturated and "already finds 97%" in saturated
