@@ -72,7 +72,9 @@ def test_the_references_are_what_their_tool_writes():
     for path, text in pages.items():
         # How a command's help is laid out depends on typer's version, so only its names must be the same.
         pattern = r"^## .*|--\w+" if path.name == "commands.md" else r"\S+"
-        written, wanted = (re.findall(pattern, each, re.MULTILINE) for each in (path.read_text("utf-8"), text))
+        written, wanted = (
+            re.findall(pattern, each, re.MULTILINE) for each in (path.read_text("utf-8"), text)
+        )
         assert written == wanted, "run tools/references.py"
 
 

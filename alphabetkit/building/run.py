@@ -116,11 +116,12 @@ def _reference(track: Wanted, folder: Path) -> str:
     """The alphabet's name or, for a fit that did not come with its plugin, a copy of its model."""
     if track.alphabet is None:
         return ""
+    script = f"{path}:" if (path := catalog.script_of(track.alphabet)) else ""  # a worker has not run it
     if not track.alphabet.has_model or installed_fingerprint(track.name) == track.fingerprint:
-        return track.name
+        return script + track.name
     if not (path := folder / f"{track.fingerprint}.npz").exists():
         replace(track.alphabet.model, kind="alphabet", name=track.name).save(path)
-    return str(path)
+    return f"{script}{path}"
 
 
 def _wanted(name: str, fingerprint: str, reference: str, imported: bool) -> Wanted:

@@ -1,4 +1,3 @@
-from . import gpu as gpu
 from . import simd as simd
 from .jit import compiled as compiled
 from .jit import inlined as inlined

@@ -30,6 +30,9 @@ class Cluster:
     """A connection to a scheduler, for the length of one command."""
 
     def __init__(self, client: Any, cleanup: ExitStack) -> None:
+        stream = logging.getLogger("distributed.batched")  # it would tell of a lost scheduler by a traceback
+        cleanup.callback(stream.setLevel, stream.level)
+        stream.setLevel(logging.WARNING)
         self._client, self._cleanup = client, cleanup
 
     @property

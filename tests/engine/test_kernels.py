@@ -1,7 +1,6 @@
 """The vector kernels against the plain aligner."""
 
 import os
-import platform
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +10,7 @@ import pytest
 
 import plain
 from alphabetkit.arrays import frozen, offsets_of
+from alphabetkit.compute.simd.vector import target_has
 from alphabetkit.engine import lanes, tracing
 from alphabetkit.engine.letters import Letters
 from alphabetkit.engine.tables import DenseScores, MatrixScores
@@ -114,7 +114,7 @@ def test_tracing_in_segments_gives_the_same_paths(seed, strength, monkeypatch):
     assert all(np.array_equal(a, b) for a, b in zip(whole, segmented, strict=True))
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="AVX2 is an x86 instruction set")
+@pytest.mark.skipif(not target_has("avx512f"), reason="without AVX-512, the other tests are the same")
 def test_the_same_holds_with_avx2_alone():
     features = "+avx2,+avx,+fma,+sse4.2,+bmi,+bmi2,+popcnt,-avx512f"
     environment = os.environ | {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": features}

@@ -59,7 +59,10 @@ def test_shards_give_the_hits_of_one_piece_and_are_never_joined(builtin, sharded
             "columns": [name for name in COLUMNS if name not in ("evalue", "pvalue", "prob")],
         },
     )
-    assert ak.search(queries, sharded, **options).equals(ak.search(queries, builtin.database, **options))
+    first, second = (
+        str(ak.search(queries, each, **options).to_pylist()) for each in (sharded, builtin.database)
+    )
+    assert first == second  # as text, since NaN equals nothing
 
 
 def test_queries_in_shards_come_out_in_order(sharded, chains, monkeypatch):
@@ -83,7 +86,8 @@ def test_the_screen_tells_relatives_from_strangers_of_their_length(
     targets = ak.open_database([builtin.chains, bent_copies])
     method = ak.load_method()
     method = replace(method, prefilter=method.prefilter.model_copy(update={"candidates": 8, "share": 0.05}))
-    every = ak.search(queries, targets, method=method, exhaustive=True, evalue=0.1)
+    scoring_all = replace(method, prefilter=method.prefilter.model_copy(update={"share": 0.99}))
+    every = ak.search(queries, targets, method=scoring_all, evalue=0.1)
     assert len(every) > 4 * len(queries)
     assert len(pairs(every) & pairs(ak.search(queries, targets, method=method, evalue=0.1))) >= 0.95 * len(
         every

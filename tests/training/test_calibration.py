@@ -26,8 +26,8 @@ def test_calibrated_pvalues_are_the_share_of_false_pairs(builtin, tmp_path, more
             by_query[hit["query"]].append(hit["pvalue"])
     # The few queries with the best false hits are taken to have relatives in other folds.
     usual = sorted(by_query.values(), key=min)[int(0.04 * (len(by_query) - 1)) :]
-    for level in (0.003, 0.03, 0.3):
-        assert (np.concatenate(usual) <= level).mean() == pytest.approx(level, rel=0.25)
+    for level in (0.003, 0.03, 0.3):  # hits with few conserved contacts are held back, so a few less may come
+        assert 0.6 * level < (np.concatenate(usual) <= level).mean() < 1.25 * level
 
 
 def test_with_no_dataset_the_false_pairs_are_the_decoys(builtin):
