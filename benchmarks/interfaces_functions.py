@@ -134,6 +134,7 @@ FUNCTIONS = [
         lambda one, database: list(ak.search_batches(one, database, threads=1)),
         PYOPAL,
     ),
+    Row("`show`, the same", lambda one, database: ak.show(ak.search(one, database, threads=1)), PYOPAL),
     *map(searching, ("default", "3di+3dn+aa", "bv")),
     Row("`align`", lambda pair: ak.align(pair[0], pair[1], threads=1), Peer("TM-align", with_tm_align)),
     *map(encoding, ("dihedral", "3di", "3dn", "3dn-256", "vqvae", "3dx", "3dx-fine")),
