@@ -55,9 +55,9 @@ def dataset(
         raise InputError(f"thresholds: expected three falling TM-scores between 1 and 0, got {thresholds}")
     if neighbours < 1:
         raise InputError(f"neighbours: expected 1 or more, got {neighbours}")
-    import_extra("tmtools", "train")
     if output is not None:
         refuse_occupied(Path(output))
+    import_extra("tmtools", "train")
     inputs = listed(inputs)
     database = open_database(inputs, options=options, threads=threads)
     if output is not None:  # a dataset's folder holds no tracks

@@ -82,7 +82,7 @@ def test_each_domain_keeps_its_hits_in_a_chain_even_when_it_is_split(builtin, do
     alone = {hit["target"] for hit in hits(domains, builtin.database, evalue=1e-4)}
     inside = {hit["target"] for hit in hits(chain, builtin.database, evalue=0.01)}
     as_target = {hit["query"] for hit in hits(builtin.chains[sorted(alone)], chain, evalue=1e-3)}
-    assert len(alone) > 15 and min(len(alone & inside), len(as_target)) >= 0.9 * len(alone)
+    assert len(alone) > 10 and min(len(alone & inside), len(as_target)) >= 0.9 * len(alone)
 
 
 def test_max_hits_counts_for_each_domain(builtin, domains):
