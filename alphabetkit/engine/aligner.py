@@ -67,9 +67,8 @@ class Aligner:
     ) -> Alignments:
         """By the table and the ``closeness``, whose ``query_ca`` are all the queries'."""
         ours, theirs, parts = self.queries.chains, self.targets.chains, []
-        for own in runs(
-            queries if self._profiles or table.is_pruned else queries * 0
-        ):  # those need a table each
+        needs_own_table = self._profiles or table.is_pruned
+        for own in runs(queries if needs_own_table else np.zeros_like(queries)):
             distinct, owners = np.unique(queries[own], return_inverse=True)
             rows, near = rows_of(ours.offsets, distinct), closeness
             scores, letters = table, self.query_letters[rows]
@@ -79,10 +78,8 @@ class Aligner:
                 near = closeness._replace(
                     query_ca=frozen(closeness.query_ca[rows]), motions=closeness.motions[own]
                 )
-            places, several = (
-                (theirs.offsets[targets[own]], theirs.lengths[targets[own]]),
-                (offsets_of(ours.lengths[distinct]), owners),
-            )
+            places = theirs.offsets[targets[own]], theirs.lengths[targets[own]]
+            several = offsets_of(ours.lengths[distinct]), owners
             steps, spans, pairs = trace_paths(
                 scores, letters, self.target_letters, *places, near, several, self._factors(rows)
             )
