@@ -91,11 +91,11 @@ def test_a_result_or_a_clear_error(tmp_path, name):
 
 def test_foldcomp_cannot_crash_the_caller(tmp_path, caplog):
     data = pytest.importorskip("foldcomp").compress("x", pdb(helix("AG" * 15)))
-    for number, mutant in enumerate([data, *mutations(data, 20, seed=0)]):
+    for number, mutant in enumerate([data, *mutations(data, 60, seed=0)]):
         save(tmp_path / f"{number}.fcz", mutant)
     chains = ak.read_chains(tmp_path, threads=1)
     skipped = [
         record for record in caplog.records if record.levelno == logging.WARNING and ".fcz" in record.message
     ]
     assert np.isfinite(chains.ca).all()
-    assert len({name.partition("_")[0] for name in chains.names}) + len(skipped) == 21
+    assert len({name.partition("_")[0] for name in chains.names}) + len(skipped) == 61
