@@ -57,8 +57,8 @@ from .storage.database import Database as Database
 from .storage.imported import import_track as import_track
 from .storage.opening import open_database as open_database
 from .training.calibration import calibrate as calibrate
-from .training.refitting import train as train
 from .training.sharpening import sharpen_matrices as sharpen_matrices
+from .training.train import train as train
 from .training.tuning import Tuning as Tuning
 from .training.tuning import tune as tune
 from .training_set import TrainingSet as TrainingSet

@@ -20,12 +20,10 @@ import pyarrow.parquet as pq
 
 import alphabetkit as ak
 from alphabetkit.arrays import Array
-from alphabetkit.datasets.clustering import computed_labels
+from alphabetkit.datasets.computed import computed_labels, likely_pairs
 from alphabetkit.datasets.folder import write_folder
 from alphabetkit.datasets.groups import Groups
-from alphabetkit.datasets.references import reference_table
-from alphabetkit.datasets.shapes import likely_pairs
-from alphabetkit.datasets.tmalign import Row, tm_align
+from alphabetkit.datasets.references import Row, reference_table, tm_align
 
 Domain = dict[str, Any]
 # These come first and in their order, so that examples find the same chains in every release.

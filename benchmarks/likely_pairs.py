@@ -8,8 +8,8 @@ import sys
 import numpy as np
 
 import alphabetkit as ak
+from alphabetkit.datasets.computed import likely_pairs
 from alphabetkit.datasets.defaults import NEIGHBOURS, THRESHOLDS
-from alphabetkit.datasets.shapes import likely_pairs
 
 
 def main() -> None:

@@ -20,7 +20,7 @@ from alphabetkit.arrays import Array
 from alphabetkit.atomic import replacing
 from alphabetkit.benchmarking.intervals import Interval, paired_interval
 from alphabetkit.benchmarking.methods import method_rankings, query_sensitivity
-from alphabetkit.benchmarking.sensitivity import found_before_false
+from alphabetkit.benchmarking.scores import found_before_false
 from alphabetkit.benchmarking.text import aligned
 from alphabetkit.components.catalog import get_combiner
 from alphabetkit.datasets.groups import LEVELS

@@ -19,7 +19,7 @@ from processes import timed, watched
 from synthetic import write_decoys
 
 import alphabetkit as ak
-from alphabetkit.benchmarking.sensitivity import found_before_false, sensitivities
+from alphabetkit.benchmarking.scores import found_before_false, sensitivities
 
 STEPS = ("build", "time", "sensitivity")
 REPEATS = 3

@@ -16,7 +16,7 @@ from alphabetkit.datasets.loading import load_dataset
 from alphabetkit.errors import AlphabetkitError, InputError, PluginError
 from alphabetkit.methods.loading import is_named_letters
 from alphabetkit.progress import progress
-from alphabetkit.training.refitting import train
+from alphabetkit.training.train import train
 
 Subject = str | os.PathLike[str] | Component
 

@@ -9,8 +9,7 @@ from alphabetkit.arrays import Array, frozen
 from alphabetkit.authoring.probes import altered, measures_of, run, sample_chains, sample_inputs, tiny_chains
 from alphabetkit.authoring.processes import run_elsewhere
 from alphabetkit.components.interfaces import Alphabet, Combiner, Component, Ranker, Scorer
-from alphabetkit.components.tracks import encode_track
-from alphabetkit.components.variety import why_constant
+from alphabetkit.components.tracks import encode_track, why_constant
 from alphabetkit.compute.threads import ordered_map
 from alphabetkit.errors import PluginError
 

@@ -9,8 +9,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from alphabetkit.atomic import refuse_overwriting
-from alphabetkit.authoring.candidates import Candidate, find_candidate, fitted_scorer
-from alphabetkit.authoring.letters_only import aligned_by_letters
+from alphabetkit.authoring.candidates import Candidate, aligned_by_letters, find_candidate, fitted_scorer
 from alphabetkit.authoring.staged import Refit, is_staged, unfitted, weight_search
 from alphabetkit.authoring.verdicts import Verdict, judge
 from alphabetkit.benchmarking.disorder import disordered_chains

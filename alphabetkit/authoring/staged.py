@@ -9,7 +9,7 @@ from alphabetkit.components.catalog import get_ranker
 from alphabetkit.datasets.labelled import Dataset
 from alphabetkit.methods.method import Method
 from alphabetkit.training.calibration import calibrate
-from alphabetkit.training.refitting import train
+from alphabetkit.training.train import train
 from alphabetkit.training.tuning import PLAIN_RANKER
 from alphabetkit.training.tuning_search import channel_spreads
 from alphabetkit.training.tuning_trials import Settings, Trials

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from alphabetkit.arrays import Array
 from alphabetkit.benchmarking.hit_files import Column, is_significance, read_hits
-from alphabetkit.benchmarking.sensitivity import Ranking
+from alphabetkit.benchmarking.scores import Ranking
 from alphabetkit.datasets.labelled import Dataset
 from alphabetkit.datasets.names import MISSING, counted, some
 from alphabetkit.errors import InputError

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from alphabetkit.arrays import Array
-from alphabetkit.benchmarking.sensitivity import Ranking, found_before_false, sensitivities
+from alphabetkit.benchmarking.scores import Ranking, found_before_false, sensitivities
 from alphabetkit.compute.cluster import Scheduler
 from alphabetkit.datasets.labelled import Dataset
 from alphabetkit.errors import InputError

@@ -17,8 +17,7 @@ from alphabetkit.atomic import replacing
 from alphabetkit.benchmarking.accuracy import FIGURES, REFERENCE, accuracy_of, compared_pairs, dataset_pairs
 from alphabetkit.benchmarking.disorder import coils, false_hits
 from alphabetkit.benchmarking.intervals import Interval, fold_interval, mean_over_folds, paired_interval
-from alphabetkit.benchmarking.scores import CURVE_RATES, Scores
-from alphabetkit.benchmarking.sensitivity import sensitivities
+from alphabetkit.benchmarking.scores import CURVE_RATES, Scores, sensitivities
 from alphabetkit.benchmarking.text import summary_text
 from alphabetkit.benchmarking.thresholds import ERROR_RATES
 from alphabetkit.datasets.groups import LEVELS

@@ -8,6 +8,7 @@ import logging
 import os
 import signal
 import sys
+from collections.abc import Iterable
 from typing import Annotated, Any
 
 import typer
@@ -17,34 +18,17 @@ from alphabetkit.cli.foldseek import refuse_foldseeks_words
 from alphabetkit.errors import AlphabetkitError
 from alphabetkit.progress import show_progress
 
-# Each is the function of that name in the module of that name.
-COMMANDS = (
-    "search",
-    "annotate",
-    "align",
-    "cluster",
-    "msa",
-    "profile",
-    "createdb",
-    "download",
-    "info",
-    "entries",
-    "export",
-    "remove",
-    "encode",
-    "benchmark",
-    "evaluate",
-    "train",
-    "tune",
-    "calibrate",
-    "dataset",
-    "plugins",
-    "check",
-    "new-plugin",
-)
+# Each command is the function of its name, in this module.
+COMMANDS = {
+    **dict.fromkeys(("search", "annotate", "align"), "searching"),
+    **dict.fromkeys(("cluster", "msa", "profile"), "families"),
+    **{name: name for name in ("createdb", "download", "info", "entries", "export", "remove", "encode")},
+    **dict.fromkeys(("benchmark", "evaluate", "train", "tune", "calibrate", "dataset"), "measuring"),
+    **dict.fromkeys(("plugins", "check", "new-plugin"), "plugins"),
+}
 
 
-def build_app(commands: tuple[str, ...] = COMMANDS) -> typer.Typer:
+def build_app(commands: Iterable[str] = COMMANDS) -> typer.Typer:
     """The program with these commands, whose modules it imports. Help is plain: rich would add half to its time."""
     app = typer.Typer(
         add_completion=False,
@@ -55,8 +39,8 @@ def build_app(commands: tuple[str, ...] = COMMANDS) -> typer.Typer:
     )
     app.callback(help="Protein structure search with structural alphabets.")(_options)
     for command in commands:
-        name = command.replace("-", "_")
-        function = getattr(importlib.import_module(f"alphabetkit.cli.{name}"), name)
+        module = importlib.import_module(f"alphabetkit.cli.{COMMANDS[command]}")
+        function = getattr(module, command.replace("-", "_"))
         app.command(command, short_help=function.__doc__.partition("\n")[0])(function)
     return app
 

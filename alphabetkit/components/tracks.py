@@ -1,4 +1,4 @@
-"""Running an alphabet over many chains, and holding it to its contract."""
+"""Running an alphabet over many chains, holding it to its contract, and noticing if it says nothing."""
 
 import numpy as np
 
@@ -10,6 +10,8 @@ from alphabetkit.errors import AlphabetkitError, InputError, PluginError
 from alphabetkit.progress import progress
 
 _BATCH_RESIDUES = 4096
+_NEARLY_ALL = 0.8  # a chain's ends or its glycines may get a letter of their own whatever else is wrong
+_SAMPLE_CHAINS = 8
 
 
 def encode_track(alphabet: Alphabet, chains: Chains, *, threads: int | None = None) -> Array:
@@ -61,3 +63,39 @@ def _encode(alphabet: Alphabet, chains: Chains) -> Array:
             f"{subject}: expected letters from 0 to {alphabet.size - 1}, got {rows.min()} to {rows.max()}"
         )
     return rows.astype(np.uint8 if alphabet.size <= 256 else np.uint16)
+
+
+def why_constant(alphabet: Alphabet, chains: Chains, track: Array) -> str | None:
+    """A sentence, if the alphabet's ``track`` of these chains is constant, or nearly so for lack of Cβ."""
+    rows = track.reshape(len(track), -1)
+    step = -(-len(rows) // 1000)
+    share = np.unique(rows[::step], axis=0, return_counts=True)[1].max() / len(rows[::step])
+    if share < _NEARLY_ALL:
+        return None
+    is_constant = bool((rows == rows[0]).all())
+    gives = (
+        f"the alphabet '{alphabet.name}' gives {'every' if is_constant else 'nearly every'} residue the same "
+    )
+    gives += "letter" if alphabet.size else "vector"
+    if chains.atoms and np.isnan(chains.cb).all() and _reads_cb(alphabet, chains[:_SAMPLE_CHAINS]):
+        return (
+            f"{gives}, because it reads Cβ (chain.cb), which these structures lack; "
+            "alphabetkit.geometry.virtual_cb places one from the backbone"
+        )
+    lacking = {"amino acids": (chains.sequence == ord("X")).all(), "pLDDT": "plddt" not in chains.annotations}
+    absent = " or ".join(
+        ["Cβ"] * bool(chains.atoms and np.isnan(chains.cb).all()) + [k for k in lacking if lacking[k]]
+    )
+    hint = f" in these structures, which have no {absent}" if absent else ""
+    return f"{gives}{hint}; look at its units and thresholds" if is_constant else None
+
+
+def _reads_cb(alphabet: Alphabet, chains: Chains) -> bool:
+    from alphabetkit.geometry.backbone import virtual_cb
+
+    whole = Chains(chains.names, chains.offsets, chains.sequence, {**chains.atoms, "cb": virtual_cb(chains)})
+    try:
+        without, given = (encode_track(alphabet, each, threads=1) for each in (chains, whole))
+    except AlphabetkitError:
+        return False
+    return bool((without != given).mean() > 1 - _NEARLY_ALL)

@@ -10,16 +10,14 @@ import numpy as np
 
 from alphabetkit.datasets.alignments import SCHEMA
 from alphabetkit.datasets.annotations import Annotations, match_splits
-from alphabetkit.datasets.clustering import computed_labels
+from alphabetkit.datasets.computed import computed_labels, likely_pairs
 from alphabetkit.datasets.defaults import NEIGHBOURS, THRESHOLDS
 from alphabetkit.datasets.folder import refuse_occupied, write_folder
 from alphabetkit.datasets.labelled import Dataset
 from alphabetkit.datasets.loading import COMPUTED_NOTE, annotated
 from alphabetkit.datasets.names import counted
-from alphabetkit.datasets.references import alignable, fold_alignments, reference_table
-from alphabetkit.datasets.shapes import likely_pairs
+from alphabetkit.datasets.references import alignable, fold_alignments, reference_table, tm_align
 from alphabetkit.datasets.splits import dealt_splits, splits_by_fold
-from alphabetkit.datasets.tmalign import tm_align
 from alphabetkit.errors import InputError, import_extra
 from alphabetkit.reading.options import ReadOptions
 from alphabetkit.storage.database import Database

@@ -12,7 +12,6 @@ from alphabetkit.components.catalog import get_alphabet
 from alphabetkit.errors import InputError, suggest
 from alphabetkit.families import geometry
 from alphabetkit.families.columns import Columns
-from alphabetkit.families.trees import newick
 from alphabetkit.output.a3m import a3m_row
 from alphabetkit.storage.database import Database
 from alphabetkit.storage.stored import symbols_of
@@ -103,7 +102,7 @@ class MultipleAlignment:
     @property
     def tree(self) -> str:
         """The average-linkage tree of ``distances``, in Newick."""
-        return newick(self.distances, self.names)
+        return geometry.newick(self.distances, self.names)
 
     def write(self, output: Output, alphabet: AlphabetReference | None = None) -> None:
         """As A3M or a page if the name ends in ``.a3m`` or ``.html``, and otherwise as FASTA, in any ``alphabet``."""

@@ -1,8 +1,11 @@
-"""What a multiple alignment says of its members' shapes: each column's lDDT, a superposition, and distances."""
+"""What a multiple alignment says of its members' shapes: each column's lDDT, a superposition, distances and a tree."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
+from scipy.cluster.hierarchy import linkage
+from scipy.spatial.distance import squareform
 
 from alphabetkit.arrays import Array
 from alphabetkit.compute.jit import compiled, inlined
@@ -89,3 +92,18 @@ def distances_of(columns: Columns, members: Database, threads: int | None) -> Ar
             distances[order[place], order[place + 1 :]] = np.maximum(1 - likeness, 0)
             advance(len(likeness))
     return distances + distances.T
+
+
+def joins_of(distances: Array) -> Array:
+    """SciPy's average linkage (UPGMA): row ``k`` joins two nodes at a distance, and makes the node ``members + k``."""
+    return linkage(squareform(distances, checks=False), "average") if len(distances) > 1 else np.empty((0, 4))
+
+
+def newick(distances: Array, names: Sequence[str]) -> str:
+    """Every name is quoted: bare, an underscore would read as a space, and a bracket or a comma as syntax."""
+    nodes = {k: ("'" + name.replace("'", "''") + "'", 0.0) for k, name in enumerate(names)}
+    for node, (first, second, distance, _) in enumerate(joins_of(distances), len(names)):
+        children = nodes.pop(int(first)), nodes.pop(int(second))
+        branches = ",".join(f"{text}:{distance / 2 - height:.5f}" for text, height in children)
+        nodes[node] = f"({branches})", distance / 2
+    return nodes.popitem()[1][0] + ";\n"

@@ -7,13 +7,18 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from alphabetkit.arrays import Array
+from alphabetkit.arrays import Array, runs
+from alphabetkit.components.catalog import get_ranker
 from alphabetkit.compute.threads import ordered_map, thread_count
 from alphabetkit.engine.aligner import Aligner
 from alphabetkit.engine.alignments import Alignments
 from alphabetkit.engine.measures import Measures
+from alphabetkit.engine.realignment import realign
+from alphabetkit.engine.scoring import Scoring
+from alphabetkit.families.columns import Columns
 from alphabetkit.families.votes import closeness, votes_of
 from alphabetkit.methods.method import Method
+from alphabetkit.methods.schema import Realign
 from alphabetkit.progress import progress
 from alphabetkit.searching.hits import Hits
 from alphabetkit.searching.pipeline import Search
@@ -28,6 +33,8 @@ _ALL_PAIRS, _NEAREST, _ANCHORS = 48, 16, 24
 _BATCH = 16  # queries in a task
 _RELATED_EVALUE, _ALIKE_TM = 0.01, 0.5
 _LOOSE_WEIGHT, _LOOSE_SCORE = 0.1, 50  # for alignments of amino acids alone; the least score in half-bits
+# The superposition is surer than a search's, so the letters count for less than they do there.
+_REALIGN = Realign(letter_weight=0.15)
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,3 +152,29 @@ def _groups(first: Array, second: Array, count: int) -> Array:
     links = sparse.coo_array((np.ones(len(first), bool), (first, second)), (count, count))
     labels = connected_components(links, directed=False)[1]
     return np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
+
+
+def refined(
+    library: Library, columns: Columns, method: Method, members: Database, threads: int | None
+) -> Library:
+    """With each pair superposed as the whole family aligns it, and aligned again on geometry.
+
+    The old alignments keep their votes: one superposition cannot hold both sides of a hinge.
+    """
+    method = replace(method, ranker=get_ranker("score"), calibration=None, realign=_REALIGN)
+    aligner = Aligner(Scoring(method), members, members, threads)
+
+    def realigned(own: slice) -> tuple[Alignments, Array]:
+        implied = columns.implied(library.queries[own.start], library.targets[own])
+        implied = implied.take(np.flatnonzero(np.diff(implied.spans)))
+        found = realign(Measures(implied, members, members, aligner)).alignments
+        return found, closeness(found, members)
+
+    parts, weights = [Alignments.none()], [np.empty(0, np.float32)]
+    with progress("Refining", len(library.queries)) as advance:
+        for part, own_weights in ordered_map(realigned, runs(library.queries), threads):
+            parts.append(part)
+            weights.append(own_weights)
+            advance(len(part))
+    votes = votes_of(Alignments.concatenate(parts), np.concatenate(weights), members)
+    return replace(library, votes=library.votes + votes)

@@ -8,8 +8,8 @@ from scipy import sparse
 from alphabetkit.arrays import Array
 from alphabetkit.compute.jit import compiled
 from alphabetkit.families.columns import Columns
+from alphabetkit.families.geometry import joins_of
 from alphabetkit.families.library import Library
-from alphabetkit.families.trees import joins_of
 from alphabetkit.progress import progress
 
 

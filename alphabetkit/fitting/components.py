@@ -11,14 +11,12 @@ import numpy as np
 
 from alphabetkit.components.behaviour import BEHAVIOUR, observe_track, packed_behaviour
 from alphabetkit.components.interfaces import Alphabet, Combiner, Ranker, Scorer
-from alphabetkit.components.tracks import encode_track
-from alphabetkit.components.variety import why_constant
+from alphabetkit.components.tracks import encode_track, why_constant
 from alphabetkit.errors import AlphabetkitError, InputError, PluginError
-from alphabetkit.fitting.matrices import substitution_matrix
+from alphabetkit.fitting.matrices import describe_matrix, substitution_matrix
 from alphabetkit.fitting.sampling import aligned_only, require_alignments
 from alphabetkit.fitting.seen import SEEN, packed_seen
 from alphabetkit.fitting.settings import checked_settings
-from alphabetkit.fitting.statistics import describe_matrix
 from alphabetkit.models import Model
 from alphabetkit.training_set import TrainingSet
 

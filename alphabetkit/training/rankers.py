@@ -1,4 +1,4 @@
-"""Fitting a ranker on a method's hits among a dataset's training folds."""
+"""Fitting a ranker on the hits that matter: a query's relatives in the training folds, and its best false hits."""
 
 from dataclasses import replace
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from alphabetkit.arrays import Array, runs
+from alphabetkit.components.catalog import get_ranker
 from alphabetkit.components.interfaces import Ranker
 from alphabetkit.compute.threads import ordered_map
 from alphabetkit.datasets.labelled import Dataset
@@ -19,11 +20,14 @@ from alphabetkit.methods.method import FITTED_FOR, Method
 from alphabetkit.models import Model
 from alphabetkit.progress import progress
 from alphabetkit.searching.ranking import measured, prepare
-from alphabetkit.training.examples import hard_pairs
+from alphabetkit.searching.running import ranked_hits
+from alphabetkit.storage.database import Database
 
 # Mostly the best false hits, but enough of the weaker ones that a ranker has met all that it will be shown.
 _FALSE_PLACES = np.r_[1:41, 45:300:9]
 _LEVEL_WEIGHTS = np.array([1, 1, 1, 0.3])  # a query's family is mostly found anyway
+_QUERIES_PER_FOLD = 40
+_DEPTH = 300
 
 
 def fit_ranker(
@@ -84,3 +88,31 @@ def _weights(data: Dataset, queries: Array, levels: Array) -> Array:
     weights = _LEVEL_WEIGHTS[levels] * peers**-0.7 * queries_in_fold**-0.8
     true = (levels > 0).astype(int)
     return weights / np.bincount(true, weights)[true]
+
+
+def hard_pairs(
+    method: Method, database: Database, folds: Array, false_places: Array, seed: int, threads: int | None
+) -> tuple[Array, Array]:
+    """Queries and targets, grouped by query: of its best hits by score, all in its fold, and the others at these
+    places, from 1."""
+    sizes = np.bincount(folds)[folds]
+    chosen = (sizes > 1) & (np.random.default_rng(seed).random(len(folds)) * sizes < _QUERIES_PER_FOLD)
+    by_score = replace(method, ranker=get_ranker("score"), realign=None, calibration=None)
+    pairs = [np.empty((0, 2), np.int64)]
+    for query, targets, _ in ranked_hits(
+        by_score,
+        database,
+        database,
+        chosen=np.flatnonzero(chosen),
+        max_hits=_DEPTH,
+        candidates=_DEPTH,
+        threads=threads,
+    ):
+        targets = targets[targets != query]
+        false = folds[targets] != folds[query]
+        targets = targets[~false | np.isin(np.cumsum(false), false_places)]
+        pairs.append(np.column_stack([np.full(len(targets), query), targets]))
+    queries, targets = np.concatenate(pairs).T.copy()
+    if len(np.unique(folds[queries] == folds[targets])) < 2:
+        raise InputError("fitting on hits needs training folds that give both true and false hits")
+    return queries, targets

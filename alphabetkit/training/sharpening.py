@@ -18,7 +18,7 @@ from alphabetkit.fitting.ranking import ranking_loss
 from alphabetkit.methods.method import Channel, Method
 from alphabetkit.methods.schema import Prefilter
 from alphabetkit.storage.database import Database
-from alphabetkit.training.examples import hard_pairs
+from alphabetkit.training.rankers import hard_pairs
 from alphabetkit.training_set import TrainingSet
 
 _FALSE_PLACES = np.arange(1, 11)

@@ -12,9 +12,8 @@ from alphabetkit.building.temporary import opened
 from alphabetkit.errors import InputError
 from alphabetkit.families import files
 from alphabetkit.families.alignment import MultipleAlignment, check_form, codes_of, require_coordinates
-from alphabetkit.families.library import library_of
+from alphabetkit.families.library import library_of, refined
 from alphabetkit.families.merging import columns_of
-from alphabetkit.families.refining import refined
 from alphabetkit.methods.loading import MethodSource, load_method
 from alphabetkit.methods.method import Method
 from alphabetkit.reading.options import ReadOptions

@@ -3,8 +3,7 @@
 import numpy as np
 import pytest
 
-from alphabetkit.benchmarking.scores import CURVE_RATES, score_rankings
-from alphabetkit.benchmarking.sensitivity import Ranking, sensitivities
+from alphabetkit.benchmarking.scores import CURVE_RATES, Ranking, score_rankings, sensitivities
 from alphabetkit.datasets.groups import Groups
 
 

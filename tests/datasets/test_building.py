@@ -6,10 +6,9 @@ from typer.testing import CliRunner
 
 import alphabetkit as ak
 from alphabetkit.cli.app import build_app
-from alphabetkit.datasets import folder, references, tmalign
-from alphabetkit.datasets.clustering import computed_labels
+from alphabetkit.datasets import folder, references
+from alphabetkit.datasets.computed import computed_labels, likely_pairs
 from alphabetkit.datasets.groups import Groups
-from alphabetkit.datasets.shapes import likely_pairs
 from alphabetkit.datasets.splits import dealt_splits, straddling
 from dataset_folders import LABELS, lines, make_folder
 
@@ -86,15 +85,15 @@ def test_chains_too_short_to_align_stand_alone(chains):
 def test_bad_settings_and_long_chains_are_refused(families, monkeypatch):
     with pytest.raises(ak.InputError, match="three falling"):
         ak.dataset(families, thresholds=(0.5, 0.6, 0.7))
-    monkeypatch.setattr(tmalign, "MAX_LENGTH", 20)
+    monkeypatch.setattr(references, "MAX_LENGTH", 20)
     with pytest.raises(ak.InputError, match="past the limit of 20"):
         ak.dataset(families)
 
 
 def test_other_processes_give_the_same_alignments(families, monkeypatch):
     pairs = np.array([[0, 1], [3, 2]])
-    monkeypatch.setattr(tmalign, "_BATCH_CELLS", 1)
-    assert tmalign.tm_align(families, pairs, 2) == tmalign.tm_align(families, pairs, 1)
+    monkeypatch.setattr(references, "_BATCH_CELLS", 1)
+    assert references.tm_align(families, pairs, 2) == references.tm_align(families, pairs, 1)
 
 
 def test_a_few_likely_pairs_hold_nearly_all_close_ones(builtin):

@@ -1,9 +1,11 @@
-"""Cheap descriptions of a chain's shape, which say which pairs are worth TM-align's time.
+"""Labels for structures that have none: choose the pairs that are worth TM-align's time, and link those that match.
 
-They use Cα coordinates alone and no alphabet, so that the groups built on them favour none.
+The choice uses Cα coordinates alone and no alphabet, so that the groups favour none.
 """
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from alphabetkit.arrays import Array
@@ -16,6 +18,9 @@ _CONTACT_DISTANCE = 12.0
 # Each end's conformation, the angle and the hand of the crossing, and log₂ of the distance along the chain.
 _CONTACT_KINDS = (3, 3, 4, 2, 6)
 _BLOCK = 512
+# A heuristic: a fold is mainly α where helices hold over this share of its helix and strand residues, and
+# mainly β where strands do.
+_MAINLY = 0.7
 
 
 def conformations(ca: Array) -> tuple[Array, Array]:
@@ -55,3 +60,34 @@ def likely_pairs(chains: Chains, neighbours: int, min_tm: float) -> Array:
         row, column = np.nonzero(np.take_along_axis(likeness, nearest, axis=1) >= 0)
         found.append(np.column_stack([rows[row], nearest[row, column]]))
     return np.unique(np.sort(np.concatenate(found), axis=1), axis=0)
+
+
+def computed_labels(chains: Chains, pairs: Array, tmscores: Array, thresholds: tuple[float, ...]) -> Array:
+    """Labels like ``alpha.3.1.2``. ``thresholds`` are the TM-scores that join a family, superfamily and fold.
+
+    Linkage is single. Unlike an average, it needs no score for the pairs that were skipped, and it never puts
+    a pair that is known to be alike in different folds, and thereby splits.
+    """
+    levels = []
+    for threshold in thresholds:
+        first, second = pairs[tmscores >= threshold].T
+        links = coo_array((np.ones(len(first)), (first, second)), shape=(len(chains), len(chains)))
+        levels.append(connected_components(links, directed=False)[1])
+    families, superfamilies, folds = levels
+    classes = _classes(chains, folds)
+    parts = (classes[folds], folds + 1, _numbered(superfamilies, folds), _numbered(families, superfamilies))
+    return np.array([".".join(map(str, label)) for label in zip(*parts, strict=True)])
+
+
+def _numbered(groups: Array, parents: Array) -> Array:
+    """Each group's number, from 1, inside its parent."""
+    unique, inverse = np.unique(np.column_stack([parents, groups]), axis=0, return_inverse=True)
+    return (np.arange(len(unique)) - np.searchsorted(unique[:, 0], unique[:, 0]) + 1)[inverse.ravel()]
+
+
+def _classes(chains: Chains, folds: Array) -> Array:
+    counts = np.zeros((folds.max() + 1, 3))
+    for chain, fold in zip(chains, folds, strict=True):
+        counts[fold] += np.bincount(conformations(chain.ca)[0], minlength=3)
+    most = _MAINLY * (counts[:, HELIX] + counts[:, STRAND])
+    return np.select([counts[:, HELIX] > most, counts[:, STRAND] > most], ["alpha", "beta"], "mixed")

@@ -1,3 +1,6 @@
+"""The commands that compare queries with targets."""
+
+import shutil
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -15,7 +18,14 @@ from alphabetkit.cli.reading_options import (
     TargetModels,
     Targets,
 )
-from alphabetkit.searching.defaults import COMPLEX_EVALUE, EVALUE, MAX_HITS, MAX_SUPERPOSED
+from alphabetkit.searching.defaults import (
+    COMPLEX_EVALUE,
+    DOMAIN_COLUMNS,
+    DOMAIN_EVALUE,
+    EVALUE,
+    MAX_HITS,
+    MAX_SUPERPOSED,
+)
 
 
 def _count(*flags: str, help: str) -> Any:
@@ -141,3 +151,99 @@ def search(
         threads=threads,
         scheduler=scheduler,
     )
+
+
+def annotate(
+    query: Query,
+    target: Targets,
+    labels: Annotated[
+        Path | None,
+        typer.Option(
+            help="The targets' labels: SCOPe's, CATH's or ECOD's list, or a table of names and labels.",
+            show_default="the targets' descriptions",
+            metavar="FILE",
+        ),
+    ] = None,
+    output: HitsOutput = None,
+    method: MethodName = "default",
+    evalue: Annotated[
+        float, typer.Option("--evalue", "-e", help="The largest E-value of a domain.", min=0, metavar="X")
+    ] = DOMAIN_EVALUE,
+    columns: Annotated[
+        str, typer.Option("--columns", help="Those of search, and domain and label.", metavar="NAME,...")
+    ] = ",".join(DOMAIN_COLUMNS),
+    header: Annotated[bool, typer.Option(help="Start the text with the columns' names.")] = True,
+    chains: ChainIds = None,
+    models: Models = "first",
+    target_chains: TargetChainIds = None,
+    target_models: TargetModels = "first",
+    strict: Strict = False,
+    threads: Threads = None,
+) -> None:
+    """List each query's domains: the best hit for each stretch, in order and without overlaps.
+
+    A domain that has another inserted in it has a row for each side, with the same number.
+    """
+    ak.annotate(
+        query,
+        target,
+        labels=labels,
+        method=method,
+        evalue=evalue,
+        columns=columns,
+        output=output or sys.stdout.buffer,
+        header=header,
+        options=ak.ReadOptions(chains, models, strict),
+        target_options=ak.ReadOptions(target_chains, target_models, strict),
+        threads=threads,
+    )
+
+
+def align(
+    query: Annotated[
+        str, typer.Argument(help="A structure file, or anything else that search reads.", metavar="QUERY")
+    ],
+    target: Annotated[
+        str, typer.Argument(help="The same. Of several chains, the best pair is shown.", metavar="TARGET")
+    ],
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", help="An .html page, with a 3D view, in place of the text.", metavar="FILE"
+        ),
+    ] = None,
+    compact: Annotated[
+        bool, typer.Option("--compact", help="Only amino acids and distances, as wide as the terminal.")
+    ] = False,
+    method: MethodName = "default",
+    refine: Refine = False,
+    complexes: Complexes = False,
+    superposed: Annotated[
+        Path | None,
+        typer.Option(help="A .pdb or .cif file for the target, moved onto the query.", metavar="FILE"),
+    ] = None,
+    chains: ChainIds = None,
+    models: Models = "first",
+    target_chains: TargetChainIds = None,
+    target_models: TargetModels = "first",
+    threads: Threads = None,
+) -> None:
+    """Show why two structures match: every alphabet's letters, and each channel's share of the score."""
+    alignment = ak.align(
+        query,
+        target,
+        method=method,
+        refine=refine,
+        complexes=complexes,
+        output=output,
+        superposed=superposed,
+        options=ak.ReadOptions(chains, models),
+        target_options=ak.ReadOptions(target_chains, target_models),
+        threads=threads,
+    )
+    if output is not None:
+        return
+    if compact and isinstance(alignment, ak.Alignment):  # that of complexes is compact as it is
+        typer.echo(alignment.compact(shutil.get_terminal_size().columns))
+    else:
+        typer.echo(str(alignment))
