@@ -153,6 +153,7 @@ class Builder(NamedTuple):
             groups = grouped(
                 files, lambda f: sum(f.lengths) or 1, self._piece_residues, lambda f: twin_key(f.origin)
             )
+            yield from map(piece, islice(groups, 1))  # while it loads the encoders, the other cores read on
             yield from ordered_map(piece, groups, self._encoding_threads)
 
     def _from_databases(self, job: Job, skipped: int) -> Generator[Piece]:

@@ -17,15 +17,12 @@ from alphabetkit.reading.headers import Molecule
 from alphabetkit.reading.listing import Source
 from alphabetkit.reading.models import chosen_models
 from alphabetkit.reading.options import ReadOptions
+from alphabetkit.reading.plain_pdb import PlainChain, plain_chains
 from alphabetkit.reading.plddt import plddt_of
 from alphabetkit.reading.polymers import LONGEST_CA_STEP, protein_chains
-from alphabetkit.reading.residues import SAME_PLACE, Residues, distances, residues_of
+from alphabetkit.reading.residues import RESIDUE, SAME_PLACE, Residues, distances, packed, residues_of
 from alphabetkit.reading.text import reason_of
 
-RESIDUE = np.dtype(
-    [("xyz", np.float32, (len(ATOMS), 3)), ("code", np.int64), ("plddt", np.float32), ("letter", np.uint8)],
-    align=True,
-)
 NOT_A_STRUCTURE, NOT_CHOSEN, NEEDS_ISOLATION = "not a structure", "not chosen", "needs isolation"
 _BYTES_TOGETHER = 2**19
 # Once glibc has freed a block this large it keeps as much, and so does not map and fault each file's arrays anew.
@@ -58,11 +55,11 @@ class FileEntries(NamedTuple):
 
 
 class _Open(NamedTuple):
-    """A file that is being read. Its ``contents`` are first its bytes, and then its blocks."""
+    """A file that is loaded, and not yet parsed."""
 
     origin: str
     format: str | None
-    contents: Any
+    contents: bytes
 
 
 class _Entry(NamedTuple):
@@ -74,10 +71,7 @@ class _Entry(NamedTuple):
 
 
 def read_entries(sources: Sequence[Source], options: ReadOptions, *, isolated: bool) -> list[FileEntries]:
-    """Never raises for a bad file. Foldcomp's decoder can crash on one, so it runs only in an ``isolated`` process.
-
-    Small files take each step together, which keeps its code in the processor's cache and saves a tenth of the time.
-    """
+    """Never raises for a bad file. Foldcomp's decoder can crash on one, so it runs only in an ``isolated`` process."""
 
     def load(source: Source) -> FileEntries | _Open:
         if source.error:
@@ -89,26 +83,26 @@ def read_entries(sources: Sequence[Source], options: ReadOptions, *, isolated: b
             return FileEntries(source.origin, NEEDS_ISOLATION)
         return _Open(source.origin, found, data)
 
-    def parse(file: _Open) -> _Open:
-        return _Open(file.origin, file.format, formats.parse(file.contents, file.format))
-
-    def finish(file: _Open) -> FileEntries:
+    def parse(file: _Open, plain: PlainChain | None) -> FileEntries:
+        stem = formats.file_stem(file.origin)
+        if plain and len(plain.residues) <= MAX_CHAIN_LENGTH:
+            return _named(file.origin, stem, "PDB", [("", [_Entry("", "", *plain)])], options)
         return entries_of(
-            file.origin, formats.file_stem(file.origin), str(file.format), file.contents, options
+            file.origin, stem, str(file.format), formats.parse(file.contents, file.format), options
         )
 
     files, loaded = [], (_attempt(load, source) for source in sources)
     for group in grouped(loaded, lambda file: len(getattr(file, "contents", b"")), _BYTES_TOGETHER):
-        for step in (parse, finish):
-            group[:] = [_attempt(step, file) for file in group]
-        files += group
+        texts = [file.contents if isinstance(file, _Open) and file.format == "PDB" else b"" for file in group]
+        plain = dict(plain_chains(texts)) if options.models == "first" else {}
+        files += [_attempt(parse, file, plain.get(place)) for place, file in enumerate(group)]
     return files
 
 
-def _attempt(step: Callable[[Any], Any], file: Source | _Open | FileEntries) -> Any:
+def _attempt(step: Callable[..., Any], file: Source | _Open | FileEntries, *args: Any) -> Any:
     """What the step makes of a file that is not yet done with. A failure ends it."""
     try:
-        return file if isinstance(file, FileEntries) else step(file)
+        return file if isinstance(file, FileEntries) else step(file, *args)
     except MemoryError:
         raise
     except Exception as error:
@@ -131,6 +125,14 @@ def entries_of(origin: str, stem: str, found: str, blocks: list[Block], options:
             read.append((block.name, entries))
     if not read:
         raise BadFile("no protein chain: no two bonded amino acids with a Cα")
+    left = options.models == "first" and sum(map(len, chosen)) < sum(len(b.edges) - 1 for b in blocks)
+    return _named(origin, stem, found, read, options)._replace(has_more_models=left)
+
+
+def _named(
+    origin: str, stem: str, found: str, read: list[tuple[str, list[_Entry]]], options: ReadOptions
+) -> FileEntries:
+    """The chains that were asked for, of those that were ``read`` from each block."""
     kept = [
         (printable(stem + suffix + entry.model), entry)
         for (_, entries), suffix in zip(read, _suffixes([name for name, _ in read], False), strict=True)
@@ -147,11 +149,10 @@ def entries_of(origin: str, stem: str, found: str, blocks: list[Block], options:
     if _ASSEMBLY.search(origin[-20:]):
         files = (printable(stem),) * len(kept)
     molecules = tuple(_informative(entry.molecule, stem) for entry in entries)
-    left = options.models == "first" and sum(map(len, chosen)) < sum(len(b.edges) - 1 for b in blocks)
     residues = b"".join(entry.residues.tobytes() for entry in entries)
     found = "PQR" if ".pqr" in origin[-8:].lower() else found  # so that it gives way to its twin
     lengths = tuple(len(entry.residues) for entry in entries)
-    return FileEntries(origin, found, "", names, lengths, residues, files, molecules, left)
+    return FileEntries(origin, found, "", names, lengths, residues, files, molecules)
 
 
 def _informative(molecule: Molecule, stem: str) -> Molecule:
@@ -173,7 +174,7 @@ def _model_entries(block: Block, number: int, model: str) -> list[_Entry]:
     for (chain_id, chain), suffix, plddt in zip(chains, suffixes, plddts, strict=True):
         header = block.header(int(chain.piece[len(chain.piece) // 2]))
         molecule = header.chains.get(chain_id, header.others)
-        entries.append(_Entry(model, suffix, chain_id, molecule, _packed(chain, plddt)))
+        entries.append(_Entry(model, suffix, chain_id, molecule, packed(chain, plddt)))
     return entries
 
 
@@ -211,13 +212,6 @@ def _is_chain(chain_id: str, chain: Residues, flaws: Flaws) -> bool:
             "are the coordinates placeholders, or in nanometres?"
         )
     return bool(steps[0] < LONGEST_CA_STEP or steps.min() < LONGEST_CA_STEP)
-
-
-def _packed(chain: Residues, plddt: Array | None) -> Array:
-    packed = np.zeros(len(chain.code), RESIDUE)
-    packed["xyz"], packed["code"], packed["letter"] = chain.xyz[:, : len(ATOMS)], chain.code, chain.letter
-    packed["plddt"] = np.nan if plddt is None else plddt
-    return packed
 
 
 def joined(files: Sequence[FileEntries]) -> Chains:

@@ -11,7 +11,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from alphabetkit.arrays import Array
+from alphabetkit.arrays import Array, offsets_of
 from alphabetkit.reading.atoms import (
     CA,
     OTHER,
@@ -81,6 +81,33 @@ def parse_pdb(data: bytes, every_atom: bool = False) -> list[Block]:
     return [Block("", atoms, edges, claim, reader.flaws, header, columns)]
 
 
+def backbone_in_columns(runs: list[Array]) -> Atoms | None:
+    """From runs of ATOM lines as ``(atoms, columns)`` bytes, each a ``piece``. None if a line needs more care."""
+    edges = offsets_of([len(run) for run in runs])
+    codes = np.empty((edges[-1], _WIDTH), np.uint8)
+    for run, (start, stop) in zip(runs, pairwise(edges.tolist()), strict=True):
+        codes[start:stop, : run.shape[1]], codes[start:stop, run.shape[1] :] = run, 32
+    heads = codes.view(_LINE).ravel()
+    is_usual = (heads["record"] == _ATOM) & (codes[:, 34] == 46) & (codes[:, 42] == 46) & (codes[:, 50] == 46)
+    if not is_usual.all() or codes.min() < 32:
+        return None
+    kinds, reader = kinds_of(_field(heads, "name")), _Reader(every_atom=False)
+    if len(rows := indexes_of(kinds != OTHER)) < len(kinds):
+        heads, kinds = heads.view(f"V{_WIDTH}")[rows].view(_LINE), kinds[rows]
+    if not len(rows) or (codes[:, 20] != 32).any():
+        return None
+    columns = reader.columns(heads, kinds, rows, [], [])
+    columns["piece"] = np.arange(len(runs)).repeat(np.diff(rows.searchsorted(edges)))
+    return None if reader.flaws else Atoms(**columns)
+
+
+def header_before_atoms(text: bytes) -> Header:
+    """From the lines that come before a file's first atom."""
+    marks = filter(None, map(_MARK.match, text.split(b"\n")))
+    lines = [mark[0] for mark in marks if mark.lastgroup == "header"]
+    return pdb_header(lines[:_HEADER_LINES]) if lines else Header()
+
+
 class _Reader:
     """Takes a file a stretch at a time, so that only the atoms that are kept take memory.
 
@@ -137,11 +164,11 @@ class _Reader:
             self.marks[mark.lastgroup].add(row := self.rows + row)
             if mark.lastgroup == "header" and len(self.headers[row]) < _HEADER_LINES:
                 self.headers[row].append(mark[0])
-        columns = self._columns(heads, kinds, lines, places, list(shifted.values())) if len(rows) else {}
+        columns = self.columns(heads, kinds, lines, places, list(shifted.values())) if len(rows) else {}
         self.rows, self.lines = self.rows + len(rows), self.lines + len(starts)
         return columns
 
-    def _columns(
+    def columns(
         self, heads: Array, kinds: Array, lines: Array, places: list[int], shifted: list[ShiftedAtom]
     ) -> dict[str, Array]:
         """``shifted`` are the atoms at these ``places``, whose ``heads`` do not hold."""

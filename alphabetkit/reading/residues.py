@@ -5,11 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from alphabetkit.arrays import Array
+from alphabetkit.chains import ATOMS
 from alphabetkit.reading.atoms import CA, OXT, Atoms, changes, indexes_of
 from alphabetkit.reading.residue_names import NOT_AMINO, codes_of, letters_of
 
 # Like atoms of successive residues are never this close, in Å; those of two conformers nearly always are.
 SAME_PLACE = 2.4
+RESIDUE = np.dtype(
+    [("xyz", np.float32, (len(ATOMS), 3)), ("code", np.int64), ("plddt", np.float32), ("letter", np.uint8)],
+    align=True,
+)
 _ONES = np.ones(3, np.float32)
 
 
@@ -36,6 +41,14 @@ class Residues(NamedTuple):
 
     def take(self, rows: Array | slice) -> Residues:
         return Residues(*(column[rows] for column in self))
+
+
+def packed(residues: Residues, plddt: Array | None = None) -> Array:
+    """What an entry keeps of them, as ``RESIDUE``."""
+    kept = np.zeros(len(residues.code), RESIDUE)
+    kept["xyz"], kept["code"], kept["letter"] = residues.xyz[:, : len(ATOMS)], residues.code, residues.letter
+    kept["plddt"] = np.nan if plddt is None else plddt
+    return kept
 
 
 def distances(first: Array, second: Array) -> Array:
