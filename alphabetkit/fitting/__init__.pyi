@@ -4,12 +4,12 @@ from .landmarks import find_landmarks as find_landmarks
 from .log_odds import log_odds_table as log_odds_table
 from .log_odds import look_up as look_up
 from .matrices import count_pairs as count_pairs
+from .matrices import karlin_altschul as karlin_altschul
 from .matrices import mutual_information as mutual_information
 from .matrices import substitution_matrix as substitution_matrix
 from .merging import merge_letters as merge_letters
 from .ranking import ranking_loss as ranking_loss
 from .sampling import aligned_only as aligned_only
 from .sampling import sample_indexes as sample_indexes
-from .statistics import karlin_altschul as karlin_altschul
 from .support import import_extra as import_extra
 from .support import progress as progress
