@@ -25,20 +25,23 @@ Subject = str | os.PathLike[str] | Component
 class Check:
     """One check of one component. Calling it raises ``PluginError`` if the component fails."""
 
-    kind: str
-    component: str
-    name: str
-    _run: Callable[[], None]
+    component: Component
+    contract: Callable[[Any], None]
+    fitted: Callable[[], Component]  # the component with a model, which is made once for all its checks
+
+    @property
+    def name(self) -> str:
+        return self.contract.__name__
 
     def __call__(self) -> None:
         try:
-            self._run()
+            self.contract(self.fitted())
         except Exception as error:
             cause = error if isinstance(error, AlphabetkitError) else f"{type(error).__name__}: {error}"
             raise PluginError(f"{self}: {cause}") from error
 
     def __str__(self) -> str:
-        return f"{self.kind} {self.component}: {self.name}"
+        return f"{self.component.kind} {self.component.name}: {self.name}"
 
 
 def checks_for(subject: Subject) -> list[Callable[[], None]]:
@@ -49,9 +52,7 @@ def checks_for(subject: Subject) -> list[Callable[[], None]]:
     checks: list[Callable[[], None]] = []
     for component in _components(subject):
         fitted = cache(partial(_fitted, component))
-        for contract in CHECKS[component.kind]:
-            run = partial(_apply, contract, fitted)
-            checks.append(Check(component.kind, component.name, contract.__name__, run))
+        checks += [Check(component, contract, fitted) for contract in CHECKS[component.kind]]
     return checks
 
 
@@ -78,10 +79,6 @@ def check(subject: Subject) -> dict[str, str | None]:
                 results[str(one)] = str(error).removeprefix(f"{one}: ")
             advance(1)
     return results
-
-
-def _apply(contract: Callable[[Any], None], fitted: Callable[[], Component]) -> None:
-    contract(fitted())
 
 
 def _components(subject: Subject) -> list[Component]:

@@ -1,4 +1,4 @@
-"""The contracts of the four kinds of component, each as a small function that raises ``Breach``."""
+"""The contracts of the four kinds of component, each as a small function that raises ``PluginError``."""
 
 from collections.abc import Callable
 from typing import Any
@@ -17,13 +17,9 @@ from alphabetkit.errors import PluginError
 _MOVED_BY_ROUNDING = 0.02
 
 
-class Breach(PluginError):
-    """A component broke its contract."""
-
-
 def _expect(condition: object, expected: str, got: object) -> None:
     if not condition:
-        raise Breach(f"expected {expected}, got {got}")
+        raise PluginError(f"expected {expected}, got {got}")
 
 
 def _expect_same(first: Array, second: Array, when: str, *, allowed: float = 0.0) -> None:
@@ -50,7 +46,7 @@ def read_only_input(component: Component) -> None:
         run(component, [frozen(values) for values in inputs])
     except Exception as error:
         if "read-only" in str(error) or "readonly" in str(error):
-            raise Breach("expected no write to the input, got one; work on a copy") from error
+            raise PluginError("expected no write to the input, got one; work on a copy") from error
         raise
     pairs = zip(inputs, sample_inputs(component), strict=True)
     _expect(all(np.array_equal(*pair, equal_nan=True) for pair in pairs), "the input unchanged", "it changed")
@@ -67,9 +63,8 @@ def several_threads(component: Component) -> None:
         # The calls differ, or a buffer that they wrongly share would hold the same values for all.
         cases = [[np.roll(values, shift, axis=0) for values in inputs] for shift in range(8)]
         alone = [run(component, case) for case in cases]
-        for first, second in zip(
-            alone, ordered_map(lambda case: run(component, case), cases, 4), strict=True
-        ):
+        together = ordered_map(lambda case: run(component, case), cases, 4)
+        for first, second in zip(alone, together, strict=True):
             _expect_same(first, second, "from 4 threads at once")
 
 
@@ -81,17 +76,13 @@ def another_process(component: Component) -> None:
 def lengths_and_range(alphabet: Alphabet) -> None:
     encode_track(alphabet, sample_chains())
     if alphabet.symbols is not None:
-        distinct = len(set(alphabet.symbols))
-        _expect(
-            distinct == len(alphabet.symbols) == alphabet.size,
-            f"{alphabet.size} distinct symbols",
-            alphabet.symbols,
-        )
+        are_distinct = len(set(alphabet.symbols)) == len(alphabet.symbols) == alphabet.size
+        _expect(are_distinct, f"{alphabet.size} distinct symbols", alphabet.symbols)
 
 
 def varied_letters(alphabet: Alphabet) -> None:
     if cause := why_constant(alphabet, sample_chains(), encode_track(alphabet, sample_chains())):
-        raise Breach(cause)
+        raise PluginError(cause)
 
 
 def rotation_and_translation(alphabet: Alphabet) -> None:
@@ -164,13 +155,8 @@ def tiny_inputs(component: Component) -> None:
         keys = run(component, list(measures_of(component.measures, chains).values()))
         _expect(not np.isnan(keys).any(), "a key for alignments of a few residues or none", "NaN")
     else:
-        _expect_numbers(
-            run(
-                component,
-                [scores[:1, :1] for scores in sample_inputs(component)][: None if component.has_model else 1],
-            ),
-            (1, 1),
-        )
+        cells = [scores[:1, :1] for scores in sample_inputs(component)]
+        _expect_numbers(run(component, cells if component.has_model else cells[:1]), (1, 1))
 
 
 def shape_and_values(component: Component) -> None:
@@ -181,7 +167,9 @@ def shape_and_values(component: Component) -> None:
         _expect_numbers(run(component, inputs), shape)
     except KeyError as error:
         if isinstance(component, Ranker):
-            raise Breach(f"expected every measure that `rank` reads in `measures`, got no {error}") from error
+            raise PluginError(
+                f"expected every measure that `rank` reads in `measures`, got no {error}"
+            ) from error
         raise
 
 

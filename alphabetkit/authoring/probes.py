@@ -10,6 +10,10 @@ from alphabetkit.arrays import Array
 from alphabetkit.chains import Chain, Chains
 from alphabetkit.components.interfaces import Alphabet, Combiner, Component, Ranker, Scorer
 from alphabetkit.components.tracks import encode_track
+from alphabetkit.datasets.loading import load_dataset
+from alphabetkit.engine.pairs import align_pairs
+from alphabetkit.methods.loading import load_method
+from alphabetkit.storage.database import Database
 
 _CHAINS = np.linspace(0, 271, 8).astype(int)  # the set's first 272 are the same in every release
 SAMPLE_METHOD = "3di+aa"  # any method would do: it only supplies a ranker with real alignments to measure
@@ -18,8 +22,6 @@ SAMPLE_METHOD = "3di+aa"  # any method would do: it only supplies a ranker with 
 @cache
 def sample_chains() -> Chains:
     """A few unrelated chains of the built-in set."""
-    from alphabetkit.datasets.loading import load_dataset
-
     return load_dataset().chains.take(_CHAINS)
 
 
@@ -39,10 +41,6 @@ def sample_inputs(component: Component) -> list[Array]:
 
 def measures_of(names: Sequence[str], chains: Chains) -> dict[str, Array]:
     """These measures of every pair of these chains."""
-    from alphabetkit.engine.pairs import align_pairs
-    from alphabetkit.methods.loading import load_method
-    from alphabetkit.storage.database import Database
-
     pairs = np.indices((len(chains), len(chains))).reshape(2, -1).T
     return align_pairs(load_method(SAMPLE_METHOD), Database(chains), pairs, names)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from alphabetkit.authoring.staged import Refit, unfitted
+from alphabetkit.authoring.baselines import Tuner, is_staged, unfitted
 from alphabetkit.benchmarking.intervals import Interval, paired_interval
 from alphabetkit.benchmarking.methods import query_sensitivity
 from alphabetkit.benchmarking.results import Benchmark
@@ -90,20 +90,22 @@ class Verdict:
         return ", such as scope40" if times * self.structures <= _SCOPE40_SIZE else ""
 
 
-def judge(results: Benchmark, alphabet: str, baseline: str, refit: Refit | None = None) -> Verdict:
-    """From a benchmark with the rows ``baseline`` and ``baseline+alphabet``, the alphabet being its last channel."""
-    name, data = f"{baseline}+{alphabet}", results.dataset
+def judge(results: Benchmark, base: Method, tuner: Tuner) -> Verdict:
+    """From a benchmark of the methods that the tuner made, with the alphabet as the last channel."""
+    alphabet, baseline, data = tuner.name, base.name, results.dataset
+    name = f"{baseline}+{alphabet}"
     fair = ~(results.fitted_on(name) | results.fitted_on(baseline))
     folds, left_out = results.folds[fair], len(np.unique(results.folds[~fair]))
     if not fair.any():
         return Verdict(alphabet, baseline, _UNKNOWN, _UNKNOWN, 0, left_out, structures=len(data))
     reached = results.sensitivity(name)[fair]
-    gain, gains = paired_interval(reached, results.sensitivity(baseline)[fair], folds), []
-    for control in _controls(results, results.methods[name]) if not refit or _is_clear(gain) else ():
-        found = query_sensitivity(
-            refit(control) if refit else control, data, results.queries[fair], threads=results.threads
-        )
-        gains.append(paired_interval(reached, found[:, LEVELS.index("superfamily")], folds))
+    gain = paired_interval(reached, results.sensitivity(baseline)[fair], folds)
+    gains = []
+    if _is_clear(gain) or not is_staged(base):  # refitting a control is slow, and can only take a gain away
+        for control in _controls(results, results.methods[name]):
+            method = tuner.refitted(control, base) if is_staged(base) else control
+            found = query_sensitivity(method, data, results.queries[fair], threads=results.threads)
+            gains.append(paired_interval(reached, found[:, LEVELS.index("superfamily")], folds))
     least = min(gains, key=lambda each: (_is_clear(each), each.high), default=gain)
     share = float(results.sensitivity(baseline, "superfamily_corrected")[fair].mean())
     return Verdict(alphabet, baseline, gain, least, len(np.unique(folds)), left_out, share, len(data))

@@ -29,15 +29,15 @@ def dataset_pairs(
 ) -> pa.Table:
     """``compared_pairs`` for a sample of a split's references, and for the references themselves."""
     references, indexes = dataset.training_set(split), dataset.indexes(split)
-    references = references.take(np.sort(sample_indexes(len(references.pairs), _MOST_PAIRS)))
+    references = references.take(sample_indexes(len(references.pairs), _MOST_PAIRS))
     database, pairs = dataset.database.take(indexes), indexes[references.pairs]
     compared = {name: compared_pairs(each, references, database, threads) for name, each in methods.items()}
     counts = np.diff(references.offsets)
-    compared[REFERENCE] = dict.fromkeys(("reference", "aligned", "correct"), counts) | {
+    lddt = measure_references(references)[_LDDT] if database.has_coordinates else np.full(len(counts), np.nan)
+    compared[REFERENCE] = {
+        **dict.fromkeys(("reference", "aligned", "correct"), counts),
         "group": references.folds[references.pairs[:, 0]],
-        "lddt": measure_references(references)[_LDDT].astype(float)
-        if database.has_coordinates
-        else np.full(len(counts), np.nan),
+        "lddt": lddt.astype(float),
     }
     names, lengths = np.array(dataset.chains.names)[pairs], dataset.chains.lengths[pairs]
     about = {
@@ -90,7 +90,7 @@ def compared_pairs(
     }
 
 
-def accuracy_of(pairs: Mapping[str, Array] | pa.Table) -> dict[str, float]:
+def accuracy_of(pairs: Mapping[str, Array] | pa.Table) -> tuple[float, float, float, float]:
     """``FIGURES``. Each is pooled within a group and averaged over groups, so that no large one decides it."""
     groups = np.unique(pairs["group"], return_inverse=True)[1]
     correct, aligned, reference, lddt = (
@@ -98,6 +98,4 @@ def accuracy_of(pairs: Mapping[str, Array] | pa.Table) -> dict[str, float]:
     )
     precision, recall = (float((correct / np.maximum(total, 1)).mean()) for total in (aligned, reference))
     f1 = 2 * precision * recall / (precision + recall or 1)
-    return dict(
-        zip(FIGURES, (precision, recall, f1, float((lddt / np.bincount(groups)).mean())), strict=True)
-    )
+    return precision, recall, f1, float((lddt / np.bincount(groups)).mean())

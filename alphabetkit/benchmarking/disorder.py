@@ -42,15 +42,17 @@ def coils() -> Database:
     return open_database(Chains.of(chains))
 
 
-def false_hits(method: Method, chains: Database, threshold: float, threads: int | None) -> dict[str, float]:
-    """With the chains searched against each other: the ``share`` of their pairs whose key is above the threshold,
-    and for a calibrated method with a prefilter the ``hits`` of a query at ``EVALUE``."""
+def false_hits(
+    method: Method, chains: Database, threshold: float, threads: int | None
+) -> tuple[float, float]:
+    """With the chains searched against each other: the share of their pairs whose key is above the threshold,
+    and for a calibrated method with a prefilter the hits of a query at ``EVALUE``."""
     found = ranked_hits(method, chains, chains, candidates=len(chains), threads=threads)
     keys = np.concatenate([keys[targets != query] for query, targets, keys in found])
     hits = math.nan
     if method.prefilter and method.calibration:  # its keys are then bits
         hits = (method.calibration.evalues(keys, len(chains), chains.residues) <= EVALUE).sum() / len(chains)
-    return {"share": float((keys > threshold).sum() / math.perm(len(chains), 2)), "hits": float(hits)}
+    return float((keys > threshold).sum() / math.perm(len(chains), 2)), float(hits)
 
 
 def _walk(angles: Array) -> Array:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, product
 from pathlib import Path
 
 import numpy as np
@@ -127,48 +127,30 @@ class Benchmark:
             "class": dataset.classes[queries],
             "length": dataset.chains.lengths[queries],
         }
-        return pa.concat_tables(
-            _rows(
-                {"method": name},
-                about
-                | {metric: self.sensitivity(name, metric) for metric in METRICS}
-                | {"fitted_on": self.fitted_on(name)},
-            )
-            for name in self.scores
-        )
+        parts = []
+        for name in self.scores:
+            figures = {metric: self.sensitivity(name, metric) for metric in METRICS}
+            parts.append(_rows({"method": name}, {**about, **figures, "fitted_on": self.fitted_on(name)}))
+        return pa.concat_tables(parts)
 
     @cached_property
     def differences(self) -> pa.Table:
         """``method``, ``baseline``, ``metric``, ``difference``, ``low``, ``high``: each against those before it."""
-        keys, figures = ("method", "baseline", "metric"), ("difference", "low", "high")
         rows = [
-            dict(
-                zip(
-                    (*keys, *figures),
-                    (method, baseline, metric, *self.difference(method, baseline, metric)),
-                    strict=True,
-                )
-            )
+            (method, baseline, metric, *self.difference(method, baseline, metric))
             for baseline, method in combinations(self.scores, 2)
             for metric in METRICS
         ]
-        return _table(rows, keys, figures)
+        return _table(rows, ("method", "baseline", "metric"), ("difference", "low", "high"))
 
     @cached_property
     def sensitivity_curves(self) -> pa.Table:
         """``method``, ``metric``, ``sensitivity``, and the ``share`` of queries that exceed it."""
-        steps = np.arange(101) / 100
-        return pa.concat_tables(
-            _rows(
-                {"method": name, "metric": metric},
-                {
-                    "sensitivity": steps,
-                    "share": (self.sensitivity(name, metric) > steps[:, None]).mean(axis=1),
-                },
-            )
-            for name in self.scores
-            for metric in METRICS
-        )
+        steps, parts = np.arange(101) / 100, []
+        for name, metric in product(self.scores, METRICS):
+            shares = (self.sensitivity(name, metric) > steps[:, None]).mean(axis=1)
+            parts.append(_rows({"method": name, "metric": metric}, {"sensitivity": steps, "share": shares}))
+        return pa.concat_tables(parts)
 
     @cached_property
     def precision_recall(self) -> pa.Table:
@@ -183,13 +165,11 @@ class Benchmark:
     @cached_property
     def errors_per_query(self) -> pa.Table:
         """``method``, ``errors`` per query, and the ``sensitivity`` to pairs of one superfamily."""
-        curves = {
-            name: np.empty(0) if s.by_errors is None else s.by_errors for name, s in self.scores.items()
-        }
-        return pa.concat_tables(
-            _rows({"method": name}, {"errors": CURVE_RATES[: len(curve)], "sensitivity": curve})
-            for name, curve in curves.items()
-        )
+        parts = []
+        for name, scores in self.scores.items():
+            curve = np.empty(0) if scores.by_errors is None else scores.by_errors
+            parts.append(_rows({"method": name}, {"errors": CURVE_RATES[: len(curve)], "sensitivity": curve}))
+        return pa.concat_tables(parts)
 
     @cached_property
     def pairs(self) -> pa.Table:
@@ -205,18 +185,16 @@ class Benchmark:
         rows = []
         if self.methods and self.dataset.has_alignments:
             with _passing_over("the accuracy of alignments"):
-                pairs, owners = self.pairs, np.array(self.pairs["method"])
-                rows += [
-                    (name, REFERENCE, accuracy_of(pairs.filter(owners == name))) for name in self.methods
-                ]
+                for name in self.methods:
+                    own = self.pairs.filter(np.array(self.pairs["method"]) == name)
+                    rows.append((name, REFERENCE, *accuracy_of(own)))
         for collection, references in self.curated.items():
             database = Database(references.chains, origin=collection)
             for name, method in self.methods.items():
                 with _passing_over(f"the accuracy of {name} on {collection}"):
                     compared = compared_pairs(method, references, database, self.threads)
-                    rows.append((name, collection, accuracy_of(compared)))
-        records = [{"method": name, "references": against, **figures} for name, against, figures in rows]
-        return _table(records, ("method", "references"), FIGURES)
+                    rows.append((name, collection, *accuracy_of(compared)))
+        return _table(rows, ("method", "references"), FIGURES)
 
     @cached_property
     def disorder(self) -> pa.Table:
@@ -229,10 +207,7 @@ class Benchmark:
                 with _passing_over(f"the false hits of {name} on disorder"):
                     chains = coils() if self.disordered is None else self.disordered
                     rows.append(
-                        {
-                            "method": name,
-                            **false_hits(method, chains, self.scores[name].threshold, self.threads),
-                        }
+                        (name, *false_hits(method, chains, self.scores[name].threshold, self.threads))
                     )
         return _table(rows, ("method",), ("share", "hits"))
 
@@ -272,9 +247,9 @@ def _passing_over(subject: str) -> Iterator[None]:
         _log.warning("%s cannot be measured: %s", subject, error)
 
 
-def _table(rows: Sequence[Mapping[str, object]], texts: Sequence[str], numbers: Sequence[str]) -> pa.Table:
+def _table(rows: Sequence[Sequence[object]], texts: Sequence[str], numbers: Sequence[str]) -> pa.Table:
     schema = dict.fromkeys(texts, pa.string()) | dict.fromkeys(numbers, pa.float64())
-    return pa.Table.from_pylist(rows, pa.schema(schema))
+    return pa.Table.from_pylist([dict(zip(schema, row, strict=True)) for row in rows], pa.schema(schema))
 
 
 def _rows(constants: Mapping[str, str], columns: Mapping[str, object]) -> pa.Table:

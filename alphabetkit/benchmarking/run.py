@@ -21,7 +21,7 @@ from alphabetkit.benchmarking.scores import score_rankings
 from alphabetkit.compute.cluster import Scheduler, connected
 from alphabetkit.datasets.curated import read_curated
 from alphabetkit.datasets.labelled import Dataset
-from alphabetkit.datasets.loading import load_dataset
+from alphabetkit.datasets.loading import DatasetSource, load_dataset
 from alphabetkit.errors import InputError
 from alphabetkit.methods.loading import MethodSource, load_method
 from alphabetkit.methods.method import Method
@@ -34,13 +34,8 @@ _log = logging.getLogger(__name__)
 
 
 def benchmark(
-    dataset: str | os.PathLike[str] | Dataset | None = None,
-    methods: str
-    | os.PathLike[str]
-    | Method
-    | Iterable[MethodSource]
-    | Mapping[str, MethodSource]
-    | None = None,
+    dataset: DatasetSource = None,
+    methods: MethodSource | Iterable[MethodSource] | Mapping[str, MethodSource] | None = None,
     split: str = "test",
     *,
     hits: Hits | Iterable[Hits] | Mapping[str, Hits] = (),

@@ -27,14 +27,10 @@ def tables(result: "Benchmark") -> dict[str, Cells]:
     """The tables that the terminal and the report show, by their captions."""
     rows = result.summary.to_pylist()
     titles = {row["method"]: row["method"] + " *" * bool(row["fitted_on"]) for row in rows}
-    published = [["method", *LEVELS, "seconds"]] + [
-        [
-            titles[row["method"]],
-            *(_interval(result.interval(row["method"], level)) for level in LEVELS),
-            _number(row["seconds"], ".1f"),
-        ]
-        for row in rows
-    ]
+    published = [["method", *LEVELS, "seconds"]]
+    for row in rows:
+        intervals = (_interval(result.interval(row["method"], level)) for level in LEVELS)
+        published.append([titles[row["method"]], *intervals, _number(row["seconds"], ".1f")])
 
     def cells(table: pa.Table, columns: Mapping[str, str]) -> Cells:
         return [["method", *columns]] + [
@@ -52,13 +48,7 @@ def tables(result: "Benchmark") -> dict[str, Cells]:
             for name, title in titles.items()
             if name != best
         ]
-    columns = {
-        "references": "references",
-        "precision": "precision",
-        "recall": "recall",
-        "F1": "f1",
-        "lDDT": "lddt",
-    }
+    columns = {name: name.lower() for name in ("references", "precision", "recall", "F1", "lDDT")}
     shown[ACCURACY] = cells(result.accuracy, columns)
     chains = "random coils" if result.disordered is None else f"{len(result.disordered):,} disordered chains"
     columns = {"share of pairs that pass at EPQ 1": "share", f"hits a query at E ≤ {EVALUE}": "hits"}

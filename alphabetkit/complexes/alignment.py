@@ -78,12 +78,10 @@ def explained(hits: Hits) -> ComplexAlignment:
     """The first of the hits."""
     query, target = chains_of(hits, QUERY, 0), chains_of(hits, TARGET, 0)
     path, motion = hits.alignments.path(0), hits.measures["motion"][0]
-    ours, theirs = (
-        own.offsets.searchsorted(path[:, side], "right") - 1 for side, own in enumerate((query, target))
-    )
-    squared = (
-        (target.ca[path[:, TARGET]] @ motion[:, :3].T + motion[:, 3] - query.ca[path[:, QUERY]]) ** 2
-    ).sum(axis=1)
+    ours = query.offsets.searchsorted(path[:, QUERY], "right") - 1
+    theirs = target.offsets.searchsorted(path[:, TARGET], "right") - 1
+    moved = target.ca[path[:, TARGET]] @ motion[:, :3].T + motion[:, 3]
+    squared = ((moved - query.ca[path[:, QUERY]]) ** 2).sum(axis=1)
     pairs = (path - np.column_stack([query.offsets[ours], target.offsets[theirs]])).astype(np.int32)
     spans = np.array([(own.start, own.stop) for own in runs(ours)])
     ours, theirs = ours[spans[:, 0]], theirs[spans[:, 0]]

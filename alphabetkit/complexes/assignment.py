@@ -69,9 +69,8 @@ class Assigner:
         )
         ends = starts + np.column_stack([self.query.lengths[ours], self.targets.lengths[theirs]])
         paths = closest_paths(self.wholes, entries, starts, ends, motions[rows])
-        sums, counts = (
-            np.bincount(rows, each, len(owners)) for each in (paths.scores, np.diff(paths.spans)[:, 0])
-        )
+        sums = np.bincount(rows, paths.scores, len(owners))
+        counts = np.bincount(rows, np.diff(paths.spans)[:, 0], len(owners))
         offsets, found = offsets_of(counts), np.flatnonzero(counts)
         spans = np.column_stack([offsets[found], offsets[found + 1]])
         alignments = replace(paths, queries=0 * found, targets=owners[found], scores=sums[found], spans=spans)
@@ -101,18 +100,11 @@ class Assigner:
             codes.append(distinct)
             overlaps.append(np.bincount(which, weights[chosen[near]] * (1 - distances[near] / _NEAR)))
         overlap = np.concatenate(overlaps)
-        rows, ours, theirs = np.unravel_index(
-            np.concatenate(codes), (max(len(owners), 1), count, len(lengths))
-        )
+        shape = max(len(owners), 1), count, len(lengths)
+        rows, ours, theirs = np.unravel_index(np.concatenate(codes), shape)
         kept = overlap >= _LEAST_OVERLAP * np.minimum(self.query.lengths[ours], lengths[theirs])
-        _keep_greedily(
-            np.lexsort((-overlap, rows)),
-            rows.copy(),
-            ours.copy(),
-            theirs + count,
-            np.full(count + len(lengths), -1),
-            kept,
-        )
+        taken = np.full(count + len(lengths), -1)  # the query's chains, and then the targets'
+        _keep_greedily(np.lexsort((-overlap, rows)), rows.copy(), ours.copy(), theirs + count, taken, kept)
         return rows[kept], ours[kept], theirs[kept], overlap[kept]
 
 

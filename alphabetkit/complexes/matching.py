@@ -116,9 +116,8 @@ def _as_hits(job: Job, query: Chains, matches: list[_Match]) -> ComplexHits:
     chains = job.targets.take(np.concatenate(entries)).chains
     targets, count = joined(chains, list(map(len, entries))), len(matches)
     offsets, zeros = offsets_of([len(match.path) for match in matches]), np.zeros(count, np.int64)
-    tmscores, scores, bits = (
-        np.array([(match.tmscore, match.score, match.bits) for match in matches]).reshape(-1, 3).T
-    )
+    figures = np.array([(match.tmscore, match.score, match.bits) for match in matches])
+    tmscores, scores, bits = figures.reshape(-1, 3).T
     pairs = np.concatenate([Alignments.none().pairs, *(match.path for match in matches)])
     alignments = Alignments(
         zeros, np.arange(count), scores, np.column_stack([offsets[:-1], offsets[1:]]), pairs

@@ -41,9 +41,8 @@ class PluginEntry:
 
 
 _registered: dict[tuple[str, str], PluginEntry] = {}
-_scripts: dict[
-    Path, tuple[bytes, list[Component]]
-] = {}  # the source that was last run, and what it registered
+# For each script, the source that was last run and what it registered.
+_scripts: dict[Path, tuple[bytes, list[Component]]] = {}
 _running = threading.RLock()
 
 
@@ -158,9 +157,9 @@ def get_ranker(reference: str | os.PathLike[str] | Model | Ranker) -> Ranker:
 
 
 def _using(model: Model, imported: Sequence[Alphabet]) -> Component:
-    name, kind = (
-        (model.settings[EMBEDDING], "alphabet") if EMBEDDING in model.settings else (model.name, model.kind)
-    )
+    name, kind = model.name, model.kind
+    if EMBEDDING in model.settings:
+        name, kind = model.settings[EMBEDDING], "alphabet"
     if name not in names(kind, "plugin") and all(name != alphabet.name for alphabet in imported):
         raise PluginError(
             f"the model is for the {kind} '{name}', and no {kind} is named '{name}'. Install its plugin, name its "

@@ -26,11 +26,10 @@ def encode_track(alphabet: Alphabet, chains: Chains, *, threads: int | None = No
     if not len(chains):
         raise InputError("there are no chains to encode")
     parts = (chains.take(batch) for batch in batches(chains.lengths, _BATCH_RESIDUES))
+    threads = threads if alphabet.parallel else 1
     track, done = None, 0
     with progress(f"Encoding {alphabet.name}", chains.residues) as advance:
-        for rows in ordered_map(
-            lambda part: _encode(alphabet, part), parts, threads if alphabet.parallel else 1
-        ):
+        for rows in ordered_map(lambda part: _encode(alphabet, part), parts, threads):
             if track is None:
                 track = np.empty((chains.residues, *rows.shape[1:]), rows.dtype)
             if rows.shape[1:] != track.shape[1:]:
@@ -73,19 +72,20 @@ def why_constant(alphabet: Alphabet, chains: Chains, track: Array) -> str | None
     if share < _NEARLY_ALL:
         return None
     is_constant = bool((rows == rows[0]).all())
-    gives = (
-        f"the alphabet '{alphabet.name}' gives {'every' if is_constant else 'nearly every'} residue the same "
-    )
-    gives += "letter" if alphabet.size else "vector"
-    if chains.atoms and np.isnan(chains.cb).all() and _reads_cb(alphabet, chains[:_SAMPLE_CHAINS]):
+    which, what = "every" if is_constant else "nearly every", "letter" if alphabet.size else "vector"
+    gives = f"the alphabet '{alphabet.name}' gives {which} residue the same {what}"
+    lacks_cb = bool(chains.atoms) and np.isnan(chains.cb).all()
+    if lacks_cb and _reads_cb(alphabet, chains[:_SAMPLE_CHAINS]):
         return (
             f"{gives}, because it reads Cβ (chain.cb), which these structures lack; "
             "alphabetkit.geometry.virtual_cb places one from the backbone"
         )
-    lacking = {"amino acids": (chains.sequence == ord("X")).all(), "pLDDT": "plddt" not in chains.annotations}
-    absent = " or ".join(
-        ["Cβ"] * bool(chains.atoms and np.isnan(chains.cb).all()) + [k for k in lacking if lacking[k]]
-    )
+    lacking = {
+        "Cβ": lacks_cb,
+        "amino acids": (chains.sequence == ord("X")).all(),
+        "pLDDT": "plddt" not in chains.annotations,
+    }
+    absent = " or ".join(name for name, is_absent in lacking.items() if is_absent)
     hint = f" in these structures, which have no {absent}" if absent else ""
     return f"{gives}{hint}; look at its units and thresholds" if is_constant else None
 

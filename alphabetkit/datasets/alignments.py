@@ -5,6 +5,7 @@ A CIGAR covers both chains from end to end: M takes a residue of each, I of the 
 
 import os
 import re
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -20,6 +21,10 @@ SCHEMA = pa.schema(
     | {"cigar": pa.string()}
 )
 _CIGAR = re.compile(r"(\d{1,6}[MID])+", re.ASCII)
+
+
+def alignment_table(rows: Iterable[Sequence[object]]) -> pa.Table:
+    return pa.Table.from_pylist([dict(zip(SCHEMA.names, row, strict=True)) for row in rows], SCHEMA)
 
 
 def read_alignments(path: str | os.PathLike[str]) -> pa.Table:

@@ -71,7 +71,8 @@ def match_labels(source: Annotations, names: list[str]) -> Matched:
         raise InputError(
             f"{origin}: expected labels of equally many parts, got {some(list(depths.values()))}"
         )
-    (depth, example), cath = *depths.items(), [_CATH_NUMBER.fullmatch(label) for label in named]
+    [(depth, example)] = depths.items()
+    cath = [_CATH_NUMBER.fullmatch(label) for label in named]
     if all(cath) and 2 * sum(int(found[1]) % 5 == 0 for found in cath if found) > len(cath):
         raise InputError(
             f"{origin}: labels like {example} are CATH superfamilies or topologies, which name no family; "

@@ -3,6 +3,7 @@
 import logging
 import os
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,13 @@ from alphabetkit.datasets.folder import refuse_occupied, write_folder
 from alphabetkit.datasets.labelled import Dataset
 from alphabetkit.datasets.loading import COMPUTED_NOTE, annotated
 from alphabetkit.datasets.names import counted
-from alphabetkit.datasets.references import alignable, fold_alignments, reference_table, tm_align
+from alphabetkit.datasets.references import (
+    alignable,
+    fold_alignments,
+    reference_table,
+    refuse_too_long,
+    tm_align,
+)
 from alphabetkit.datasets.splits import dealt_splits, splits_by_fold
 from alphabetkit.errors import InputError, import_extra
 from alphabetkit.reading.options import ReadOptions
@@ -70,9 +77,8 @@ def dataset(
         alignments = fold_alignments(made.chains, made.labels, seed=seed, threads=threads)
         made = replace(made, load_alignments=lambda: alignments)
     if output is not None:
-        labels, splits = (
-            dict(zip(made.chains.names, each.tolist(), strict=True)) for each in (made.labels, made.splits)
-        )
+        labels = dict(zip(made.chains.names, made.labels.tolist(), strict=True))
+        splits = dict(zip(made.chains.names, made.splits.tolist(), strict=True))
         write_folder(Path(output), made.chains, labels, splits, made.alignments, record)
     return made
 
@@ -88,6 +94,10 @@ def _with_computed_groups(
 ) -> Dataset:
     chains = database.chains
     given = None if splits is None else match_splits(splits, chains.names)  # fails before the long part
+    # Also before it: a chain will be aligned if the next in length is near enough to reach a fold's TM-score.
+    similar = np.array(list(pairwise(np.argsort(chains.lengths))), np.int64).reshape(-1, 2)
+    shorter, longer = chains.lengths[similar].T
+    refuse_too_long(chains, similar[shorter >= thresholds[-1] * longer])
     pairs = alignable(chains, likely_pairs(chains, neighbours, thresholds[-1]))
     rows = tm_align(chains, pairs, threads)
     labels = computed_labels(chains, pairs, np.array([min(row[:2]) for row in rows]), thresholds)

@@ -74,9 +74,8 @@ def _references(families: list[Family], threads: int | None) -> TrainingSet:
         )
     groups, pairs, columns = np.zeros(len(files), np.int64), [], []
     for number, family in enumerate(families):
-        residues: dict[
-            int, Array
-        ] = {}  # for each column, the member's row of ``chains``, or −1 if it is not aligned
+        # For each member and column, its row of ``chains``, or −1 if it is not aligned.
+        residues: dict[int, Array] = {}
         for file, row in family.items():
             letters, index = np.array(list(row)), places[file]
             counted = np.char.isalpha(letters).cumsum()

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -38,12 +39,11 @@ class Groups:
     has_level: tuple[bool, bool, bool] = (True, True, True)
 
     @classmethod
-    def of(cls, labels: Array) -> "Groups":
+    def of(cls, labels: Array) -> Self:
         levels = [np.unique(shortened(labels, up), return_inverse=True)[1] for up in range(3)]
         is_alone = np.char.endswith(labels.astype(str), f".{NO_GROUP}")
-        levels[0] = np.unique(
-            np.where(is_alone, -1 - np.arange(len(labels)), levels[0]), return_inverse=True
-        )[1]
+        families = np.where(is_alone, -1 - np.arange(len(labels)), levels[0])
+        levels[0] = np.unique(families, return_inverse=True)[1]
         has_folds = all(label.count(".") > 1 for label in labels[:1].tolist())
         families, superfamilies, folds = map(frozen, levels)
         return cls(families, superfamilies, folds, (not is_alone.all(), True, has_folds))

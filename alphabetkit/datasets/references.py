@@ -10,7 +10,7 @@ from alphabetkit.arrays import Array, batches
 from alphabetkit.chains import Chains
 from alphabetkit.compute.processes import WorkerError, Workers
 from alphabetkit.compute.threads import ordered_map
-from alphabetkit.datasets.alignments import SCHEMA
+from alphabetkit.datasets.alignments import alignment_table
 from alphabetkit.datasets.groups import Groups
 from alphabetkit.errors import AlphabetkitError, InputError, import_extra
 from alphabetkit.progress import progress
@@ -48,12 +48,19 @@ def fold_alignments(chains: Chains, labels: Array, *, seed: int = 0, threads: in
 def reference_table(chains: Chains, labels: Array, pairs: Array, rows: list[Row]) -> pa.Table:
     """Of these aligned pairs, those inside a fold that reach ``MIN_TM`` over either chain."""
     folds = Groups.of(labels).folds
-    kept = [
-        dict(zip(SCHEMA.names, (chains.names[query], chains.names[target], *row), strict=True))
+    return alignment_table(
+        (chains.names[query], chains.names[target], *row)
         for (query, target), row in zip(pairs.tolist(), rows, strict=True)
         if folds[query] == folds[target] and max(row[:2]) >= MIN_TM
-    ]
-    return pa.Table.from_pylist(kept, SCHEMA)
+    )
+
+
+def refuse_too_long(chains: Chains, pairs: Array) -> None:
+    for index in np.unique(pairs[chains.lengths[pairs] > MAX_LENGTH])[:1]:
+        raise InputError(
+            f"{chains.names[index]} has {chains.lengths[index]:,} residues, past the limit of {MAX_LENGTH:,} for "
+            "reference alignments; cut it into domains, or leave it out"
+        )
 
 
 def tm_align(chains: Chains, pairs: Array, threads: int | None = None) -> list[Row]:
@@ -62,11 +69,7 @@ def tm_align(chains: Chains, pairs: Array, threads: int | None = None) -> list[R
     tmtools holds the GIL, so batches run in processes of their own.
     """
     import_extra("tmtools", "train")
-    for index in np.unique(pairs[chains.lengths[pairs] > MAX_LENGTH])[:1]:
-        raise InputError(
-            f"{chains.names[index]} has {chains.lengths[index]:,} residues, past the limit of {MAX_LENGTH:,} for "
-            "reference alignments; cut it into domains, or leave it out"
-        )
+    refuse_too_long(chains, pairs)
     jobs = (
         [[chains.ca[chains.span(index)].astype(float) for index in pair] for pair in pairs[part]]
         for part in batches(chains.lengths[pairs].prod(axis=1), _BATCH_CELLS)

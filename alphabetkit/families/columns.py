@@ -35,11 +35,7 @@ class Columns:
         residues = rows_of(self.offsets, targets)
         ours, theirs = positions[self.of_residues[residues]], residues - self.offsets[targets].repeat(lengths)
         shared = np.flatnonzero(ours >= 0)
-        ends, pairs = (
-            shared.searchsorted(offsets_of(lengths)),
-            np.column_stack([ours[shared], theirs[shared]]),
-        )
+        ends = shared.searchsorted(offsets_of(lengths))
         spans = np.column_stack([ends[:-1], ends[1:]])
-        return Alignments(
-            np.full(len(targets), query), targets, np.zeros(len(targets)), spans, pairs.astype(np.int32)
-        )
+        pairs = np.column_stack([ours[shared], theirs[shared]]).astype(np.int32)
+        return Alignments(np.full(len(targets), query), targets, np.zeros(len(targets)), spans, pairs)

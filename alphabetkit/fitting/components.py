@@ -12,7 +12,7 @@ import numpy as np
 from alphabetkit.components.behaviour import BEHAVIOUR, observe_track, packed_behaviour
 from alphabetkit.components.interfaces import Alphabet, Combiner, Ranker, Scorer
 from alphabetkit.components.tracks import encode_track, why_constant
-from alphabetkit.errors import AlphabetkitError, InputError, PluginError
+from alphabetkit.errors import AlphabetkitError, PluginError
 from alphabetkit.fitting.matrices import describe_matrix, substitution_matrix
 from alphabetkit.fitting.sampling import aligned_only, require_alignments
 from alphabetkit.fitting.seen import SEEN, packed_seen
@@ -59,8 +59,6 @@ def fit_scorer(
     scorer: Scorer, data: TrainingSet, *, seed: int = 0, threads: int | None = None, **settings: Any
 ) -> Scorer:
     """The scorer, using the model that its ``fit`` makes from ``data``."""
-    if not scorer.can_fit:
-        raise InputError(f"the scorer '{scorer.name}' has no fit, so there is nothing to train")
     return with_evidence(scorer.using(run_fit(scorer, data, seed, threads, settings)), data)
 
 

@@ -42,9 +42,8 @@ def find_landmarks(
     _check_count(count, min(len(vectors), sample))
     _libraries(algorithm)
     vectors = sample_vectors(vectors, sample, seed)
-    edges, weights = similarity_graph(
-        *_prepared(vectors, similarity), neighbours, floor=floor, threads=threads
-    )
+    prepared, compare = _prepared(vectors, similarity)
+    edges, weights = similarity_graph(prepared, compare, neighbours, floor=floor, threads=threads)
     members = find_communities(edges, weights, len(vectors), count, algorithm=algorithm, seed=seed)
     return np.stack([np.median(vectors[members == community], axis=0) for community in range(count)])
 

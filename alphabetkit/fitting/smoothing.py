@@ -38,9 +38,8 @@ def smoothed_odds(aligned: Array, size: int, groups: Array, seed: int) -> Iterat
 
 def group_letters(aligned: Array, size: int, count: int, seed: int) -> Array:
     """``(size,)``: for each letter, one of up to ``count`` groups of letters that align with the same others."""
-    return np.unique(
-        _grouped(_place_letters(_counts(aligned, size), seed), count, seed), return_inverse=True
-    )[1]
+    places = _place_letters(_counts(aligned, size), seed)
+    return np.unique(_grouped(places, count, seed), return_inverse=True)[1]
 
 
 def _counts(aligned: Array, size: int) -> sparse.csr_array:

@@ -9,10 +9,8 @@ from alphabetkit.errors import InputError
 
 REPORT = "report.html"
 # Every report since the first release starts with this, and none of our other pages does.
-_MARK, _HEAD_BYTES = (
-    b"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">\n<link rel=\"icon\"",
-    1024,
-)
+_MARK = b"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">\n<link rel=\"icon\""
+_HEAD_BYTES = 1024
 
 
 def check_folder(folder: Path, inputs: Iterable[object] = ()) -> None:

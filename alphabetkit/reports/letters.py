@@ -92,9 +92,8 @@ def cooccurrence(
     ``parts`` chooses among a residue's several letters.
     """
     alphabets, data = (get_alphabet(first), get_alphabet(second)), load_dataset(dataset)
-    (rows, row_of), (columns, column_of) = (
-        _common_letters(a, data, p) for a, p in zip(alphabets, parts, strict=True)
-    )
+    rows, row_of = _common_letters(alphabets[0], data, parts[0])
+    columns, column_of = _common_letters(alphabets[1], data, parts[1])
     # The last row and column hold the letters that are not shown, so that the margins are right.
     counts = np.zeros((len(rows) + 1, len(columns) + 1))
     np.add.at(counts, (row_of, column_of), 1)

@@ -71,9 +71,8 @@ def write_report(
     drawn = []
     with progress("Drawing the report", len(sections)) as advance:
         for section in sections:
-            if pictures := [
-                each for item in section.drawings.items() if (each := _picture(*item, section.form))
-            ]:
+            made = (_picture(caption, draw, section.form) for caption, draw in section.drawings.items())
+            if pictures := list(filter(None, made)):
                 drawn.append((section, pictures))
             advance(1)
     templates = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True)
@@ -98,9 +97,9 @@ def _result_sections(result: Benchmark) -> list[Section]:
 
     added, (first, *others) = additions(result), result.scores
     # Of the two methods that one extends, the one that its name starts with is the one that was meant.
-    compared = [(name, base) for name, base, _ in added if name.startswith(base)] or [
-        (name, first) for name in others
-    ]
+    compared = [(name, base) for name, base, _ in added if name.startswith(base)]
+    compared = compared or [(name, first) for name in others]
+    has_keys = len(result.errors_per_query) > 0
     has_pairs = result.methods and result.dataset.has_alignments and result.dataset.database.has_coordinates
     return [
         Section(
@@ -127,9 +126,7 @@ def _result_sections(result: Benchmark) -> list[Section]:
             "One threshold for all queries",
             "Whether scores compare across queries. A hit from another fold is false, and each level includes "
             "the one below it.",
-            drawings(figures.precision_recall, figures.errors_per_query)
-            if len(result.errors_per_query)
-            else {},
+            drawings(figures.precision_recall, figures.errors_per_query) if has_keys else {},
         ),
         Section(
             "By kind of protein",
@@ -191,9 +188,8 @@ def _picture(caption: str, draw: Callable[[], Figure | None], form: str) -> Pict
         if figure is None:
             return None
         image, stamp = io.BytesIO(), "Date" if form == "svg" else "Software"
-        with matplotlib.rc_context(
-            {"svg.hashsalt": "alphabetkit"}
-        ):  # so that the same figure gives the same bytes
+        # With a fixed salt and no stamp, the same figure gives the same bytes.
+        with matplotlib.rc_context({"svg.hashsalt": "alphabetkit"}):
             figure.savefig(image, format=form, dpi=_DPI, facecolor="white", metadata={stamp: None})
     except Exception as error:
         # A plugin's drawing, or absent reference alignments, must not cost the whole report.

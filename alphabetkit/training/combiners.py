@@ -9,7 +9,6 @@ from alphabetkit.arrays import Array
 from alphabetkit.components.behaviour import BEHAVIOUR, observe_combiner, packed_behaviour
 from alphabetkit.components.interfaces import Combiner, Scorer
 from alphabetkit.datasets.labelled import Dataset
-from alphabetkit.errors import InputError
 from alphabetkit.fitting.components import call_fit, describe_fit
 from alphabetkit.fitting.sampling import sample_indexes
 from alphabetkit.fitting.settings import checked_settings
@@ -28,8 +27,6 @@ def fit_combiner(
     threads: int | None = None,
     **settings: Any,
 ) -> Model:
-    if not combiner.can_fit:
-        raise InputError(f"the combiner '{combiner.name}' has no fit, so there is nothing to train")
     checked, data = checked_settings(combiner, settings), dataset.training_set()
     database, random = dataset.fitting_subset("train").database, np.random.default_rng(seed)
     true = data.columns[sample_indexes(len(data.columns), _COLUMNS, random)]

@@ -44,12 +44,9 @@ def observe_method(method: Method, data: Dataset) -> dict[str, Observed]:
     chosen, places = np.unique(pairs, return_inverse=True)
     some = data.database.take(chosen)
     hits = measured(Aligner(Scoring(method), some, some, 1), *places.reshape(-1, 2).T.copy())
+    tracks = {role: each for role, each in roles_of(method).items() if isinstance(each, Alphabet | Scorer)}
     return {
-        **{
-            role: observe_track(each, data.chains)
-            for role, each in roles_of(method).items()
-            if isinstance(each, Alphabet | Scorer)
-        },
+        **{role: observe_track(each, data.chains) for role, each in tracks.items()},
         "combiner": observe_combiner(method.combiner, len(method.channels)),
         "ranker": observe_ranker(method.ranker, hits.pick(method.ranker.measures)),
     }

@@ -40,9 +40,6 @@ def fit_ranker(
     **settings: Any,
 ) -> Model:
     """The model that the ranker's ``fit`` makes, marked with the method's channels, gaps and realignment."""
-    subject = f"the ranker '{ranker.name}'"
-    if not ranker.can_fit:
-        raise InputError(f"{subject} has no fit, so there is nothing to train")
     checked = checked_settings(ranker, settings)
     if not len(dataset.indexes("train")):
         raise InputError(f"{dataset.name} has no training split")
@@ -50,7 +47,7 @@ def fit_ranker(
     database = data.database
     prepare(method, database, database, threads)
     aligner = Aligner(Scoring(method), database, database, threads)
-    check_measures(ranker.measures, subject, method, database)
+    check_measures(ranker.measures, f"the ranker '{ranker.name}'", method, database)
     queries, targets = hard_pairs(method, database, data.folds, _FALSE_PLACES, seed, threads)
 
     def measure(own: slice) -> dict[str, Array]:

@@ -2,6 +2,7 @@
 
 import inspect
 import os
+from collections.abc import Callable, Container
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -54,7 +55,9 @@ def train(
         raise InputError(f"seed: expected 0 or more, got {seed}")
     if output is not None:
         check_output(output, [name, method, dataset, *(split_script(name) or ())], MODEL)
-        _check_suffix(Path(output))
+        # The suffix also keeps a model from replacing one of the dataset's files.
+        if Path(output).suffix.lower() != ".npz" or Path(output).is_dir():
+            raise InputError(f"{output}: expected the name of a model file, which ends in .npz")
     data = load_dataset(dataset, threads=threads)
     component = _component(name, data)
     if method is not None and not isinstance(component, Ranker | Combiner):
@@ -74,25 +77,31 @@ def _fit(
     method: MethodSource | None,
     **options: Any,
 ) -> Model:
-    if isinstance(component, Ranker | Combiner):
+    ranked = None
+    if isinstance(component, Alphabet):
+        pairs = data.training_set(min_tm=component.min_tm, homologs_only=component.homologs_only)
+        model = _fit_for(component, options)(component, pairs, **options).model
+    elif not component.can_fit:
+        raise InputError(f"the {component.kind} '{component.name}' has no fit, so there is nothing to train")
+    elif isinstance(component, Scorer):
+        model = fit_scorer(component, data.training_set(), **options).model
+    else:
         served = load_method(method or "default", training=data.training_set, databases=[data.database])
         if isinstance(component, Combiner):
-            return marked(fit_combiner(component, served, data, **options), data.fitting_subset("train"))
-        model = fit_ranker(component, served, data, **options)
-        ranked = replace(served, ranker=component.using(model), calibration=None)
-        return marked(model, data.fitting_subset("train"), ranked)
-    if isinstance(component, Scorer):
-        return marked(
-            fit_scorer(component, data.training_set(), **options).model, data.fitting_subset("train")
-        )
-    fit: Any = fit_alphabet
+            model = fit_combiner(component, served, data, **options)
+        else:
+            model = fit_ranker(component, served, data, **options)
+            ranked = replace(served, ranker=component.using(model), calibration=None)
+    return marked(model, data.fitting_subset("train"), ranked)
+
+
+def _fit_for(alphabet: Alphabet, settings: Container[str]) -> Callable[..., Alphabet | Scorer]:
     # Statically, because a size that depends on the model cannot be read before there is one.
-    if inspect.getattr_static(component, "size") is None:
-        fit = fit_embedding
-    elif "letters" in options and "letters" not in inspect.signature(component.fit).parameters:
-        fit = fit_merged
-    pairs = data.training_set(min_tm=component.min_tm, homologs_only=component.homologs_only)
-    return marked(fit(component, pairs, **options).model, data.fitting_subset("train"))
+    if inspect.getattr_static(alphabet, "size") is None:
+        return fit_embedding
+    if "letters" in settings and "letters" not in inspect.signature(alphabet.fit).parameters:
+        return fit_merged
+    return fit_alphabet
 
 
 def _component(found: Any, data: Dataset) -> Alphabet | Scorer | Combiner | Ranker:
@@ -100,9 +109,3 @@ def _component(found: Any, data: Dataset) -> Alphabet | Scorer | Combiner | Rank
         kinds = "scorer", "alphabet", "ranker", "combiner"
         found = find_component(found, *kinds, imported=data.database.imported_alphabets())
     return found.alphabet if isinstance(found, MatrixScorer) and not found.can_fit else found
-
-
-def _check_suffix(path: Path) -> None:
-    """Before the long work. The suffix also keeps a model from replacing one of the dataset's files."""
-    if path.suffix.lower() != ".npz" or path.is_dir():
-        raise InputError(f"{path}: expected the name of a model file, which ends in .npz")

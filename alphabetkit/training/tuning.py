@@ -49,14 +49,14 @@ class Tuning:
     fitted_on: int = 0
 
     def __str__(self) -> str:
-        return (
+        text = (
             f"{describe_settings(self.method)}\nSuperfamily sensitivity on validation: {self.after:.3f}, from "
             f"{self.before:.3f}; the best of {len(self.trials):,} settings."
-        ) + (
-            f"\nA model was fitted on the folds of {self.fitted_on:,} of the queries, so both figures lean high."
-            if self.fitted_on
-            else ""
         )
+        if self.fitted_on:
+            text += f"\nA model was fitted on the folds of {self.fitted_on:,} of the queries"
+            text += ", so both figures lean high."
+        return text
 
 
 def describe_settings(method: Method) -> str:
@@ -104,9 +104,8 @@ def tune(
     check_output(output, [method, dataset], METHOD)
     data = load_dataset(dataset, threads=threads)
     visible = without_test(data)
-    start = _tunable(
-        load_method(method, training=cache(data.training_set), databases=[data.database]), ranker
-    )
+    loaded = load_method(method, training=cache(data.training_set), databases=[data.database])
+    start = _tunable(loaded, ranker)
     count = len(start.channels)
     goes_on = strategy == "auto"
     if goes_on:
@@ -114,10 +113,10 @@ def tune(
     if strategy == "grid" and count > MAX_GRID_CHANNELS:
         raise InputError(f"the grid takes up to {MAX_GRID_CHANNELS} channels, got {count}; use optuna")
     given = Settings.of(start)
-    table = None if output is None else Path(output).with_suffix(".trials.parquet")
-    with ExitStack() as stack:
-        tried = Trials(start, visible, threads, stack.enter_context(connected(scheduler)))
-        if table:
+    with connected(scheduler) as cluster, ExitStack() as stack:
+        tried = Trials(start, visible, threads, cluster)
+        if output is not None:
+            table = Path(output).with_suffix(".trials.parquet")
             stack.enter_context(tried.saved_to(table, with_pairs=strategy == "grid"))
         before = tried.sensitivity(given)
         if strategy == "local":

@@ -2,37 +2,27 @@
 
 import logging
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import cached_property, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from alphabetkit.arrays import Array
 from alphabetkit.benchmarking.methods import query_sensitivity
 from alphabetkit.benchmarking.results import write_table
 from alphabetkit.components.behaviour import BEHAVIOUR, Observed, packed_behaviour, unpacked_behaviour
 from alphabetkit.compute.cluster import Cluster
-from alphabetkit.compute.threads import ordered_map
 from alphabetkit.datasets.groups import LEVELS
 from alphabetkit.datasets.labelled import Dataset
-from alphabetkit.engine.pairs import align_pairs, measure_references
 from alphabetkit.errors import InputError
 from alphabetkit.methods.fits import edited
 from alphabetkit.methods.method import Method
 from alphabetkit.models import Model, digest
-from alphabetkit.progress import progress
-from alphabetkit.searching.sharing import Shared, received, share, share_array
-from alphabetkit.storage.database import Database
 from alphabetkit.training.evidence import observe_method
-from alphabetkit.training_set import TrainingSet
 
 RESULTS = ("lddt", "spearman", *LEVELS)
-_MAX_LENGTH, _FEWEST_PAIRS, _MOST_PAIRS = 512, 50, 1000
 _SECONDS_BETWEEN_SAVES = 2
 _log = logging.getLogger(__name__)
 
@@ -43,7 +33,7 @@ class Settings(NamedTuple):
     gap_extend: float
 
     @classmethod
-    def of(cls, method: Method) -> "Settings":
+    def of(cls, method: Method) -> Self:
         return cls(tuple(channel.weight for channel in method.channels), method.gap_open, method.gap_extend)
 
 
@@ -60,7 +50,7 @@ class Trials:
     def __init__(
         self, method: Method, dataset: Dataset, threads: int | None, cluster: Cluster | None = None
     ) -> None:
-        self.method, self.dataset, self.threads, self._cluster = method, dataset, threads, cluster
+        self.method, self.dataset, self.threads, self.cluster = method, dataset, threads, cluster
         self.results: dict[Settings, dict[str, float]] = {}
         self._earlier: dict[Settings, dict[str, float]] = {}
         self._job, self._behaviour = "", b""
@@ -72,28 +62,22 @@ class Trials:
 
     def sensitivity(self, settings: Settings) -> float:
         """The mean superfamily sensitivity of the validation queries."""
-        if not self._has(settings, "superfamily"):
+        if not self.has(settings, "superfamily"):
             method, queries = self.method_with(settings), self.dataset.queries("validation")
             depth = method.prefilter.candidates if method.prefilter else None
             found = query_sensitivity(
-                method, self.dataset, queries, candidates=depth, threads=self.threads, scheduler=self._cluster
+                method, self.dataset, queries, candidates=depth, threads=self.threads, scheduler=self.cluster
             )
-            self._record(settings, dict(zip(LEVELS, found.mean(axis=0).tolist(), strict=True)))
+            self.record(settings, dict(zip(LEVELS, found.mean(axis=0).tolist(), strict=True)))
         return self.results[settings]["superfamily"]
 
-    def alignment_quality(self, grid: Sequence[Settings]) -> Array:
-        """``(settings, 2)``: the mean lDDT of the pairs, and its rank correlation with that of the references."""
-        from scipy.stats import spearmanr
+    def has(self, settings: Settings, result: str) -> bool:
+        return result in self.results.setdefault(settings, self._earlier.get(settings, {}))
 
-        pairs, reference = self._pairs
-        missing = [settings for settings in grid if not self._has(settings, "lddt")]
-        with progress("Aligning pairs", len(missing)) as advance:
-            for settings, lddt in zip(missing, self._lddts(missing, pairs), strict=True):
-                varies = np.ptp(lddt) > 0 and np.ptp(reference) > 0
-                correlation = float(spearmanr(lddt, reference)[0]) if varies else 0.0
-                self._record(settings, {"lddt": float(lddt.mean()), "spearman": correlation})
-                advance(1)
-        return np.array([[self.results[settings][name] for name in RESULTS[:2]] for settings in grid])
+    def record(self, settings: Settings, result: dict[str, float]) -> None:
+        self.results[settings].update(result)
+        if time.monotonic() - self._saved_at > _SECONDS_BETWEEN_SAVES:
+            self._save_checkpoint()
 
     def table(self) -> pa.Table:
         """A row for each setting: a ``weight_`` for each channel, the gap costs, and ``RESULTS`` or nulls."""
@@ -118,73 +102,23 @@ class Trials:
         write_table(self.table(), path)
         self._checkpoint.unlink(missing_ok=True)
 
-    @cached_property
-    def _pairs(self) -> tuple[Array, Array]:
-        """The paper's pairs, as indexes into the dataset, and the lDDT of their reference alignments."""
-
-        def suitable(*splits: str) -> tuple[TrainingSet, Array]:
-            data, indexes = self.dataset.training_set(*splits), self.dataset.indexes(*splits)
-            allowed = (data.chains.lengths <= _MAX_LENGTH) & ~np.isin(
-                indexes, self.dataset.queries("validation")
-            )
-            usable = np.random.default_rng(0).permutation(np.flatnonzero(allowed[data.pairs].all(axis=1)))
-            return data.take(np.sort(usable[:_MOST_PAIRS])), indexes
-
-        data, indexes = suitable("validation")
-        if len(data.pairs) < _FEWEST_PAIRS:
-            _log.info(
-                "only %d validation pairs are free of queries, so training pairs join them", len(data.pairs)
-            )
-            data, indexes = suitable("train", "validation")
-        if len(data.pairs) < 2:
-            raise InputError(
-                f"{self.dataset.name}: too few reference alignments for the grid; use another strategy"
-            )
-        return indexes[data.pairs], measure_references(data)["lddt_query"]
-
-    def _lddts(self, grid: Sequence[Settings], pairs: Array) -> Iterator[Array]:
-        database = self.dataset.database
-        if self._cluster:
-            files = share(self._cluster, self.method, database), share_array(self._cluster, "pairs", pairs)
-            return self._cluster.map(_lddt_on_worker, ((*files, tuple(settings)) for settings in grid))
-        for alphabet in self.method.alphabets:
-            database.track(alphabet, threads=self.threads)
-        return ordered_map(partial(_lddt, self.method, database, pairs), grid, self.threads)
-
     def _fingerprint(self, with_pairs: bool, observed: dict[str, Observed]) -> str:
         """Of all that a setting's results depend on, but for the behaviour that is ``observed``."""
         method, dataset = self.method, self.dataset
         scoring = self.method_with(Settings((1.0,) * len(method.channels), 100, 1)).ranking_settings()
         realign = method.realign and method.realign.model_dump()
-        stages = repr(
-            [
-                method.combiner.fingerprint,
-                method.prefilter,
-                realign,
-                *(c.scorer.fingerprint for c in method.prefilter_channels),
-            ]
-        )
+        prefilter_scorers = [channel.scorer.fingerprint for channel in method.prefilter_channels]
+        stages = repr([method.combiner.fingerprint, method.prefilter, realign, *prefilter_scorers])
         given = {track.name for part in dataset.database.parts for track in part.stored if track.imported}
         tracks = {  # those that the probe cannot vouch for
             f"channel {k}": dataset.database.track(alphabet, threads=self.threads)
             for k, alphabet in enumerate((channel.scorer.alphabet for channel in method.channels), 1)
             if alphabet.name in given or not alphabet.needs or not observed[f"channel {k}"]
         }
-        structures = Model(
-            {"sequence": dataset.chains.sequence, **dataset.chains.atoms, **tracks}
-        ).fingerprint
+        structures = Model({"sequence": dataset.chains.sequence, **dataset.chains.atoms, **tracks})
         references = dataset.alignments["cigar"].to_pylist() if with_pairs else None
-        return digest(
-            scoring, stages, structures, dataset.labels.tolist(), dataset.splits.tolist(), references
-        )
-
-    def _has(self, settings: Settings, result: str) -> bool:
-        return result in self.results.setdefault(settings, self._earlier.get(settings, {}))
-
-    def _record(self, settings: Settings, result: dict[str, float]) -> None:
-        self.results[settings].update(result)
-        if time.monotonic() - self._saved_at > _SECONDS_BETWEEN_SAVES:
-            self._save_checkpoint()
+        labels, splits = dataset.labels.tolist(), dataset.splits.tolist()
+        return digest(scoring, stages, structures.fingerprint, labels, splits, references)
 
     def _save_checkpoint(self) -> None:
         measured = {settings: found for settings, found in (self._earlier | self.results).items() if found}
@@ -223,12 +157,3 @@ class Trials:
                     self._earlier[Settings(tuple(weights), gap_open, gap_extend)] = found
         if self._earlier:
             _log.info("resuming with %d settings that were already measured", len(self._earlier))
-
-
-def _lddt(method: Method, database: Database, pairs: Array, settings: Settings) -> Array:
-    return align_pairs(method.with_settings(**settings._asdict()), database, pairs, threads=1)["lddt_query"]
-
-
-def _lddt_on_worker(shared: Shared, pairs: str, settings: tuple[tuple[float, ...], float, float]) -> Array:
-    method, (database,) = received(shared)
-    return _lddt(method, database, np.load(pairs), Settings(*settings))

@@ -51,12 +51,8 @@ def _describe(ca: Array, steps: Array, complete: Array, partners: Array, out: Ar
         j = partners[i]
         if j < 0 or not (complete[i - 1] and complete[i + 1] and complete[j - 1] and complete[j + 1]):
             continue
-        into_i, from_i, into_j, from_j = (
-            v.at(steps, i - 1),
-            v.at(steps, i),
-            v.at(steps, j - 1),
-            v.at(steps, j),
-        )
+        into_i, from_i = v.at(steps, i - 1), v.at(steps, i)
+        into_j, from_j = v.at(steps, j - 1), v.at(steps, j)
         contact = v.minus(v.at(ca, j), v.at(ca, i))
         across, sign = v.unit(contact), 1 if j > i else -1
         out[i, 0], out[i, 1] = v.dot(into_i, from_i), v.dot(into_j, from_j)

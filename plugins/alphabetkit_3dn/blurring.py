@@ -36,9 +36,8 @@ class Blur:
     def vectors(self, found: "geometry.Neighbourhoods", residues: Array | None = None) -> Array:
         """``(residues, bins)`` float32 blurry vectors, in neighbours, of all residues or those chosen."""
         chosen = found if residues is None else found.take(residues)
-        return self.levels(chosen.offsets, chosen.bins)[:, : self.grid.size] * np.float32(
-            self.top / compute.TOP_LEVEL
-        )
+        levels = self.levels(chosen.offsets, chosen.bins)[:, : self.grid.size]
+        return levels * np.float32(self.top / compute.TOP_LEVEL)
 
     def levels(self, offsets: Array, bins: Array) -> Array:
         """The blurry vectors of lists of bins as uint16 levels, padded with zeros."""
@@ -59,9 +58,8 @@ def fit_blur(found: "geometry.Neighbourhoods", data: ak.TrainingSet, seed: int) 
     moves = np.rint(np.sqrt(count_moves(found, data)[np.triu_indices(grid.size + 1)])).astype(np.uint16)
     transitions = _transitions(moves, grid.size)
     # As many neighbours come in from outside as go out, so that blurring keeps their mean number.
-    leaving = (
-        np.bincount(found.bins, minlength=grid.size) * transitions[:-1, -1]
-    ).sum() / data.chains.residues
+    neighbours = np.bincount(found.bins, minlength=grid.size)
+    leaving = (neighbours * transitions[:-1, -1]).sum() / data.chains.residues
     settings = {"grid": asdict(grid), "arriving": round(float(leaving), 3)}
     sample = found.take(fitting.sample_indexes(data.chains.residues, 20_000, seed))
     table = geometry.BinTable(transitions[:-1, :-1], leaving * transitions[-1, :-1])

@@ -12,10 +12,8 @@ def count_moves(found: Neighbourhoods, data: ak.TrainingSet) -> Array:
     """``(bins + 1, bins + 1)`` symmetric counts of a neighbour's bin and its partner's. The last bin is outside."""
     outside = found.grid.size
     counts = np.zeros((outside + 1, outside + 1), np.int64)
-    partners, bins_around = (
-        np.full(data.chains.residues, -1, np.int32),
-        np.full(data.chains.residues, outside),
-    )
+    partners = np.full(data.chains.residues, -1, np.int32)
+    bins_around = np.full(data.chains.residues, outside)
     alignments = frozen(data.offsets, np.int64), frozen(data.columns, np.int64)
     _count_moves(found.offsets, found.rows, found.bins, *alignments, partners, bins_around, counts)
     return counts + counts.T

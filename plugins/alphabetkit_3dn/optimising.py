@@ -58,9 +58,8 @@ def gradient(
         levels = blur.levels(aligned.offsets[start : start + _CHUNK + 1], aligned.bins)
         return levels, compute.jaccard(packed, compute.pack_levels(levels, blur.grid.size)).T
 
-    levels, blocks = zip(
-        *ordered_map(forward, range(0, len(aligned.offsets) - 1, _CHUNK), threads), strict=True
-    )
+    starts = range(0, len(aligned.offsets) - 1, _CHUNK)
+    levels, blocks = zip(*ordered_map(forward, starts, threads), strict=True)
     similarities = np.concatenate(blocks)
     slopes = _similarity_slopes(similarities)
     limits = np.minimum(landmarks / unit, compute.TOP_LEVEL).astype(np.uint16)

@@ -50,9 +50,8 @@ class Dihedral(ak.Alphabet):
         counts = fitting.count_pairs(aligned[(aligned >= 0).all(axis=1)], len(kept) + 1)
         adjacency = np.pad(_share_an_edge(kept, divisions), (0, 1))
         regions = np.full(undefined, letters - 1, np.uint16)
-        regions[kept] = fitting.merge_letters(counts, letters - 1, adjacency=adjacency, apart=[len(kept)])[
-            :-1
-        ]
+        merged = fitting.merge_letters(counts, letters - 1, adjacency=adjacency, apart=[len(kept)])
+        regions[kept] = merged[:-1]
         return ak.Model({"regions": regions.reshape(divisions, divisions)}, {"letters": letters})
 
     def picture(self, letter: int | None = None) -> "Figure":
@@ -64,9 +63,8 @@ class Dihedral(ak.Alphabet):
 
 def _cells(chains: ak.Chains, divisions: int) -> Array:
     """Each residue's cell, or the number after the last where an angle is undefined."""
-    phi, psi = np.clip(
-        np.floor((geometry.torsions(chains) / (2 * np.pi) + 0.5) * divisions), 0, divisions - 1
-    ).T
+    turns = geometry.torsions(chains) / (2 * np.pi) + 0.5
+    phi, psi = np.clip(np.floor(turns * divisions), 0, divisions - 1).T
     return np.nan_to_num(phi * divisions + psi, nan=divisions**2).astype(np.intp)
 
 

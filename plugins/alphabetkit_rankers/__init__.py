@@ -48,9 +48,8 @@ class Foldseek(Ranker):
     measures = ("score", "reverse_score", "lddt", "alntmscore")
 
     def rank(self, measures: Mapping[str, Array]) -> Array:
-        return (measures["score"] - measures["reverse_score"]) * np.sqrt(
-            measures["lddt"] * measures["alntmscore"]
-        )
+        quality = np.sqrt(measures["lddt"] * measures["alntmscore"])
+        return (measures["score"] - measures["reverse_score"]) * quality
 
 
 @hookimpl

@@ -78,9 +78,8 @@ class Network(Ranker):
             loss += pooled @ np.logaddexp(0, signs * keys) + penalties @ vector**2
             slopes = (slopes + pooled * signs * expit(signs * keys)).astype(np.float32)
             into_layer = inputs.T @ (slopes[:, None] * (hidden > 0)) * outer
-            return loss, np.concatenate(
-                [into_layer.ravel(), slopes @ hidden, slopes @ inputs]
-            ) + 2 * penalties * vector
+            gradient = np.concatenate([into_layer.ravel(), slopes @ hidden, slopes @ inputs])
+            return loss, gradient + 2 * penalties * vector
 
         start = np.random.default_rng(seed).normal(0, 0.1, len(penalties)) * is_hidden
         best = minimize(objective, start, jac=True, method="L-BFGS-B", options={"maxiter": _ITERATIONS}).x
@@ -106,15 +105,12 @@ def _features(m: Mapping[str, Array]) -> Array:
         m["gaps"] / aligned,
         m["initial_gaps"] / initial,
     ]
+    lddts = [m["lddt"], m["lddt_reverse"]]
     return np.column_stack(
         [
             *np.log1p(amounts + densities),
             *shares,
-            *(
-                pick(*sides)
-                for sides in (filled, (m["lddt"], m["lddt_reverse"]))
-                for pick in (np.minimum, np.maximum)
-            ),
+            *(pick(*sides) for sides in (filled, lddts) for pick in (np.minimum, np.maximum)),
             m["lddt_aligned"],
             m["lddt_far"],
             m["identities"] / aligned,

@@ -62,12 +62,8 @@ class VqVae(ak.Alphabet):
 
         With ``revive``, the codes start among the data, and one that falls out of use is moved back there.
         """
-        for name, value in {
-            "letters": letters,
-            "hidden": hidden,
-            "epochs": epochs,
-            "columns": columns,
-        }.items():
+        counts = {"letters": letters, "hidden": hidden, "epochs": epochs, "columns": columns}
+        for name, value in counts.items():
             if value < 1:
                 raise ak.InputError(f"{name}: expected 1 or more, got {value}")
         from alphabetkit_vqvae.network import fit_encoder

@@ -36,10 +36,8 @@ def fit_encoder(
     count = max(1, min(columns, len(both)) // size)
     batches = np.concatenate([random.choice(len(both), (count, size), replace=False) for _ in range(epochs)])
     sample = found.take(fitting.sample_indexes(data.chains.residues, 16_384, random)).n_hot()
-    encoder, decoder = (
-        _start(grid.size, hidden, _CODE_WIDTH, random),
-        _start(_CODE_WIDTH, hidden, grid.size, random),
-    )
+    encoder = _start(grid.size, hidden, _CODE_WIDTH, random)
+    decoder = _start(_CODE_WIDTH, hidden, grid.size, random)
     # Starting at the mean neighbourhood saves the steps that would only find it.
     decoder["bias1"] = np.log(np.expm1(sample.mean(axis=0) + 1e-3))
     if revive:
@@ -98,8 +96,7 @@ def _loss(parameters: Any, inputs: Any, targets: Any) -> tuple[Any, Any]:
     chosen = ((points[:, None] - codes) ** 2).sum(axis=2).argmin(axis=1)
     nearest = codes[chosen]
     predicted = jax.nn.softplus(_apply(decoder, points + fixed(nearest - points)))
-    similarity = jnp.minimum(predicted, targets).sum(axis=1) / (
-        jnp.maximum(predicted, targets).sum(axis=1) + _EPSILON
-    )
+    union = jnp.maximum(predicted, targets).sum(axis=1) + _EPSILON
+    similarity = jnp.minimum(predicted, targets).sum(axis=1) / union
     codebook, commitment = ((nearest - fixed(points)) ** 2).mean(), ((fixed(nearest) - points) ** 2).mean()
     return 1 - similarity.mean() + codebook + _COMMITMENT * commitment, (points, chosen)

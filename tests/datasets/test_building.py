@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 import alphabetkit as ak
 from alphabetkit.cli.app import build_app
-from alphabetkit.datasets import folder, references
+from alphabetkit.datasets import building, folder, references
 from alphabetkit.datasets.computed import computed_labels, likely_pairs
 from alphabetkit.datasets.groups import Groups
 from alphabetkit.datasets.splits import dealt_splits, straddling
@@ -86,6 +86,7 @@ def test_bad_settings_and_long_chains_are_refused(families, monkeypatch):
     with pytest.raises(ak.InputError, match="three falling"):
         ak.dataset(families, thresholds=(0.5, 0.6, 0.7))
     monkeypatch.setattr(references, "MAX_LENGTH", 20)
+    monkeypatch.setattr(building, "likely_pairs", lambda *_: pytest.fail("the long part has started"))
     with pytest.raises(ak.InputError, match="past the limit of 20"):
         ak.dataset(families)
 

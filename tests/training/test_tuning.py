@@ -11,7 +11,7 @@ from alphabetkit.benchmarking.methods import query_sensitivity
 from alphabetkit.cli.app import build_app
 from alphabetkit.engine.pairs import align_pairs
 from alphabetkit.training import tuning_trials
-from alphabetkit.training.tuning_grid import paper_grid, shortlist
+from alphabetkit.training.tuning_grid import alignment_quality, grid_pairs, paper_grid, shortlist
 from alphabetkit.training.tuning_search import local_search, optuna_search
 from alphabetkit.training.tuning_trials import Settings, Trials, without_test
 
@@ -82,11 +82,11 @@ def test_the_shortlist_is_a_rectangle_or_else_all_near_either_best():
 def test_the_first_stage_measures_pairs_that_hold_no_query(builtin):
     data, settings = without_test(builtin), Settings((1.0,), 8.0, 1.0)
     trials = Trials(ak.load_method("3di"), data, None)
-    pairs, reference = trials._pairs
+    pairs, reference = grid_pairs(data)
     assert len(pairs) >= 50 and not np.isin(pairs, data.queries("validation")).any()
     assert (data.folds[pairs[:, 0]] == data.folds[pairs[:, 1]]).all() and "test" not in data.splits
     lddt = align_pairs(trials.method_with(settings), data.database, pairs)["lddt_query"]
-    assert trials.alignment_quality([settings])[0] == pytest.approx(
+    assert alignment_quality(trials, [settings])[0] == pytest.approx(
         [lddt.mean(), spearmanr(lddt, reference)[0]]
     )
 
