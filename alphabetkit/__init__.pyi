@@ -11,8 +11,8 @@ from .benchmarking.run import benchmark as benchmark
 from .building.creating import createdb as createdb
 from .building.downloading import download as download
 from .building.encoding import encode as encode
+from .building.exporting import export as export
 from .building.managing import entries as entries
-from .building.managing import export as export
 from .building.managing import info as info
 from .building.managing import remove as remove
 from .chains import Chain as Chain

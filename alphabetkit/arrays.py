@@ -1,6 +1,6 @@
 """Helpers for ragged arrays: the rows of many chains end to end, with ``offsets`` marking where each starts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -71,3 +71,22 @@ def runs(values: Array) -> list[slice]:
 def batches(lengths: Array, rows: int) -> list[slice]:
     """Slices of ``(n,)`` lengths that each add up to about ``rows``, none empty."""
     return runs(offsets_of(lengths)[:-1] // rows)
+
+
+def grouped[Item](
+    items: Iterable[Item],
+    weight: Callable[[Item], int],
+    limit: int,
+    key: Callable[[Item], object] | None = None,
+) -> Iterator[list[Item]]:
+    """Neighbours whose weights just reach the limit; the last group may not. Those of one ``key`` stay together."""
+    group: list[Item] = []
+    total = 0
+    for item in items:
+        if total >= limit and not (key and key(item) == key(group[-1])):
+            yield group
+            group, total = [], 0
+        group.append(item)
+        total += weight(item)
+    if group:
+        yield group

@@ -18,9 +18,8 @@ from alphabetkit.errors import InputError
 from alphabetkit.reading.formats import file_stem, twin_key
 from alphabetkit.reading.outcomes import Tally, folder_prefixes
 from alphabetkit.storage.container import Column
-from alphabetkit.storage.database import Database, read_database
+from alphabetkit.storage.database import Database, pieces_of, read_database
 from alphabetkit.storage.files import Packed
-from alphabetkit.storage.joined import pieces_of
 from alphabetkit.storage.names import suspects
 
 Duplicates = Literal["refuse", "skip", "replace"]

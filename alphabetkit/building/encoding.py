@@ -15,9 +15,8 @@ from alphabetkit.components.interfaces import Alphabet
 from alphabetkit.errors import InputError
 from alphabetkit.progress import progress
 from alphabetkit.reading.options import ReadOptions
-from alphabetkit.storage.database import Database
+from alphabetkit.storage.database import Database, pieces_of
 from alphabetkit.storage.guard import check_output
-from alphabetkit.storage.joined import pieces_of
 from alphabetkit.storage.opening import Inputs, listed, only_structures, refuse_unused_tracks
 from alphabetkit.storage.stored import symbols_of
 

@@ -8,13 +8,12 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
+from alphabetkit.arrays import grouped
 from alphabetkit.models import digest
 from alphabetkit.reading.archives import companions, split
 from alphabetkit.reading.formats import twin_key
-from alphabetkit.reading.grouping import grouped
 from alphabetkit.reading.listing import Span, find_files
-from alphabetkit.storage.database import Database
-from alphabetkit.storage.joined import shards_of
+from alphabetkit.storage.database import Database, shards_of
 from alphabetkit.storage.opening import Part
 
 SHARD_RESIDUES = 2**22

@@ -12,25 +12,24 @@ from typing import NamedTuple
 
 import numpy as np
 
+from alphabetkit.arrays import grouped
 from alphabetkit.atomic import replacing
 from alphabetkit.building.jobs import Job
 from alphabetkit.building.recipe import Wanted
+from alphabetkit.chains import rounded
 from alphabetkit.compute.threads import ordered_map, thread_count
 from alphabetkit.models import digest
 from alphabetkit.reading.archives import find_sources
+from alphabetkit.reading.batches import read_all
 from alphabetkit.reading.entries import FileEntries
 from alphabetkit.reading.formats import twin_key
-from alphabetkit.reading.grouping import grouped
 from alphabetkit.reading.options import ReadOptions
 from alphabetkit.reading.outcomes import Tally
-from alphabetkit.reading.precision import rounded
 from alphabetkit.reading.structures import chains_of
-from alphabetkit.reading.workers import read_all
 from alphabetkit.storage.container import FORMAT_VERSION
-from alphabetkit.storage.database import Database
+from alphabetkit.storage.database import Database, pieces_of
 from alphabetkit.storage.files import Packed
 from alphabetkit.storage.imported import Attaching
-from alphabetkit.storage.joined import pieces_of
 from alphabetkit.storage.opening import with_letters
 from alphabetkit.storage.stored import LookedUp
 

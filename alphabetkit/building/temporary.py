@@ -54,14 +54,14 @@ def opened(
         return built(database, database.origin)
 
     def built(part: Part, origin: str) -> Database:
-        from alphabetkit.building import jobs, recipe, run, shards  # a small search does without them
+        from alphabetkit.building import creating, jobs, recipe, shards  # a small search does without them
 
         folder = cleanup.enter_context(scratch_folder(cluster.folder if cluster else None))
         tracks = recipe.choose_tracks(
             _encoders(method, alphabets), [[] if isinstance(part, list) else part.parts]
         )
         builder = shards.Builder(folder, tracks, options or ReadOptions(), jobs.SHARD_RESIDUES, (), threads)
-        run.build(builder, [part], folder / "db", cluster, is_temporary=True)
+        creating.build(builder, [part], folder / "db", cluster, is_temporary=True)
         return read_database(folder / "db", origin)
 
     with ExitStack() as cleanup:

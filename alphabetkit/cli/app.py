@@ -22,7 +22,7 @@ from alphabetkit.progress import show_progress
 COMMANDS = {
     **dict.fromkeys(("search", "annotate", "align"), "searching"),
     **dict.fromkeys(("cluster", "msa", "profile"), "families"),
-    **{name: name for name in ("createdb", "download", "info", "entries", "export", "remove", "encode")},
+    **dict.fromkeys(("createdb", "download", "info", "entries", "export", "remove", "encode"), "databases"),
     **dict.fromkeys(("benchmark", "evaluate", "train", "tune", "calibrate", "dataset"), "measuring"),
     **dict.fromkeys(("plugins", "check", "new-plugin"), "plugins"),
 }

@@ -7,8 +7,7 @@ from typing import Annotated, Any
 import typer
 
 import alphabetkit as ak
-from alphabetkit.cli.options import MethodName, Scheduler, Threads
-from alphabetkit.cli.reading_options import ChainIds, Inputs, Models, Strict
+from alphabetkit.cli.options import ChainIds, Inputs, MethodName, Models, Scheduler, Strict, Threads
 from alphabetkit.clustering import defaults
 
 _BITS = f"{defaults.BITS:g}; {defaults.COMMUNITY_BITS:g} or more for communities"

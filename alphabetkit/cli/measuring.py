@@ -8,8 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import alphabetkit as ak
-from alphabetkit.cli.options import DatasetName, Scheduler, Seed, Threads
-from alphabetkit.cli.reading_options import ChainIds, Inputs, Models, Strict
+from alphabetkit.cli.options import ChainIds, DatasetName, Inputs, Models, Scheduler, Seed, Strict, Threads
 from alphabetkit.components.scripts import split_script
 from alphabetkit.datasets.defaults import NEIGHBOURS, THRESHOLDS
 

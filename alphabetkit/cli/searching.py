@@ -8,15 +8,20 @@ from typing import Annotated, Any
 import typer
 
 import alphabetkit as ak
-from alphabetkit.cli.options import Complexes, HitsOutput, MethodName, Refine, Scheduler, Threads
-from alphabetkit.cli.reading_options import (
+from alphabetkit.cli.options import (
     ChainIds,
+    Complexes,
+    HitsOutput,
+    MethodName,
     Models,
     Query,
+    Refine,
+    Scheduler,
     Strict,
     TargetChainIds,
     TargetModels,
     Targets,
+    Threads,
 )
 from alphabetkit.searching.defaults import (
     COMPLEX_EVALUE,

@@ -14,7 +14,7 @@ import numpy as np
 
 from alphabetkit.arrays import Array
 from alphabetkit.atomic import replacing
-from alphabetkit.building.exporting import backbone_structure, structure_text
+from alphabetkit.building.structure_text import backbone_structure, structure_text
 from alphabetkit.chains import Chains
 from alphabetkit.errors import InputError
 from alphabetkit.reading import formats

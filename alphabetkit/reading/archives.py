@@ -10,9 +10,9 @@ from itertools import chain, islice, pairwise, takewhile
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from alphabetkit.arrays import grouped
 from alphabetkit.errors import InputError
 from alphabetkit.reading import formats
-from alphabetkit.reading.grouping import grouped
 from alphabetkit.reading.listing import Source, Span, format_at, is_hidden
 from alphabetkit.reading.text import blaming, decompressing, read_limited, refuse_past_limit
 

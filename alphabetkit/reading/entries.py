@@ -2,31 +2,24 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from alphabetkit.arrays import Array, offsets_of
 from alphabetkit.chains import ATOMS, MAX_CHAIN_LENGTH, Chains
-from alphabetkit.errors import AlphabetkitError
 from alphabetkit.reading import formats
 from alphabetkit.reading.atoms import CA, OTHER, BadFile, Block, Flaws, changes, indexes_of
-from alphabetkit.reading.grouping import grouped
 from alphabetkit.reading.headers import Molecule
-from alphabetkit.reading.listing import Source
 from alphabetkit.reading.models import chosen_models
 from alphabetkit.reading.options import ReadOptions
-from alphabetkit.reading.plain_pdb import PlainChain, plain_chains
+from alphabetkit.reading.plain_pdb import PlainChain
 from alphabetkit.reading.plddt import plddt_of
 from alphabetkit.reading.polymers import LONGEST_CA_STEP, protein_chains
 from alphabetkit.reading.residues import RESIDUE, SAME_PLACE, Residues, distances, packed, residues_of
-from alphabetkit.reading.text import reason_of
 
 NOT_A_STRUCTURE, NOT_CHOSEN, NEEDS_ISOLATION = "not a structure", "not chosen", "needs isolation"
-_BYTES_TOGETHER = 2**19
-# Once glibc has freed a block this large it keeps as much, and so does not map and fault each file's arrays anew.
-np.empty(2**23, np.uint8)
 # The PDB's name for an assembly, whose models are the parts of one complex. Docking poses are rigid copies too.
 _ASSEMBLY = re.compile(r"\.pdb\d+(\.\w+)?$", re.IGNORECASE)
 
@@ -54,61 +47,12 @@ class FileEntries(NamedTuple):
     has_more_models: bool = False
 
 
-class _Open(NamedTuple):
-    """A file that is loaded, and not yet parsed."""
-
-    origin: str
-    format: str | None
-    contents: bytes
-
-
 class _Entry(NamedTuple):
     model: str
     suffix: str
     chain_id: str
     molecule: Molecule
     residues: Array
-
-
-def read_entries(sources: Sequence[Source], options: ReadOptions, *, isolated: bool) -> list[FileEntries]:
-    """Never raises for a bad file. Foldcomp's decoder can crash on one, so it runs only in an ``isolated`` process."""
-
-    def load(source: Source) -> FileEntries | _Open:
-        if source.error:
-            return FileEntries(source.origin, error=source.error)
-        found, data = source.contents()
-        if found not in formats.PARSERS and not source.expected:
-            return FileEntries(source.origin, NOT_A_STRUCTURE)
-        if found == formats.FOLDCOMP and not isolated:
-            return FileEntries(source.origin, NEEDS_ISOLATION)
-        return _Open(source.origin, found, data)
-
-    def parse(file: _Open, plain: PlainChain | None) -> FileEntries:
-        stem = formats.file_stem(file.origin)
-        if plain and len(plain.residues) <= MAX_CHAIN_LENGTH:
-            return _named(file.origin, stem, "PDB", [("", [_Entry("", "", *plain)])], options)
-        return entries_of(
-            file.origin, stem, str(file.format), formats.parse(file.contents, file.format), options
-        )
-
-    files, loaded = [], (_attempt(load, source) for source in sources)
-    for group in grouped(loaded, lambda file: len(getattr(file, "contents", b"")), _BYTES_TOGETHER):
-        texts = [file.contents if isinstance(file, _Open) and file.format == "PDB" else b"" for file in group]
-        plain = dict(plain_chains(texts)) if options.models == "first" else {}
-        files += [_attempt(parse, file, plain.get(place)) for place, file in enumerate(group)]
-    return files
-
-
-def _attempt(step: Callable[..., Any], file: Source | _Open | FileEntries, *args: Any) -> Any:
-    """What the step makes of a file that is not yet done with. A failure ends it."""
-    try:
-        return file if isinstance(file, FileEntries) else step(file, *args)
-    except MemoryError:
-        raise
-    except Exception as error:
-        message = str(error) if isinstance(error, BadFile | AlphabetkitError) else reason_of(error)
-        is_named = message.startswith(file.origin) and not isinstance(error, BadFile)
-        return FileEntries(file.origin, error=message if is_named else f"{file.origin}: {message}")
 
 
 def entries_of(origin: str, stem: str, found: str, blocks: list[Block], options: ReadOptions) -> FileEntries:
@@ -127,6 +71,11 @@ def entries_of(origin: str, stem: str, found: str, blocks: list[Block], options:
         raise BadFile("no protein chain: no two bonded amino acids with a Cα")
     left = options.models == "first" and sum(map(len, chosen)) < sum(len(b.edges) - 1 for b in blocks)
     return _named(origin, stem, found, read, options)._replace(has_more_models=left)
+
+
+def entries_of_plain(origin: str, stem: str, chain: PlainChain, options: ReadOptions) -> FileEntries:
+    _refuse_long(chain.chain_id, len(chain.residues))
+    return _named(origin, stem, "PDB", [("", [_Entry("", "", *chain)])], options)
 
 
 def _named(
@@ -203,8 +152,7 @@ def _suffixes(ids: list[str], several_chains: bool) -> list[str]:
 def _is_chain(chain_id: str, chain: Residues, flaws: Flaws) -> bool:
     """False for amino acids of which no two are bonded. A chain that cannot be used is refused."""
     flaws.refuse(chain.xyz[:, : len(ATOMS)])
-    if (length := len(chain.code)) > MAX_CHAIN_LENGTH:
-        raise BadFile(f"chain '{chain_id}' has {length:,} residues, past the limit of {MAX_CHAIN_LENGTH:,}")
+    _refuse_long(chain_id, length := len(chain.code))
     steps = distances(chain.xyz[1:, CA], chain.xyz[:-1, CA])
     if 2 * np.count_nonzero(steps < SAME_PLACE) >= length:
         raise BadFile(
@@ -212,6 +160,11 @@ def _is_chain(chain_id: str, chain: Residues, flaws: Flaws) -> bool:
             "are the coordinates placeholders, or in nanometres?"
         )
     return bool(steps[0] < LONGEST_CA_STEP or steps.min() < LONGEST_CA_STEP)
+
+
+def _refuse_long(chain_id: str, length: int) -> None:
+    if length > MAX_CHAIN_LENGTH:
+        raise BadFile(f"chain '{chain_id}' has {length:,} residues, past the limit of {MAX_CHAIN_LENGTH:,}")
 
 
 def joined(files: Sequence[FileEntries]) -> Chains:

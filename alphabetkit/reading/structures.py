@@ -6,18 +6,17 @@ from contextlib import closing
 from itertools import groupby
 from typing import Any
 
-from alphabetkit.chains import Chains
+from alphabetkit.chains import Chains, rounded
 from alphabetkit.errors import InputError
 from alphabetkit.progress import progress
 from alphabetkit.reading.archives import find_sources
 from alphabetkit.reading.backbone import with_backbone
+from alphabetkit.reading.batches import read_all
 from alphabetkit.reading.entries import FileEntries, joined
 from alphabetkit.reading.listing import find_files
 from alphabetkit.reading.objects import IN_MEMORY, InMemory, Structure, named_structures
 from alphabetkit.reading.options import ReadOptions
 from alphabetkit.reading.outcomes import Tally, folder_prefixes, refuse_clashes
-from alphabetkit.reading.precision import rounded
-from alphabetkit.reading.workers import read_all
 
 PathLike = str | os.PathLike[str]
 

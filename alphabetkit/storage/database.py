@@ -2,7 +2,7 @@
 
 import os
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from alphabetkit.arrays import Array, chosen_indexes, gathered_rows, offsets_of
+from alphabetkit.arrays import Array, batches, chosen_indexes, gathered_rows, offsets_of
 from alphabetkit.chains import Chains, gathered
 from alphabetkit.components.interfaces import Alphabet
 from alphabetkit.errors import InputError
@@ -150,3 +150,14 @@ def read_database(path: str | os.PathLike[str], origin: str = "", open_shards: i
     if Path(path).is_dir():
         return Database([read_folder(path, origin, open_shards)])
     return Database([read_shard(path, origin)])
+
+
+def shards_of(database: Database) -> Iterator[Database]:
+    """Each shard in turn, opened when it is reached."""
+    return map(database.shard, range(database.shard_count))
+
+
+def pieces_of(database: Database, residues: int) -> Iterator[Database]:
+    """Its entries in runs of about so many residues, which are small enough to unpack."""
+    for shard in shards_of(database):
+        yield from map(shard.take, batches(shard.lengths, residues))

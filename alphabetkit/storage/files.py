@@ -11,10 +11,16 @@ import numpy as np
 
 from alphabetkit.arrays import Array, batches, frozen, offsets_of, rows_of, runs
 from alphabetkit.atomic import replacing
-from alphabetkit.chains import ENTRY_ANNOTATIONS, MAX_CHAIN_LENGTH, Chains, LazyChains
+from alphabetkit.chains import (
+    ENTRY_ANNOTATIONS,
+    MAX_CHAIN_LENGTH,
+    Chains,
+    LazyChains,
+    from_thousandths,
+    thousandths,
+)
 from alphabetkit.errors import InputError
 from alphabetkit.reading.atoms import MAX_COORDINATE
-from alphabetkit.reading.precision import from_thousandths, thousandths
 from alphabetkit.storage import packing
 from alphabetkit.storage.container import Column, MappedColumns, reporting_damage, require, write_columns
 from alphabetkit.storage.shard import Shard, TrackMemory

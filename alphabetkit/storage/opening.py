@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from alphabetkit.chains import MAX_CHAIN_LENGTH, Chain, Chains
+from alphabetkit.chains import MAX_CHAIN_LENGTH, Chain, Chains, rounded
 from alphabetkit.components import catalog
 from alphabetkit.components.interfaces import Alphabet
 from alphabetkit.components.vectors import ClusteredAlphabet
@@ -20,13 +20,13 @@ from alphabetkit.reading.letters import LetterSource, read_sequences
 from alphabetkit.reading.listing import format_at
 from alphabetkit.reading.objects import InMemory, Structure, named_structures
 from alphabetkit.reading.options import ReadOptions
-from alphabetkit.reading.precision import rounded
+from alphabetkit.reading.outcomes import refuse_clashes
 from alphabetkit.reading.structures import read_chains
 from alphabetkit.storage.database import Database, read_database
 from alphabetkit.storage.folders import is_database_folder, refuse_unfinished
 from alphabetkit.storage.foldseek.names import is_foldseek
 from alphabetkit.storage.imported import Attaching, letters_shard
-from alphabetkit.storage.joined import joined
+from alphabetkit.storage.names import names_by_shard, suspects
 from alphabetkit.storage.pieces import named_piece, piece_of
 from alphabetkit.storage.stored import LookedUp
 
@@ -78,6 +78,21 @@ def read_inputs(
     return joined(
         [with_letters(read(part), letters) if isinstance(part, list) else prepare(part) for part in parts]
     )
+
+
+def joined(parts: Sequence[Database]) -> Database:
+    """One database, unless two of these have a name in common."""
+    if len(parts) == 1:
+        return parts[0]
+    database = Database([source for part in parts for source in part.sources])
+    owners = np.repeat(np.arange(len(parts)), [part.shard_count for part in parts]).tolist()
+    found = suspects(lambda: names_by_shard(database.sources), len(database))
+    # A name that only one part repeats is that part's own affair.
+    refuse_clashes(
+        (name, parts[owner].origin)
+        for name, owner in dict.fromkeys((name, owners[k]) for k, _, name in found)
+    )
+    return database
 
 
 def sorted_inputs(

@@ -10,8 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from alphabetkit.arrays import Array
-from alphabetkit.chains import PLDDT_STEP
-from alphabetkit.reading.precision import from_thousandths, thousandths
+from alphabetkit.chains import PLDDT_STEP, from_thousandths, thousandths
 
 AROUND_CA = ("c", "n", "o", "cb")  # each is predicted from Cα and from those before it
 _ZSTD = pa.Codec("zstd", 1)

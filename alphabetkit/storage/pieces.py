@@ -11,9 +11,8 @@ import numpy as np
 from alphabetkit.arrays import frozen
 from alphabetkit.chains import Chains
 from alphabetkit.errors import InputError
-from alphabetkit.storage.database import Database
+from alphabetkit.storage.database import Database, shards_of
 from alphabetkit.storage.foldseek.names import is_foldseek
-from alphabetkit.storage.joined import shards_of
 from alphabetkit.storage.names import names_by_shard, places_of
 from alphabetkit.storage.shard import Shard
 

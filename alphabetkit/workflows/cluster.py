@@ -26,9 +26,8 @@ from alphabetkit.output.forms import A3M, Form
 from alphabetkit.output.writing import Field
 from alphabetkit.reading.options import ReadOptions
 from alphabetkit.storage.guard import check_output
-from alphabetkit.storage.joined import joined
 from alphabetkit.storage.names import names_by_shard
-from alphabetkit.storage.opening import Inputs, listed
+from alphabetkit.storage.opening import Inputs, joined, listed
 from alphabetkit.workflows.request import Request
 
 if TYPE_CHECKING:

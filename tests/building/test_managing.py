@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 
 import alphabetkit as ak
 from alphabetkit.building import jobs
+from alphabetkit.building.structure_text import backbone_structure, entry_text, structure_text
 from alphabetkit.cli.app import build_app
 from foldseek_files import COLI, HELD, held
 from structure_files import Heights, assert_same
@@ -153,3 +154,27 @@ def test_the_commands(foldseek, tmp_path, monkeypatch):
     assert run("export db --names entries.csv") == run("export db")
     assert run("info db").startswith("entries             2\nresidues            84\n")
     assert run("export db one") == f">one PROTEIN 0\n{ak.open_database(tmp_path / 'db').chains[0].sequence}\n"
+
+
+def test_exported_pdb_is_what_gemmi_writes(chains):
+    chain, random = chains[0], np.random.default_rng(0)
+    length = len(chain)
+    labels = {
+        "numbers": random.choice([-999, -1, 0, 7, 9999], length).astype(np.int32),
+        "insertions": random.choice([0, ord("B")], length).astype(np.uint8),
+        "plddt": random.choice([np.nan, 0, 0.5, 100], length).astype(np.float32),
+    }
+    values = np.array([np.nan, -998.999, -1, -0.001, 0, 0.999, 9998.999], np.float32)
+    atoms = {name: np.repeat(random.choice(values, length), 3).reshape(-1, 3) for name in chain.atoms}
+    varied = [
+        chain,
+        replace(chain, annotations=labels, description="a title of many words, with an Å " * 9),
+        replace(chain, atoms=atoms | {"ca": chain.ca}),
+        replace(chain, sequence=("XUOBZJ*" * length)[:length]),
+        replace(chain, sequence="X" * length),
+        replace(chain, annotations={"numbers": np.full(length, 5, np.int32)}, sequence="A" * length),
+        replace(chain, annotations={"numbers": chain.numbers + 9995}),
+        *(ak.Chain("x", "GA"[:n], {name: xyz[:n] for name, xyz in chain.atoms.items()}) for n in (1, 2)),
+    ]
+    for each in varied:
+        assert entry_text(each, "pdb") == structure_text(backbone_structure({"A": each}), "pdb", "x")

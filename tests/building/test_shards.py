@@ -17,7 +17,7 @@ import pytest
 import alphabetkit as ak
 from alphabetkit.building import agreement, jobs, output, shards, temporary
 from alphabetkit.storage import folders, names
-from alphabetkit.storage.joined import shards_of
+from alphabetkit.storage.database import shards_of
 from plugin_tools import forget_registrations  # noqa: F401
 from structure_files import SEQUENCE, Heights, assert_same, cif, helix, moved, pdb, save
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import alphabetkit as ak
-from alphabetkit.reading import entries
+from alphabetkit.reading import batches
 from alphabetkit.reading.listing import Source
 from alphabetkit.reading.plain_pdb import plain_chains
 from alphabetkit.reading.residues import RESIDUE
@@ -44,7 +44,7 @@ OTHERS = [
 
 def _read(files, options):
     sources = [Source(f"{k}.pdb", len(data), True, data) for k, data in enumerate(files)]
-    read = entries.read_entries(sources, options, isolated=False)
+    read = batches.read_entries(sources, options, isolated=False)
     columns = [
         [np.frombuffer(file.residues, RESIDUE)[name].tobytes() for name in RESIDUE.names] for file in read
     ]
@@ -53,7 +53,7 @@ def _read(files, options):
 
 def _assert_as_alone(groups, monkeypatch, options=ak.ReadOptions()):  # noqa: B008
     together = [_read(files, options) for files in groups]
-    monkeypatch.setattr(entries, "plain_chains", lambda files: ())
+    monkeypatch.setattr(batches, "plain_chains", lambda files: ())
     assert together == [_read(files, options) for files in groups]
 
 

@@ -11,8 +11,7 @@ import pytest
 
 import alphabetkit as ak
 from alphabetkit.arrays import offsets_of
-from alphabetkit.chains import ATOMS
-from alphabetkit.reading.precision import rounded
+from alphabetkit.chains import ATOMS, rounded
 from alphabetkit.storage import container
 from alphabetkit.storage.files import write_database
 from alphabetkit.storage.stored import StoredTrack

@@ -11,13 +11,20 @@ from typing import Any
 import numpy as np
 
 from alphabetkit.arrays import Array, batches, frozen, offsets_of
-from alphabetkit.chains import ATOMS, MAX_CHAIN_LENGTH, Chains, LazyChains
+from alphabetkit.chains import (
+    ATOMS,
+    MAX_CHAIN_LENGTH,
+    Chains,
+    LazyChains,
+    from_thousandths,
+    rounded,
+    thousandths,
+)
 from alphabetkit.errors import InputError
 from alphabetkit.models import digest
 from alphabetkit.reading.atoms import MAX_COORDINATE
 from alphabetkit.reading.backbone import with_backbone
 from alphabetkit.reading.entries import printable
-from alphabetkit.reading.precision import from_thousandths, rounded, thousandths
 from alphabetkit.storage.container import require
 from alphabetkit.storage.folders import memory_for_many
 from alphabetkit.storage.foldseek import names
