@@ -4,7 +4,7 @@ import logging
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, pairwise
 from pathlib import Path
 from typing import Literal
 
@@ -18,12 +18,11 @@ from alphabetkit.errors import InputError
 from alphabetkit.reading.formats import file_stem, twin_key
 from alphabetkit.reading.outcomes import Tally, folder_prefixes
 from alphabetkit.storage.container import Column
-from alphabetkit.storage.database import Database, pieces_of, read_database
+from alphabetkit.storage.database import Database, read_database
 from alphabetkit.storage.files import Packed
 from alphabetkit.storage.names import suspects
 
 Duplicates = Literal["refuse", "skip", "replace"]
-_PIECE_RESIDUES = 2**16
 _log = logging.getLogger(__name__)
 
 
@@ -49,10 +48,10 @@ def without_far_twins(shards: Sequence[Path], tally: Tally) -> list[Path]:
     dropped = sorted(places[index] for index in tally.redundant(files, chains_of))
     paths = list(shards)
     for number, group in groupby(dropped, lambda pair: pair[0]):
-        shard, record, starts = opened(number)
+        _, record, starts = opened(number)
         kept = np.delete(np.arange(len(record.sources)), [place for _, place in group])
         paths[number] = shards[number].with_stem(f"{shards[number].stem}-kept")
-        _write(shard.take(rows_of(starts, kept)), paths[number])
+        _write(shards[number], rows_of(starts, kept), paths[number])
         if len(kept):
             Record(sources=[record.sources[place] for place in kept]).save(paths[number])
     return [path for path in paths if path.exists()]
@@ -130,14 +129,21 @@ def without_entries(shards: Sequence[Path], dropped: Mapping[int, ArrayLike], fo
     """These shards, or copies in ``folder`` that lack some entries, which are listed under their shards' places."""
     paths = list(shards)
     for number, entries in dropped.items():
-        shard, paths[number] = read_database(shards[number]), folder / f"without-{number}"
-        _write(shard.take(np.setdiff1d(np.arange(len(shard)), entries)), paths[number])
+        every, paths[number] = np.arange(len(read_database(shards[number]))), folder / f"without-{number}"
+        _write(shards[number], np.setdiff1d(every, entries), paths[number])
     return [path for number, path in enumerate(paths) if number not in dropped or path.exists()]
 
 
-def _write(entries: Database, path: Path) -> None:
-    """If there are none, there is no file."""
+def _write(shard: Path, kept: Array, path: Path) -> None:
+    """A copy with only these entries, in which just the blocks that lose some are packed again. With none, no file."""
+    entries, packed, parts = read_database(shard), Packed.read(shard), []
+    for start, stop in pairwise(packed.block_edges):
+        own = kept[slice(*kept.searchsorted([start, stop]))]
+        if len(own) == stop - start:
+            parts.append(packed.between(start, stop))
+        elif len(own):
+            left = entries.take(own)
+            parts.append(Packed.of(left.chains, left.stored))
     path.unlink(missing_ok=True)
-    if len(entries):
-        pieces = pieces_of(entries, _PIECE_RESIDUES)
-        Packed.concatenate([Packed.of(piece.chains, piece.stored) for piece in pieces]).write(path)
+    if parts:
+        Packed.concatenate(parts).write(path)

@@ -45,6 +45,10 @@ class Column(NamedTuple):
     def concatenate(cls, parts: Sequence[Column]) -> Column:
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
+    def between(self, start: int, stop: int) -> Column:
+        first, lengths = self.lengths[:start].sum(), self.lengths[start:stop]
+        return Column(self.values[first : first + lengths.sum()], lengths, self.checks[start:stop])
+
 
 def write_columns(columns: Mapping[str, Column], notes: Any, stream: BinaryIO) -> None:
     """``notes`` is whatever JSON the reader needs besides."""

@@ -69,6 +69,16 @@ class Packed(NamedTuple):
         """In bytes."""
         return sum(column.values.nbytes for column in self.columns.values())
 
+    @property
+    def block_edges(self) -> list[int]:
+        """The first entry of each block, and then the number of entries."""
+        cells = self.columns["labels"].lengths
+        return [*np.flatnonzero(cells).tolist(), len(cells)]
+
+    def between(self, start: int, stop: int) -> Packed:
+        """The entries from one of the ``block_edges`` to another."""
+        return Packed({name: each.between(start, stop) for name, each in self.columns.items()}, self.tracks)
+
     def write(self, path: str | os.PathLike[str], taxonomy: Taxonomy | None = None) -> None:
         columns = {
             name: each for name, each in self.columns.items() if name not in _OPTIONAL or len(each.values)
@@ -199,5 +209,10 @@ def _unblocked(file: MappedColumns, indexes: Array | None, ca: Array | None) -> 
                 block, stop - start, rows, ca.take(places, 0), offsets_of(lengths[chosen])
             )
         for name, values in found.items():
-            fields[name][places] = values
+            _as_rows(fields[name])[places] = _as_rows(values)
     return fields
+
+
+def _as_rows(values: Array) -> Array:
+    """Each row as one item, which is several times as quick to copy by index."""
+    return values.view(f"V{values[:1].nbytes}").ravel()

@@ -12,6 +12,7 @@ import alphabetkit as ak
 from alphabetkit.building import jobs
 from alphabetkit.building.structure_text import backbone_structure, entry_text, structure_text
 from alphabetkit.cli.app import build_app
+from alphabetkit.storage import files
 from foldseek_files import COLI, HELD, held
 from structure_files import Heights, assert_same
 
@@ -178,3 +179,16 @@ def test_exported_pdb_is_what_gemmi_writes(chains):
     ]
     for each in varied:
         assert entry_text(each, "pdb") == structure_text(backbone_structure({"A": each}), "pdb", "x")
+
+
+def test_removing_leaves_the_other_blocks_as_they_were(chains, tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "_BLOCK", 300)
+    before = ak.createdb(chains, tmp_path / "db", alphabets="aa")
+    edges = files.Packed.read(tmp_path / "db").block_edges
+    assert len(edges) > 4 and edges[1] > 1
+    gone = [0, *range(edges[2], edges[3])]  # a block's first entry, and a whole block
+    kept, aa = before.take(np.delete(np.arange(len(chains)), gone)), ak.get_alphabet("aa")
+    after = ak.remove(tmp_path / "db", [chains.names[k] for k in gone])
+    assert_same(after.chains, kept.chains)
+    assert_same(after.take([2, 0]).chains, kept.take([2, 0]).chains)
+    np.testing.assert_array_equal(after.stored[0].load(), kept.track(aa))
