@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from alphabetkit.errors import InputError
 from alphabetkit.reading import formats
-from alphabetkit.reading.text import blaming, decompressing, read_limited
+from alphabetkit.reading.text import blaming, decompressing, read_limited, refuse_past_limit
 
 _FAR = 2**20  # how many bytes of any file in a folder are searched for atoms
 
@@ -53,7 +53,9 @@ class Source(NamedTuple):
                 data = b"".join(os.pread(archive.fileno(), size, offset) for offset, size in data[1])
         with decompressing(self.origin if data is None else data) as stream:
             data = stream.read(formats.HEAD_BYTES)
-            if (found := formats.format_of(data)) in (None, "empty"):  # any text may come before the atoms
+            if (found := formats.format_of(data)) in formats.PARSERS:
+                refuse_past_limit(self.size, self.origin)  # without reading that much first
+            if found in (None, "empty"):  # any text may come before the atoms
                 data = read_limited(stream, self.origin, data) if self.expected else data + stream.read(_FAR)
                 found = formats.format_of(data)
             return found, read_limited(stream, self.origin, data) if found in formats.PARSERS else data
