@@ -2,7 +2,7 @@
 
 import json
 import secrets
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import astuple, dataclass, field
 from itertools import count, islice
@@ -34,7 +34,7 @@ from alphabetkit.storage.opening import with_letters
 from alphabetkit.storage.stored import LookedUp
 
 type Piece = tuple[Packed | None, Record]  # None if its files gave no entries
-_PIECES_IN_A_SHARD = 512
+_PIECES_IN_A_SHARD, _PIECES_AHEAD = 512, 48
 _BYTES_A_RESIDUE = 40  # wide vectors end a shard early
 
 
@@ -152,8 +152,7 @@ class Builder(NamedTuple):
             groups = grouped(
                 files, lambda f: sum(f.lengths) or 1, self._piece_residues, lambda f: twin_key(f.origin)
             )
-            yield from map(piece, islice(groups, 1))  # while it loads the encoders, the other cores read on
-            yield from ordered_map(piece, groups, self._encoding_threads)
+            yield from ordered_map(piece, _reading_ahead(groups), self._encoding_threads)
 
     def _from_databases(self, job: Job, skipped: int) -> Generator[Piece]:
         def piece(entries: Database) -> Piece:
@@ -171,6 +170,13 @@ class Builder(NamedTuple):
 def weight_of(residues: int, size: int) -> int:
     """The residues that entries of this size in bytes count for in a shard."""
     return max(residues, size // _BYTES_A_RESIDUE)
+
+
+def _reading_ahead(groups: Iterator[list[FileEntries]]) -> Iterator[list[FileEntries]]:
+    """The first piece loads the encoders, which takes one core half a second. Meanwhile the others read on."""
+    yield from islice(groups, 1)
+    yield from list(islice(groups, _PIECES_AHEAD))
+    yield from groups
 
 
 def _as_stored(entries: Database) -> Database:

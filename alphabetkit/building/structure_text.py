@@ -13,18 +13,12 @@ from alphabetkit.chains import ATOMS, PLDDT_STEP, Chain, thousandths
 from alphabetkit.errors import InputError
 
 _ATOM_LINE = b"%-21b%-35b%-24b\n" % (b"ATOM", b"A", b"1.00")
-_LINE = np.dtype(
-    {
-        **{"serial": ("S5", 6), "name": ("S3", 13), "residue": ("S3", 17), "number": ("S4", 22)},
-        **{
-            "insertion": ("u1", 26),
-            "xyz": (("S4", (3, 2)), 30),
-            "bfactor": ("S6", 60),
-            "element": ("S1", 77),
-        },
-        "end": ("S1", 80),
-    }
-)
+_FIELDS = {
+    **{"serial": ("S5", 6), "name": ("S3", 13), "residue": ("S3", 17), "number": ("S4", 22)},
+    **{"insertion": ("u1", 26), "xyz": (("S4", (3, 2)), 30), "bfactor": ("S6", 60)},
+    **{"element": ("S1", 77), "end": ("S1", 80)},
+}
+_LINE = np.dtype(_FIELDS)  # type: ignore[call-overload]
 _NAMES = np.array([name.upper().ljust(3) for name in ATOMS], "S3")
 
 
@@ -111,8 +105,8 @@ def _usual_pdb(chain: Chain) -> bytes | None:
     lines["number"] = texts.whole.take(chain.numbers - (chain.numbers < 0)).take(owners)
     lines["insertion"] = np.maximum(chain.insertions, ord(" ")).take(owners)
     lines["bfactor"] = texts.plddt.take((np.fmax(chain.plddt, 0) / PLDDT_STEP).astype(int)).take(owners)
-    end = b"TER   %5d      %b" % (len(xyz) + 1, atoms[-_LINE.itemsize :][17:27])
-    return b"%b%b%-80b\n%-80b\n" % (_pdb_header(" ".join(chain.description.split())), atoms, end, b"END")
+    end = (b"TER   %5d      " % (len(xyz) + 1) + atoms[-_LINE.itemsize :][17:27]).ljust(80)
+    return _pdb_header(" ".join(chain.description.split())) + atoms + end + b"\n%-80b\n" % b"END"
 
 
 @lru_cache(1)
