@@ -7,17 +7,18 @@ import numpy as np
 from alphabetkit.arrays import Array, batches, frozen, offsets_of, rows_of, runs
 from alphabetkit.components.interfaces import Alphabet
 from alphabetkit.engine.alignments import Alignments
-from alphabetkit.engine.closeness import NO_CLOSENESS, Closeness
 from alphabetkit.engine.letters import Encoded, Letters
 from alphabetkit.engine.profiles import Profiles
 from alphabetkit.engine.scoring import Scoring
+from alphabetkit.engine.stripes import NO_CLOSENESS, Closeness
 from alphabetkit.engine.tables import DenseScores, MatrixScores
-from alphabetkit.engine.tracing import trace_paths
+from alphabetkit.engine.tracing import NO_FACTORS, trace_paths
 from alphabetkit.errors import InputError, PluginError
 
 MAX_DENSE_CELLS = 1 << 27
 _DENSE_BLOCK_CELLS = 1 << 22
 _DENSE_BLOCK_TARGETS = 32
+_OWN_LETTERS = Letters([])  # each residue has a row or a column of scores to itself
 
 
 class Aligner:
@@ -41,7 +42,7 @@ class Aligner:
             for database in (queries, targets)
         )
         factor = self.method.gap_factor
-        self._gap_factors = _checked(factor, queries.track(factor, threads=threads)) if factor else None
+        self._gap_factors = _checked(factor, queries.track(factor, threads=threads)) if factor else NO_FACTORS
         self.query_letters, self.target_letters = (
             Letters([tracks[k] for k in scoring.scorers])
             for tracks in (self.query_tracks, self.target_tracks)
@@ -65,29 +66,18 @@ class Aligner:
     def traced(
         self, table: MatrixScores, queries: Array, targets: Array, closeness: Closeness = NO_CLOSENESS
     ) -> Alignments:
-        """By the table and the ``closeness``, whose ``query_ca`` are all the queries'."""
-        ours, theirs, parts = self.queries.chains, self.targets.chains, []
-        needs_own_table = self._profiles or table.is_pruned
-        for own in runs(queries if needs_own_table else np.zeros_like(queries)):
-            distinct, owners = np.unique(queries[own], return_inverse=True)
-            rows, near = rows_of(ours.offsets, distinct), closeness
-            scores, letters = table, self.query_letters[rows]
-            if self._profiles:
-                scores, letters = table.for_profile(self._profiles.take(rows).scores)
-            if len(closeness.motions):
-                near = closeness._replace(
-                    query_ca=frozen(closeness.query_ca[rows]), motions=closeness.motions[own]
-                )
-            places = theirs.offsets[targets[own]], theirs.lengths[targets[own]]
-            several = offsets_of(ours.lengths[distinct]), owners
-            steps, spans, pairs = trace_paths(
-                scores, letters, self.target_letters, *places, near, several, self._factors(rows)
-            )
-            parts.append(Alignments(queries[own], targets[own], steps * scores.step, spans, pairs))
-        return Alignments.concatenate(parts or [Alignments.none()])
-
-    def _factors(self, rows: Array | slice) -> Array | float:
-        return 1 if self._gap_factors is None else self._gap_factors[rows]
+        """By the table and the ``closeness``."""
+        ours, theirs, letters = self.queries.chains, self.targets.chains, self.query_letters
+        if self._profiles:
+            table, letters = table.for_profiles(self._profiles.scores), _OWN_LETTERS
+        steps, spans, pairs = trace_paths(
+            table,
+            (letters, ours.offsets[queries], ours.lengths[queries]),
+            (self.target_letters, theirs.offsets[targets], theirs.lengths[targets]),
+            closeness,
+            self._gap_factors,
+        )
+        return Alignments(queries, targets, steps * table.step, spans, pairs)
 
     def _align_dense(self, query: int, targets: Array, prepared: "_PreparedTargets") -> list[Alignments]:
         method, rows = self.method, self.queries.chains.span(query)
@@ -109,7 +99,10 @@ class Aligner:
                 scores = DenseScores(cells, method.gap_open, method.gap_extend, method.grid)
                 starts = offsets_of(lengths[block])[:-1]
                 steps, spans, pairs = trace_paths(
-                    scores, cells, Letters([]), starts, lengths[block], gap_factors=self._factors(rows)
+                    scores,
+                    (_OWN_LETTERS, np.zeros_like(starts), np.full_like(starts, length)),
+                    (_OWN_LETTERS, starts, lengths[block]),
+                    gap_factors=self._gap_factors[rows],
                 )
                 parts.append(
                     Alignments(np.full(len(steps), query), targets[block], steps * scores.step, spans, pairs)
@@ -157,7 +150,7 @@ def _checked(alphabet: Alphabet, factors: Array) -> Array:
         raise PluginError(
             f"the gap factor '{alphabet.name}': expected one number of 0 or more for each residue"
         )
-    return factors[:, 0]
+    return frozen(factors[:, 0], np.float32)
 
 
 def _check_shape(subject: str, scores: Array, shape: tuple[int, int]) -> None:

@@ -1,14 +1,15 @@
-"""Running the kernel for scores alone: its working memory, and redoing in wider lanes whatever overflowed."""
+"""Running the kernel for scores alone: its working memory, and redoing whatever overflowed."""
 
 import numpy as np
 
-from alphabetkit.arrays import Array, offsets_of
+from alphabetkit.arrays import Array
 from alphabetkit.compute import simd
 from alphabetkit.compute.scratch import scratch
 from alphabetkit.engine.letters import Letters
-from alphabetkit.engine.profile import strip_memory
 from alphabetkit.engine.recurrence import scan
+from alphabetkit.engine.strips import strip_memory
 from alphabetkit.engine.tables import MatrixScores, capacity
+from alphabetkit.engine.tracing import trace_paths
 
 
 def scan_scores(
@@ -35,11 +36,10 @@ def scan_scores(
         np.empty((3, lanes), np.int64),
         found,
     )
-    overflowed = found == capacity(width)
-    for query in np.flatnonzero(overflowed.any(axis=1)):
-        again, own = np.flatnonzero(overflowed[query]), letters[row_offsets[query] : row_offsets[query + 1]]
-        wider = scan_scores(
-            scores, own, offsets_of([len(own)]), targets, starts[again], lengths[again], first_width + 1
-        )
-        found[query, again] = wider[0]
+    queries, again = np.nonzero(found == capacity(width))
+    if len(again):
+        ours = Letters([letters]), row_offsets[queries], np.diff(row_offsets)[queries]
+        found[queries, again] = trace_paths(
+            scores, ours, (targets, starts[again], lengths[again]), scores_only=True
+        )[0]
     return found

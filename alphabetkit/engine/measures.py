@@ -102,7 +102,9 @@ class Measures(Mapping[str, Array]):
         aligner, scores = self.aligner, self.aligner.scoring.aligning
         sums = np.zeros((2, len(self.alignments), len(scores.matrices)))
         paths = self.alignments.spans, self.alignments.pairs, self.starts(QUERY), self.starts(TARGET)
-        channel_sums(*paths, aligner.query_letters.places, aligner.target_letters.places, *scores.flat, sums)
+        channel_sums(
+            *paths, aligner.query_letters.places, aligner.target_letters.places, *scores.cells[:2], sums
+        )
         firsts = aligner.scoring.first_matrices
         return np.add.reduceat(sums, firsts[firsts < len(scores.matrices)], axis=2) * scores.step
 

@@ -7,8 +7,8 @@ import numpy as np
 from alphabetkit.arrays import Array
 from alphabetkit.engine.aligner import Aligner
 from alphabetkit.engine.alignments import Alignments
-from alphabetkit.engine.closeness import Closeness
 from alphabetkit.engine.measures import Measures
+from alphabetkit.engine.stripes import Closeness
 from alphabetkit.methods.schema import REALIGN_GRID, Realign
 
 _STEPS = 5
@@ -31,8 +31,14 @@ def realign(initial: Measures) -> Measures:
 def _trace(
     aligner: Aligner, settings: Realign, before: Alignments, motions: Array
 ) -> tuple[Alignments, Array]:
-    shape = settings.gain / REALIGN_GRID, settings.distance, round(settings.offset / REALIGN_GRID)
-    closeness = Closeness(aligner.queries.chains.ca, aligner.targets.chains.ca, motions, *shape)
+    closeness = Closeness(
+        aligner.queries.chains.ca,
+        aligner.targets.chains.ca,
+        motions,
+        np.full(len(motions), settings.distance),
+        settings.gain / REALIGN_GRID,
+        round(settings.offset / REALIGN_GRID),
+    )
     after = aligner.traced(aligner.scoring.realigning, before.queries, before.targets, closeness)
     after, scores = replace(after, scores=before.scores), after.scores
     if not scores.all():  # where nothing lies close, the earlier path stands

@@ -11,7 +11,7 @@ import numpy as np
 from alphabetkit.arrays import Array
 from alphabetkit.compute import simd
 from alphabetkit.compute.jit import compiled, inlined, primitive
-from alphabetkit.engine.profile import STRIP, Lookup, Spare, fill_profile, strip_scores
+from alphabetkit.engine.strips import STRIP, Lookup, Spare, fill_profile, strip_scores
 
 
 @primitive

@@ -10,23 +10,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from alphabetkit.arrays import Array, batches, runs
+from alphabetkit.arrays import Array, batches
 from alphabetkit.compute.jit import compiled
 from alphabetkit.engine.alignments import Alignments
-from alphabetkit.engine.closeness import Closeness
 from alphabetkit.engine.letters import Encoded, Letters
 from alphabetkit.engine.measures import QUERY, TARGET, Measures
 from alphabetkit.engine.points import Paired
+from alphabetkit.engine.stripes import Closeness
 from alphabetkit.engine.superposition import tm_scale
-from alphabetkit.engine.tables import MatrixScores
+from alphabetkit.engine.tables import GridScores
 from alphabetkit.engine.tracing import trace_paths
 
 _GAIN = 64  # steps of the grid for a pair of residues that coincide
-_GAP_OPEN = 0.1  # in such pairs; a longer gap costs no more
-# So that a query's hits can share vectors, d₀ is rounded to a power of one, and windows to multiples of the other.
-_SCALE_STEP, _WINDOW_STEP = 1.5, 64
+_GEOMETRY_ALONE = GridScores(1 / _GAIN, gap_open=6, gap_extend=0, largest=_GAIN)
+_LEAST_SCALE = 2.0  # Å
 _FRAGMENT, _FRAGMENTS_ALONG = 64, 16
-_FROM_HIT, _FROM_FRAGMENTS = 4, 27  # starts for a hit; with its own alignment they fill a vector
+_FROM_HIT, _FROM_FRAGMENTS = 4, 27  # starts for a hit
 _LATER_ROUNDS = (12, 6, 3, 1)  # how many of its alignments go on
 _SURE = 0.7  # a TM-score past which no start from fragments does better
 _STEPS = 6
@@ -98,25 +97,16 @@ def closest_paths(
     origins = np.stack([ours.offsets[entries[:, QUERY]], theirs.offsets[entries[:, TARGET]]])
     shorter = np.minimum(ours.lengths[entries[:, QUERY]], theirs.lengths[entries[:, TARGET]])
     firsts, lengths, scales = origins.T + starts, ends - starts, tm_scale(shorter)
-    powers = np.rint(np.log(np.maximum(scales, 2)) / np.log(_SCALE_STEP))
-    keys = np.stack([powers, lengths[:, QUERY], firsts[:, QUERY]])
-    scores = MatrixScores([(0, np.zeros((1, 1)))], _GAP_OPEN, 0, 1 / _GAIN, other=1)
-    order, no_letters, parts = np.lexsort(keys), Letters([np.zeros(theirs.residues, np.uint8)]), []
-    for own in (order[run] for run in runs(np.diff(keys[:, order], prepend=-1).any(axis=0).cumsum())):
-        ca = ours.ca[firsts[own[0], QUERY] :][: lengths[own[0], QUERY]]
-        _, spans, pairs = trace_paths(
-            scores,
-            np.zeros((len(ca), 1), np.uint16),
-            no_letters,
-            firsts[own, TARGET],
-            lengths[own, TARGET],
-            Closeness(ca, theirs.ca, motions[own], float(_GAIN), _SCALE_STEP ** powers[own[0]], 0),
-        )
-        parts.append(Alignments(entries[own, QUERY], entries[own, TARGET], np.zeros(len(own)), spans, pairs))
-    found = Alignments.concatenate(parts).take(order.argsort())
+    _, spans, pairs = trace_paths(
+        _GEOMETRY_ALONE,
+        (Letters([]), firsts[:, QUERY], lengths[:, QUERY]),
+        (Letters([]), firsts[:, TARGET], lengths[:, TARGET]),
+        Closeness(ours.ca, theirs.ca, motions, np.maximum(scales, _LEAST_SCALE), float(_GAIN), 0),
+    )
+    found = Alignments(entries[:, QUERY], entries[:, TARGET], np.zeros(len(entries)), spans, pairs)
     paired = Paired(ours.ca, theirs.ca, origins[QUERY], origins[TARGET], found.spans, found.pairs)
     _keep_close(paired, np.ascontiguousarray(starts), motions, scales, farthest(shorter), found.scores)
-    return found
+    return replace(found, pairs=pairs[: spans[-1, 1]])
 
 
 def farthest(lengths: Array) -> Array:
@@ -208,8 +198,7 @@ def _shorter(measures: Measures) -> Array:
 def _windows(alignments: Alignments, lengths: Array) -> tuple[Array, Array]:
     """``(hits, 2)`` starts and ends: the shorter chain's length around each hit, but no part of another of its pair."""
     (firsts, lasts), margins = alignments.bounds, lengths.min(axis=1, keepdims=True)
-    starts = np.maximum((firsts - margins) // _WINDOW_STEP * _WINDOW_STEP, 0)
-    ends = np.minimum(((lasts + margins) // _WINDOW_STEP + 1) * _WINDOW_STEP, lengths)
+    starts, ends = np.maximum(firsts - margins, 0), np.minimum(lasts + margins + 1, lengths)
     pairs = alignments.queries * (alignments.targets.max(initial=0) + 1) + alignments.targets
     order = pairs.argsort()
     for ahead in range(1, np.unique(pairs, return_counts=True)[1].max(initial=0)):

@@ -1,4 +1,4 @@
-"""The instructions that move bytes between lanes while a profile is built."""
+"""The instructions that move values between the lanes of vectors."""
 
 from typing import Any
 
@@ -88,15 +88,28 @@ def permuted(typing: Any, values: Any, indexes: Any) -> Any:
 
 
 @primitive
-def load_letters(typing: Any, letters: Any, index: Any, like: Any) -> Any:
-    """As many bytes as a vector of ``like``'s type has lanes, widened to that type."""
+def load_widened(typing: Any, array: Any, index: Any, like: Any) -> Any:
+    """As many integers as a vector of ``like``'s type has lanes, widened to that type."""
     from numba import types
 
     vector = simd.Vector(like.dtype)
-    narrow = simd.Vector(types.uint8, vector.lanes).llvm
+    narrow = simd.Vector(array.dtype, vector.lanes)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        loaded = builder.load(simd.address(context, builder, letters, args[0], args[1], narrow), align=1)
-        return builder.zext(loaded, vector.llvm)
+        loaded = builder.load(simd.address(context, builder, array, args[0], args[1], narrow.llvm), align=1)
+        return (builder.sext if narrow.sign == "s" else builder.zext)(loaded, vector.llvm)
 
-    return vector(letters, types.intp, like), emit
+    return vector(array, types.intp, like), emit
+
+
+@primitive
+def shifted(typing: Any, vector: Any, filling: Any, count: Any) -> Any:
+    """Each value moved up by a constant number of lanes, with ``filling`` in those that are left empty."""
+    from numba import types
+
+    if not isinstance(count, types.IntegerLiteral):
+        return None
+    order = [k if k >= 0 else vector.lanes for k in range(-count.literal_value, vector.lanes)][: vector.lanes]
+    return vector(vector, filling, count), lambda context, builder, signature, args: simd.shuffle(
+        builder, args[0], args[1], order
+    )

@@ -15,8 +15,8 @@ from alphabetkit.compute import simd
 from alphabetkit.compute.jit import compiled, inlined
 from alphabetkit.compute.scratch import scratch
 from alphabetkit.engine.letters import ADDRESS, STRIDE, Letters
-from alphabetkit.engine.profile import Lookup, Spare, fill_profile, spare_memory
 from alphabetkit.engine.recurrence import clear, longest
+from alphabetkit.engine.strips import Lookup, Spare, fill_profile, spare_memory
 from alphabetkit.engine.tables import MatrixScores
 
 WINDOW = 8

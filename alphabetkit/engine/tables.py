@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from alphabetkit.arrays import Array, frozen, offsets_of
 from alphabetkit.compute.jit import compiled
 from alphabetkit.compute.simd import aligned_empty, lane_count
-from alphabetkit.engine.profile import Lookup
 from alphabetkit.engine.shuffles import TILE_BYTES
+from alphabetkit.engine.strips import Lookup
 from alphabetkit.errors import MethodError, PluginError
 
 WIDTHS = (np.int8, np.int16, np.int32)
@@ -24,8 +24,30 @@ def capacity(width: Any) -> int:
     return (1 << 8 * np.dtype(width).itemsize) - 1
 
 
+class Cells(NamedTuple):
+    """Matrices in one array, with a row for each letter of the query, and the gap costs.
+
+    Attributes:
+        values: First a row of −1, then the matrices end to end, and a little room that loads may run into.
+        layout: For each matrix, where it starts and how many columns it has.
+    """
+
+    values: Array
+    layout: Array
+    gap_open: int
+    gap_extend: int
+
+
 class GridScores:
-    """Gap costs in steps of ``step`` half-bits, and the integer ``widths`` that the scores fit, narrowest first."""
+    """Gap costs in steps of ``step`` half-bits, and the integer ``widths`` that the scores fit, narrowest first.
+
+    Attributes:
+        matrices: In steps. By itself this class has none, and serves where only geometry is scored.
+        columns: Those of the letters that the matrices score.
+    """
+
+    matrices: Sequence[Array] = ()
+    columns = slice(None)
 
     def __init__(self, step: float, gap_open: int, gap_extend: int, largest: int) -> None:
         self.step, self.gap_open, self.gap_extend = step, gap_open, gap_extend
@@ -36,15 +58,23 @@ class GridScores:
             )
         self.widths = [width for width in WIDTHS if max(largest, gap_open) <= np.iinfo(width).max]
 
-    def lookup(self, query_letters: Array, places: Array, width: Any) -> Lookup:
-        raise NotImplementedError
+    @cached_property
+    def cells(self) -> Cells:
+        sizes = np.array([matrix.shape[1] for matrix in self.matrices], np.int64)
+        padding = np.full(sizes.max(initial=0) + TILE_BYTES, -1, np.int8)
+        is_small = all(matrix.min() >= -128 and matrix.max() <= 127 for matrix in self.matrices)
+        values = np.concatenate(
+            [padding, *(matrix.ravel() for matrix in self.matrices), padding[:TILE_BYTES]],
+            dtype=np.int8 if is_small else np.int16,
+        )
+        starts = len(padding) + offsets_of([matrix.size for matrix in self.matrices])[:-1]
+        return Cells(values, np.column_stack([starts, sizes]), self.gap_open, self.gap_extend)
 
 
 class MatrixScores(GridScores):
     """A weighted sum of substitution matrices.
 
-    ``other`` is the most that anything else will add to a cell, on the same grid. ``columns`` are those of the
-    letters that the matrices score, by default all.
+    ``other`` is the most that anything else will add to a cell, on the same grid.
     """
 
     def __init__(
@@ -56,7 +86,7 @@ class MatrixScores(GridScores):
         other: float = 0,
         columns: slice = slice(None),
     ) -> None:
-        self._weights, self._columns = [weight for weight, _ in weighted], columns
+        self._weights, self.columns = [weight for weight, _ in weighted], columns
         self._settings = gap_open, gap_extend, grid, other
         values, indexes = zip(*(_distinct(matrix) for _, matrix in weighted), strict=True)
         steps = [
@@ -78,29 +108,21 @@ class MatrixScores(GridScores):
             else (own // common).astype(self.widths[0])[index]
             for (_, matrix), before, own, index in zip(weighted, values, steps, indexes, strict=True)
         ]
-        self.is_pruned = max(map(len, self.matrices)) > _PRUNED_SIZE
+        self._is_pruned = max(map(len, self.matrices)) > _PRUNED_SIZE
         self._whole: dict[Any, tuple[Array, Array, Array]] = {}
 
-    def for_profile(self, scores: Sequence[Array]) -> tuple["MatrixScores", Array]:
-        """With a profile's scores in place of each matrix; and its letters, of which each residue has its own."""
-        weighted = list(zip(self._weights, scores[self._columns], strict=True))
-        letters = np.arange(len(scores[0]))[:, None].repeat(len(scores), axis=1)
-        return MatrixScores(weighted, *self._settings, self._columns), letters
+    def for_profiles(self, scores: Sequence[Array]) -> "MatrixScores":
+        """With profiles' scores in place of each matrix, so that each of their residues is a letter of its own."""
+        weighted = list(zip(self._weights, scores[self.columns], strict=True))
+        return MatrixScores(weighted, *self._settings, self.columns)
 
     @property
     def symmetric(self) -> bool:
         return all(np.array_equal(matrix, matrix.T) for matrix in self.matrices)
 
-    @cached_property
-    def flat(self) -> tuple[Array, Array]:
-        """All the matrices' cells end to end, and a row for each matrix of its start and its size."""
-        starts = offsets_of([matrix.size for matrix in self.matrices])[:-1]
-        cells = np.concatenate([matrix.ravel() for matrix in self.matrices], dtype=np.int16)
-        return cells, np.column_stack([starts, [len(matrix) for matrix in self.matrices]])
-
     def lookup(self, query_letters: Array, places: Array, width: Any) -> Lookup:
-        rows, places = query_letters[:, self._columns].astype(np.int32), places[self._columns]
-        if self.is_pruned:
+        rows, places = query_letters[:, self.columns].astype(np.int32), places[self.columns]
+        if self._is_pruned:
             used = []
             for channel in range(len(self.matrices)):
                 letters, rows[:, channel] = np.unique(rows[:, channel], return_inverse=True)
@@ -119,25 +141,11 @@ class DenseScores(GridScores):
     """One query's ``(query residues, target residues)`` scores in half-bits, against targets end to end."""
 
     def __init__(self, scores: Array, gap_open: float, gap_extend: float, grid: float) -> None:
-        self.steps = np.empty(scores.shape, np.int16)
-        largest = _round(frozen(scores, np.float32), 1 / grid, self.steps)
+        self.matrices = [np.empty(scores.shape, np.int16)]
+        largest = _round(frozen(scores, np.float32), 1 / grid, self.matrices[0])
         if largest < 0:
             raise PluginError("a scorer or the combiner gave a score that is not a number")
         super().__init__(grid, round(gap_open / grid), round(gap_extend / grid), max(largest, 128))
-
-    def lookup(self, query_letters: Array, places: Array, width: Any) -> Lookup:
-        rows = np.arange(len(self.steps), dtype=np.int32)
-        table, by_query, channels = _pack([self.steps], [rows], width)
-        return Lookup(
-            table,
-            by_query[:0],
-            np.empty(0, bool),
-            channels,
-            rows.reshape(-1, 1),
-            places,
-            self.gap_open,
-            self.gap_extend,
-        )
 
 
 def _distinct(matrix: Array) -> tuple[Array, Array]:

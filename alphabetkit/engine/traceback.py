@@ -1,7 +1,7 @@
-"""The kernel that also finds each alignment's path: one query against a target in each lane.
+"""The kernel that finds paths. It aligns one pair at a time, a column for each residue of the target.
 
-It keeps four bits a cell. Where even those would be too many it keeps them for one segment of columns at a time,
-and on the way back computes earlier segments again from their saved edges.
+Each column leaves a record, from which the path is read backwards. Where the records would be too many, they are
+kept for one segment of columns at a time, and earlier segments are computed again from their first records.
 """
 
 from typing import Any, NamedTuple
@@ -11,109 +11,162 @@ import numpy as np
 from alphabetkit.arrays import Array
 from alphabetkit.compute import simd
 from alphabetkit.compute.jit import compiled, inlined
-from alphabetkit.engine.closeness import Closeness, fill_closeness
-from alphabetkit.engine.profile import STRIP, Lookup, Spare, fill_profile, strip_scores
-from alphabetkit.engine.recurrence import cell, charged, clear, longest
+from alphabetkit.engine.recurrence import cell, charged, clear
+from alphabetkit.engine.shuffles import shifted
+from alphabetkit.engine.stripes import (
+    GROUP,
+    Closeness,
+    Stripes,
+    add_scores,
+    lay_out_query,
+    lay_out_target,
+    score_closeness,
+)
+from alphabetkit.engine.tables import Cells
 
-# A cell's bits; those of a row of a strip share a lane.
-# If it is MATCHED, DETAIL says that its score is 0; if not, that its gap runs along the target.
-MATCHED, DETAIL, OPENS_ACROSS, OPENS_DOWN = 1, 2, 4, 8
-BITS = 4
-ANYWHERE, ACROSS, DOWN, FINISHED = range(4)
+# A record has these three vectors for each of the query's: the best paths that end in a match, and in a gap along the
+# target; and the cells' scores in the column before. Two more follow: the stripes' last scores, and the gaps that
+# leave them.
+MATCHED, ACROSS, EARLIER = range(3)
+PLANES, TAIL = 3, 2
+# The columns of ``pairs``.
+QUERY_START, QUERY_LENGTH, TARGET_START, TARGET_LENGTH, SEGMENT = range(5)
+_ROW, _COLUMN, _IN_GAP, _PLACE = range(4)
 
 
 class Workspace(NamedTuple):
-    """Scratch arrays for ``trace``."""
+    """Scratch for ``trace``."""
 
-    spare: Spare
-    profile: Array
-    edge: Array
-    moved: Array
-    saved_edges: Array
-    ends: Array  # three vectors: the best score, its row and its column
-    bits: Array
-    walkers: Array  # (lanes, 4): row, column, state, and where the path has got to in ``pairs``
+    stripes: Stripes
+    records: Array
+    saved: Array  # the record before each segment
+    ends: Array  # two vectors: each stripe's best score, and its first column that has it
+    walker: Array  # how far the path has been read, and where its next aligned pair goes
 
 
 @inlined
-def _marked(marks: Any, mask: Any, flag: int) -> Any:
-    return simd.select(mask, simd.wrapping_sum(marks, simd.splat(marks, flag)), marks)
+def _carried(gaps: Any, zero: Any, stripes: int, cost: Any) -> Any:
+    return simd.maximum(gaps, charged(shifted(gaps, zero, stripes), cost))
+
+
+@compiled
+def _sweep(
+    work: Workspace,
+    closeness: Closeness,
+    extend: int,
+    pairs: Array,
+    pair: int,
+    first: int,
+    end: int,
+    step: int,
+) -> None:
+    """Compute some columns, each with its record a ``step`` after the last. One past the target's end is idle.
+
+    A gap along the query may enter a stripe from any above it, which is known only once the column is done. So a
+    column's scores are finished in the pass that starts the next.
+    """
+    # Arrays are taken out of their tuples here, or else numba counts references to them all in every column.
+    (_, _, profile, openings, points, letters, moved, sums), records, _, ends, _ = work
+    lanes, channels, has_geometry = (
+        simd.lanes(records),
+        len(letters) // len(moved),
+        len(closeness.motions) > 0,
+    )
+    square = simd.splat(points, closeness.scales[pair] ** 2 if has_geometry else 0)
+    shape = square, square * simd.splat(points, closeness.gain), simd.splat(points, closeness.offset)
+    vectors, columns = -(-pairs[pair, QUERY_LENGTH] // lanes), pairs[pair, TARGET_LENGTH]
+    seats, most = vectors * lanes, np.iinfo(records.dtype).max
+    zero, gap_extend = simd.splat(records, np.iinfo(records.dtype).min), simd.splat(records, extend)
+    # What a gap pays to cross so many stripes.
+    one, two = (
+        simd.splat(records, min(vectors * extend, most)),
+        simd.splat(records, min(2 * vectors * extend, most)),
+    )
+    four, eight = (
+        simd.splat(records, min(4 * vectors * extend, most)),
+        simd.splat(records, min(8 * vectors * extend, most)),
+    )
+    sixteen = simd.splat(records, min(16 * vectors * extend, most))
+    nearly_one = simd.splat(records, min((vectors - 1) * extend, most))
+    before, tail = 0, PLANES * seats
+    last, leaving = simd.load(records, tail), simd.load(records, tail + lanes)
+    for column in range(first, end):
+        down = _carried(_carried(shifted(leaving, zero, 1), zero, 1, one), zero, 2, two)
+        down = _carried(_carried(_carried(down, zero, 4, four), zero, 8, eight), zero, 16, sixteen)
+        diagonal = shifted(simd.maximum(last, charged(down, nearly_one)), zero, 1)
+        residue = min(column, columns - 1)
+        if has_geometry:
+            score_closeness(points, moved, residue, shape, sums, seats)
+        for group in range(0, channels, GROUP):
+            so_far = 0 if group or has_geometry else sums.shape[1]
+            add_scores(profile, letters, residue * channels + group, sums, so_far, seats)
+        top = leaving = zero
+        for seat in range(0, seats, lanes):
+            old, gap_open = before + PLANES * seat, simd.load(openings, seat)
+            matched = diagonal + simd.load(sums, seat)
+            diagonal, across, down = cell(
+                simd.load(records, old), simd.load(records, old + ACROSS * lanes), down, gap_open, gap_extend
+            )
+            last, _, leaving = cell(matched, across, leaving, gap_open, gap_extend)
+            simd.store(records, old + step, matched)
+            simd.store(records, old + step + ACROSS * lanes, across)
+            simd.store(records, old + step + EARLIER * lanes, diagonal)
+            top = simd.maximum(top, matched)
+        before += step
+        if column < columns:
+            best = simd.load(ends, 0)
+            simd.store(
+                ends, lanes, simd.select(top > best, simd.splat(records, column), simd.load(ends, lanes))
+            )
+            simd.store(ends, 0, simd.maximum(best, top))
+    simd.store(records, before + tail, last)
+    simd.store(records, before + tail + lanes, leaving)
 
 
 @inlined
-def _marked_cell(
-    matched: Any, across: Any, down: Any, costs: tuple[Any, Any, Any], marks: Any, column: int
-) -> tuple[Any, Any, Any, Any]:
-    zero, gap_open, gap_extend = costs
-    score, next_across, next_down = cell(matched, across, down, gap_open, gap_extend)
-    is_match, opened = score == matched, charged(score, gap_open)
-    marks = _marked(marks, is_match, MATCHED << BITS * column)
-    marks = _marked(marks, score == simd.select(is_match, zero, across), DETAIL << BITS * column)
-    marks = _marked(marks, next_across == opened, OPENS_ACROSS << BITS * column)
-    marks = _marked(marks, next_down == opened, OPENS_DOWN << BITS * column)
-    return score, next_across, next_down, marks
+def _place(work: Workspace, row: int) -> int:
+    """Of a row's first score in a record."""
+    seat = work.stripes.seats[np.uint64(row)]
+    return seat + (PLANES - 1) * (seat & -simd.lanes(work.records))
 
 
 @compiled
-def _sweep(lookup: Lookup, openings: Array, work: Workspace, strip: int, height: int, segment: int) -> None:
-    """Fill the first ``height`` rows of one strip's bits from its profile, and move the ends of the best alignments."""
-    rows, profile, edge, ends, bits = lookup.rows, work.profile, work.edge, work.ends, work.bits
-    lanes = simd.lanes(profile)
-    zero, one = simd.splat(profile, np.iinfo(profile.dtype).min), simd.splat(profile, 1)
-    gap_extend = simd.splat(profile, lookup.gap_extend)
-    best, best_row, this_row = simd.load(ends, 0), simd.load(ends, lanes), simd.splat(profile, 0)
-    above = h0 = h1 = h2 = f0 = f1 = f2 = f3 = best0 = best1 = best2 = zero
-    place = strip % segment // STRIP * len(rows) * lanes
-    for row in range(height):
-        costs = zero, simd.splat(profile, openings[row]), gap_extend
-        s0, s1, s2, s3 = strip_scores(profile, rows, row)
-        m0, m1, m2, m3 = above + s0, h0 + s1, h1 + s2, h2 + s3
-        above, e = simd.load(edge, 2 * row * lanes), simd.load(edge, (2 * row + 1) * lanes)
-        h0, e, f0, marks = _marked_cell(m0, e, f0, costs, simd.splat(profile, 0), 0)
-        h1, e, f1, marks = _marked_cell(m1, e, f1, costs, marks, 1)
-        h2, e, f2, marks = _marked_cell(m2, e, f2, costs, marks, 2)
-        h3, e, f3, marks = _marked_cell(m3, e, f3, costs, marks, 3)
-        simd.store(bits, place + row * lanes, marks)
-        simd.store(edge, 2 * row * lanes, h3)
-        simd.store(edge, (2 * row + 1) * lanes, e)
-        top = simd.maximum(simd.maximum(h0, h1), simd.maximum(h2, h3))
-        better = top > best
-        best, best_row = simd.maximum(best, top), simd.select(better, this_row, best_row)
-        best0, best1 = simd.select(better, h0, best0), simd.select(better, h1, best1)
-        best2 = simd.select(better, h2, best2)
-        this_row += one
-    column = simd.select(best2 == best, simd.splat(profile, strip + 2), simd.splat(profile, strip + 3))
-    column = simd.select(best1 == best, simd.splat(profile, strip + 1), column)
-    column = simd.select(best0 == best, simd.splat(profile, strip), column)
-    simd.store(ends, 2 * lanes, simd.select(best > simd.load(ends, 0), column, simd.load(ends, 2 * lanes)))
-    simd.store(ends, lanes, best_row)
-    simd.store(ends, 0, best)
+def _walk(work: Workspace, extend: int, first_column: int, size: int, best: int, path: Array) -> None:
+    """Follow the path back through the segment in memory, writing its aligned pairs last to first.
 
-
-@compiled
-def _walk(work: Workspace, rows: int, first_column: int, lane: int, pairs: Array) -> None:
-    """Follow one lane's path back through the segment in memory, writing its aligned pairs last to first."""
-    bits, walkers, lanes = work.bits, work.walkers, simd.lanes(work.profile)
-    row, column, state, place = walkers[lane, 0], walkers[lane, 1], walkers[lane, 2], walkers[lane, 3]
-    while state != FINISHED and row >= 0 and column >= first_column:
-        within = column - first_column
-        marks = bits[np.uint64(((within >> 2) * rows + row) * lanes + lane)] >> BITS * (within & 3)
-        if state == ACROSS and not marks & OPENS_ACROSS:
+    It ends in the first row that has the best score. Of equal ways a match comes first, and then the shortest gap.
+    """
+    records, walker, lanes = work.records, work.walker, simd.lanes(work.records)
+    seats, openings, floor = work.stripes.seats, work.stripes.openings, np.iinfo(records.dtype).min
+    row, column, in_gap, place = walker[_ROW], walker[_COLUMN], walker[_IN_GAP], walker[_PLACE]
+    if row < 0:
+        row = 0
+        while records[(column - first_column + 1) * size + _place(work, row)] != best:
+            row += 1
+    while row >= 0 and column >= first_column:
+        own = (column - first_column + 1) * size
+        at, finished = own + _place(work, row), size + EARLIER * lanes
+        score, across = np.int64(records[np.uint64(at + finished)]), records[np.uint64(at + ACROSS * lanes)]
+        if in_gap and score - openings[seats[row]] < across - extend:
             column -= 1
-        elif state == DOWN and not marks & OPENS_DOWN:
-            row -= 1
-        elif not marks & MATCHED:
-            if marks & DETAIL:
-                state, column = ACROSS, column - 1
-            else:
-                state, row = DOWN, row - 1
-        elif marks & DETAIL:
-            state = FINISHED
-        else:
+        elif score == floor:
+            row = -1
+        elif score == records[np.uint64(at)]:
             place -= 1
-            pairs[np.uint64(place), 0], pairs[np.uint64(place), 1] = row, column
-            state, row, column = ANYWHERE, row - 1, column - 1
-    walkers[lane, 0], walkers[lane, 1], walkers[lane, 2], walkers[lane, 3] = row, column, state, place
+            path[np.uint64(place), 0], path[np.uint64(place), 1] = row, column
+            in_gap, row, column = 0, row - 1, column - 1
+        elif score == across:
+            in_gap, column = 1, column - 1
+        else:
+            in_gap, row = 0, row - 1
+            while np.int64(records[own + finished + _place(work, row)]) - openings[seats[row]] != score:
+                row, score = row - 1, score + extend
+    walker[_ROW], walker[_COLUMN], walker[_IN_GAP], walker[_PLACE] = (
+        row,
+        column if row >= 0 else -1,
+        in_gap,
+        place,
+    )
 
 
 @inlined
@@ -122,100 +175,62 @@ def _copy(source: Array, first: int, destination: Array, place: int, count: int)
         simd.store(destination, place + k, simd.load(source, first + k))
 
 
+@inlined
+def _best_end(ends: Array) -> tuple[int, int]:
+    """The best score, and the first column that has it."""
+    lanes, best, column = simd.lanes(ends), ends[0], ends[simd.lanes(ends)]
+    for lane in range(lanes):
+        if ends[lane] > best or (ends[lane] == best and ends[lanes + lane] < column):
+            best, column = ends[lane], ends[lanes + lane]
+    return np.int64(best), np.int64(column)
+
+
 @compiled
 def trace(
-    lookup: Lookup,
-    openings: Array,
+    cells: Cells,
+    places: tuple[Array, Array],
+    gap_factors: Array,
     closeness: Closeness,
-    tasks: Array,
-    starts: Array,
-    lengths: Array,
+    pairs: Array,
+    chosen: Array,
     work: Workspace,
     scores: Array,
     spans: Array,
-    pairs: Array,
+    paths: Array,
 ) -> None:
-    """Fill each target's score, and write its path as ``pairs[spans[target, 0]:spans[target, 1]]``.
+    """Fill the chosen pairs' scores, and write each one's path as ``paths[spans[pair, 0]:spans[pair, 1]]``.
 
-    On entry ``spans[target, 1]`` is the end of room enough for the path. A task is a query's first row and its end,
-    the same of its targets, and the number of columns whose bits are kept at once. ``openings`` are the costs of a
-    gap that opens after each row.
+    On entry both of a pair's ``spans`` are the end of room enough for its path. If its segment is 0, none is wanted.
     """
-    table, by_query, needed, channels, rows, places, gap_open, gap_extend = lookup
-    query_ca, target_ca, motions, gain, scale, offset = closeness
-    for task in range(len(tasks)):
-        top, bottom, first, end = tasks[task, 0], tasks[task, 1], tasks[task, 2], tasks[task, 3]
-        for letter in range(len(needed)):
-            needed[letter] = False
-        for row in range(top, bottom if len(by_query) else top):
-            for channel in range(len(channels)):
-                needed[rows[row, channel]] = True
-        own = Lookup(table, by_query, needed, channels, rows[top:bottom], places, gap_open, gap_extend)
-        near = Closeness(query_ca[top:bottom], target_ca, motions[first:end], gain, scale, offset)
-        _trace_query(
-            own,
-            openings[top:bottom],
-            near,
-            starts[first:end],
-            lengths[first:end],
-            work,
-            tasks[task, 4],
-            scores[first:end],
-            spans[first:end],
-            pairs,
+    records, walker, lanes, extend = work.records, work.walker, simd.lanes(work.records), cells.gap_extend
+    limits, start, rows = np.iinfo(records.dtype), np.int64(-1), np.int64(0)
+    for pair in chosen:
+        if pairs[pair, QUERY_START] != start or pairs[pair, QUERY_LENGTH] != rows:
+            start, rows = pairs[pair, QUERY_START], pairs[pair, QUERY_LENGTH]
+            lay_out_query(cells, places[0], start, rows, gap_factors, closeness.query_ca, work.stripes)
+        columns, segment, in_place = pairs[pair, TARGET_LENGTH], pairs[pair, SEGMENT], np.int64(0)
+        lay_out_target(
+            cells, places[1], pairs[pair, TARGET_START], columns, rows, closeness, pair, work.stripes
         )
-
-
-@inlined
-def _trace_query(
-    lookup: Lookup,
-    openings: Array,
-    closeness: Closeness,
-    starts: Array,
-    lengths: Array,
-    work: Workspace,
-    segment: int,
-    scores: Array,
-    spans: Array,
-    pairs: Array,
-) -> None:
-    rows, lanes, floor = len(lookup.rows), simd.lanes(work.profile), np.iinfo(work.profile.dtype).min
-    ends, walkers, edge_size = work.ends, work.walkers, 2 * rows * lanes
-    last_letters = work.profile[(lookup.channels[-1, 1] + lookup.channels[-1, 2]) * STRIP * lanes :]
-    for block in range(0, len(starts), lanes):
-        block_starts, block_lengths = starts[block : block + lanes], lengths[block : block + lanes]
-        columns = longest(block_lengths)
-        last = (columns - 1) // segment
-        clear(work.edge, 2 * rows)
-        clear(ends, 3)
-        height = rows
-        for step in range(2 * last + 1):  # forwards over the segments, then backwards
-            part = last - abs(last - step)
-            if step < last:
-                _copy(work.edge, 0, work.saved_edges, part * edge_size, edge_size)
-            elif step > last:
-                _copy(work.saved_edges, part * edge_size, work.edge, 0, edge_size)
-            first_column = part * segment
-            for strip in range(first_column, min(first_column + segment, columns), STRIP):
-                fill_profile(
-                    lookup, block_starts, block_lengths, strip, np.int64(STRIP), work.spare, work.profile
-                )
-                if len(closeness.motions):
-                    fill_closeness(
-                        closeness, block, block_starts, block_lengths, strip, height, work.moved, last_letters
-                    )
-                _sweep(lookup, openings, work, strip, height, segment)
-            if step < last:
-                continue
-            height = 0  # paths only climb, so the rows below them all are not needed again
-            for lane in range(len(block_starts)):
-                if step == last:  # a lane that scored 0 has the floor as its row, and so no path
-                    scores[block + lane] = ends[lane] - floor
-                    walkers[lane, 0], walkers[lane, 1] = ends[lanes + lane], ends[2 * lanes + lane]
-                    walkers[lane, 2], walkers[lane, 3] = ANYWHERE, spans[block + lane, 1]
-                _walk(work, rows, first_column, lane, pairs)
-                spans[block + lane, 0] = walkers[lane, 3]
-                if walkers[lane, 2] != FINISHED:
-                    height = max(height, walkers[lane, 0] + 1)
-            if height == 0:
-                break
+        size = (PLANES * -(-rows // lanes) + TAIL) * lanes
+        clear(records, size // lanes)
+        clear(work.ends, 2)
+        last = (columns - 1) // segment if segment else 0
+        for part in range(last):
+            _copy(records, 0, work.saved, part * size, size)
+            _sweep(work, closeness, extend, pairs, pair, part * segment, (part + 1) * segment, in_place)
+        _sweep(
+            work, closeness, extend, pairs, pair, last * segment, columns + 1, size if segment else in_place
+        )
+        best, column = _best_end(work.ends)
+        scores[pair] = best - limits.min
+        if not (segment and limits.min < best < limits.max):
+            continue
+        walker[_ROW], walker[_COLUMN], walker[_IN_GAP], walker[_PLACE] = -1, column, 0, spans[pair, 1]
+        while walker[_COLUMN] >= 0:
+            part = walker[_COLUMN] // segment
+            if part < last:
+                _copy(work.saved, part * size, records, 0, size)
+                _sweep(work, closeness, extend, pairs, pair, part * segment, walker[_COLUMN] + 2, size)
+            _walk(work, extend, part * segment, size, best, paths)
+        spans[pair, 0] = walker[_PLACE]

@@ -1,90 +1,77 @@
-"""Running the traceback kernel: its working memory, and redoing in wider lanes whatever overflowed."""
+"""Running the kernel that finds paths: its working memory, and redoing in wider lanes whatever overflowed."""
 
 import numpy as np
 
-from alphabetkit.arrays import Array, offsets_of
+from alphabetkit.arrays import Array, frozen, offsets_of
 from alphabetkit.compute import simd
 from alphabetkit.compute.scratch import scratch
-from alphabetkit.engine import traceback
-from alphabetkit.engine.closeness import NO_CLOSENESS, Closeness
 from alphabetkit.engine.letters import Letters
-from alphabetkit.engine.profile import STRIP, Lookup, strip_memory
-from alphabetkit.engine.tables import MAX_CELL, GridScores, capacity
+from alphabetkit.engine.shuffles import TILE_BYTES
+from alphabetkit.engine.stripes import GROUP, NO_CLOSENESS, Closeness, Stripes
+from alphabetkit.engine.tables import MAX_CELL, Cells, GridScores, capacity
+from alphabetkit.engine.traceback import PLANES, TAIL, Workspace, trace
 
-TRACE_BYTES = 1 << 24  # past this, the traceback's bits are kept a segment at a time
-_LONGEST_IN_16_BITS = 8_192  # longer chains save memory with 32-bit lanes, which are half as many
+type Stretches = tuple[Letters, Array, Array]  # with each one's first residue, and its length
+
+TRACE_BYTES = 1 << 23  # past this, a pair's records are kept a segment at a time
+NO_FACTORS = frozen(np.empty(0, np.float32))
 
 
 def trace_paths(
     scores: GridScores,
-    letters: Array,
-    targets: Letters,
-    starts: Array,
-    lengths: Array,
+    queries: Stretches,
+    targets: Stretches,
     closeness: Closeness = NO_CLOSENESS,
-    queries: tuple[Array, Array] | None = None,
-    gap_factors: Array | float = 1,
+    gap_factors: Array = NO_FACTORS,
+    scores_only: bool = False,
 ) -> tuple[Array, Array, Array]:
-    """The exact scores in steps against each target, with the ``spans`` and ``pairs`` of the paths.
+    """The exact scores in steps of query k against target k, with the ``spans`` and ``pairs`` of the paths.
 
-    ``letters`` are one query's, unless ``queries`` gives the offsets of several, and which of them each target meets.
-    ``gap_factors`` multiply the cost of opening a gap after each of their residues.
+    A query's pairs should be neighbours. ``gap_factors`` multiply the cost of opening a gap after each of the
+    queries' residues.
     """
-    offsets, owners = queries or (offsets_of([len(letters)]), np.zeros(len(starts), np.int64))
-    heights, openings = np.diff(offsets), np.full(len(letters), scores.gap_open) * gap_factors
-    openings = np.rint(openings).clip(max(scores.gap_extend, 1), max(scores.gap_open, MAX_CELL))
-    room = offsets_of(np.minimum(lengths, heights[owners]))
-    found, pairs = np.empty(len(starts), np.int64), np.empty((room[-1], 2), np.int32)
-    spans, waiting = np.column_stack([room[1:], room[1:]]), np.ones(len(starts), bool)
-    is_narrow = (np.maximum(lengths, heights[owners]) <= _LONGEST_IN_16_BITS) & (np.int16 in scores.widths)
-    for width, allowed in ((np.int16, is_narrow), (np.int32, True)):
-        if not len(chosen := np.flatnonzero(waiting & allowed)):
-            continue
-        chosen = chosen[np.lexsort((-lengths[chosen], owners[chosen]))]
-        lookup, near = scores.lookup(letters, targets.places, width), closeness
-        if len(closeness.motions):  # a last channel, in which each query residue is its own letter
-            own = lookup.channels[-1, 1:].sum() + np.arange(len(letters)) - offsets[:-1].repeat(heights)
-            lookup = lookup._replace(rows=np.column_stack([lookup.rows, own.astype(np.int32)]))
-            near = closeness._replace(motions=closeness.motions[chosen])
-        present, firsts = np.unique(owners[chosen], return_index=True)
-        segments, work = _workspace(lookup, heights[present], lengths[chosen[firsts]])
-        tasks = np.column_stack(
-            [offsets[present], offsets[present + 1], firsts, [*firsts[1:], len(chosen)], segments]
-        )
-        some_scores, some_spans = found[chosen], spans[chosen]
-        traceback.trace(
-            lookup,
-            openings.astype(width),
-            near,
-            tasks,
-            starts[chosen],
-            lengths[chosen],
-            work,
-            some_scores,
-            some_spans,
-            pairs,
-        )
-        found[chosen], spans[chosen], waiting[chosen] = (
-            some_scores,
-            some_spans,
-            some_scores == capacity(width),
-        )
-    return found, spans, pairs
+    (ours, starts, heights), (theirs, *stretches) = queries, targets
+    pairs, lengths = np.column_stack([starts, heights, *stretches, heights]), stretches[1]
+    room = offsets_of(np.minimum(heights, lengths) * (not scores_only))
+    found, paths = np.full(len(pairs), capacity(np.int16)), np.empty((room[-1], 2), np.int32)
+    spans = np.column_stack([room[1:], room[1:]])
+    # In 16 bits there must be room for a column's number, and for the cost of a gap that crosses half the query.
+    is_narrow = np.maximum(lengths, (heights + 32) * scores.gap_extend // 2) < MAX_CELL
+    places = ours.places[scores.columns], theirs.places[scores.columns]
+    for width in (np.int16, np.int32):
+        waiting = is_narrow & (width in scores.widths) if width is np.int16 else found == capacity(np.int16)
+        if len(chosen := np.flatnonzero(waiting)):
+            segments, work = _workspace(scores.cells, width, heights[chosen], lengths[chosen], scores_only)
+            pairs[chosen, -1] = segments
+            trace(scores.cells, places, gap_factors, closeness, pairs, chosen, work, found, spans, paths)
+    return found, spans, paths
 
 
-def _workspace(lookup: Lookup, rows: Array, columns: Array) -> tuple[Array, traceback.Workspace]:
-    """For queries of so many rows with targets of up to so many columns: each one's segment, and room for any."""
-    width, lanes = lookup.table.dtype, simd.lane_count(lookup.table.dtype)
-    balanced = np.sqrt(columns * 2 * STRIP).astype(np.int64)  # as much in bits as in saved edges
-    segments = np.minimum(
-        columns, np.maximum(TRACE_BYTES * STRIP // (rows * lanes * width.itemsize), balanced)
+def _workspace(
+    cells: Cells, width: type, rows: Array, columns: Array, scores_only: bool
+) -> tuple[Array, Workspace]:
+    """For pairs of so many rows and columns: each one's segment, and room for any."""
+    lanes, seats = simd.lane_count(width), rows.max() + -rows.max() % simd.BYTES
+    sizes = (PLANES * -(-rows // lanes) + TAIL) * lanes
+    segments = np.maximum(
+        TRACE_BYTES // (sizes * np.dtype(width).itemsize), np.sqrt(columns).astype(np.int64)
     )
-    segments += -segments % STRIP
-    return segments, traceback.Workspace(
-        *strip_memory(lookup, rows.max()),
-        np.empty((3, STRIP * lanes), np.float32),
-        scratch("saved edges", ((columns - 1) // segments * rows).max() * 2 * lanes, width),
-        scratch("ends", 3 * lanes, width),
-        scratch("bits", (segments // STRIP * rows).max() * lanes, width),
-        np.empty((lanes, 4), np.int64),
+    segments = np.minimum(segments, columns)
+    saved, segments = (columns - 1) // segments * (not scores_only), segments * (not scores_only)
+    channels, letters = len(cells.layout), 1 + cells.layout[:, 1].sum() + TILE_BYTES
+    stripes = Stripes(
+        *np.empty((2, seats), np.int64),
+        scratch("profile", letters * seats, cells.values.dtype),
+        scratch("openings", seats, width),
+        scratch("points", 3 * seats, np.float32).reshape(3, seats),
+        np.zeros(columns.max() * (channels + -channels % GROUP), np.int64),
+        np.empty((columns.max(), 3), np.float32),
+        scratch("sums", 2 * seats, width).reshape(2, seats),
+    )
+    return segments, Workspace(
+        stripes,
+        scratch("records", ((segments + 2) * sizes).max(), width),
+        scratch("saved records", (saved * sizes).max(), width),
+        scratch("ends", 2 * lanes, width),
+        np.empty(4, np.int64),
     )

@@ -56,8 +56,9 @@ class Problem:
         return [plain.best_score(self.cells(query, t), self.gap_open, self.gap_extend) for t in self.targets]
 
     def check_paths(self, scores, query, letters=None):
+        ours = letters or Letters([query]), np.zeros_like(self.starts), np.full_like(self.starts, len(query))
         found, spans, pairs = tracing.trace_paths(
-            scores, query, letters or self.letters, self.starts, self.lengths
+            scores, ours, (letters or self.letters, self.starts, self.lengths)
         )
         assert (found * scores.step).tolist() == self.expected(query)
         paths = [pairs[first:end] for first, end in spans]
@@ -94,7 +95,7 @@ def test_scores_on_either_side_of_8_and_16_bits(score):
     assert scores.widths[0] is np.int8
     whole = Letters([letters]), np.array([0]), np.array([len(letters)])
     assert lanes.scan_scores(scores, letters, offsets_of(whole[2]), *whole)[0, 0] == score
-    assert tracing.trace_paths(scores, letters, *whole)[0][0] == score
+    assert tracing.trace_paths(scores, whole, whole)[0][0] == score
 
 
 @pytest.mark.parametrize(("seed", "strength"), CASES[::3])

@@ -1,4 +1,4 @@
-"""Laying out scores for the kernels, which hold one target in each lane of a vector.
+"""Laying out scores for the kernels that scan, which hold one target in each lane of a vector.
 
 The kernels move along the targets a strip of four columns at a time. The strip's *profile* holds, for each letter
 that a query row can have, the four vectors of its scores against the lanes' letters. It is small enough for the
@@ -15,7 +15,7 @@ from alphabetkit.compute import simd
 from alphabetkit.compute.jit import compiled, inlined
 from alphabetkit.compute.scratch import scratch
 from alphabetkit.engine.letters import ADDRESS, BYTES, END, STRIDE, letter_at
-from alphabetkit.engine.shuffles import TILE_BYTES, can_permute, load_letters, permuted, transpose_tile
+from alphabetkit.engine.shuffles import TILE_BYTES, can_permute, load_widened, permuted, transpose_tile
 
 STRIP = 4
 SPARE_VECTORS = 4 * TILE_BYTES
@@ -32,8 +32,7 @@ class Lookup(NamedTuple):
         needed: For each vector of ``by_query``, whether any row has that letter.
         channels: ``(channels, 3)``: where its rows start, their width, and its first letter in the profile.
         rows: ``(query rows, channels)`` int32: each row's letters in the profile.
-        places: Those of the targets' ``Letters``, a row for each channel. With no rows, each residue is its own
-            letter, which makes the table a dense matrix of scores.
+        places: Those of the targets' ``Letters``, a row for each channel.
         gap_open, gap_extend: In steps of the grid.
     """
 
@@ -61,7 +60,7 @@ def spare_memory() -> Spare:
 def strip_memory(lookup: Lookup, rows: int) -> tuple[Spare, Array, Array]:
     """The ``spare``, ``profile`` and ``edge`` that the kernels take, for up to so many rows at once."""
     width, lanes = lookup.table.dtype, simd.lane_count(lookup.table.dtype)
-    letters = max(lookup.channels[-1, 1:].sum(), lookup.rows[:, -1].max() + 1)
+    letters = lookup.channels[-1, 1:].sum()
     return (
         spare_memory(),
         scratch("profile", letters * STRIP * lanes, width),
@@ -99,7 +98,7 @@ def _fill_by_permuting(
             if size > SPARE_VECTORS or not _turn(starts, lengths, strip, address, stride, size, end, spare):
                 return False
         for k in range(columns):
-            letters = load_letters(spare.letters, (address - turned + k * stride) * simd.BYTES, profile)
+            letters = load_widened(spare.letters, (address - turned + k * stride) * simd.BYTES, profile)
             is_inside = left > simd.splat(profile, k)
             for letter in range(channels[channel, 2], channels[channel, 2] + channels[channel, 1]):
                 if lookup.needed[np.uint64(letter)]:
@@ -133,20 +132,16 @@ def _fill_by_transposing(
     lookup: Lookup, starts: Array, lengths: Array, strip: int, columns: int, sources: Array, profile: Array
 ) -> None:
     table, channels, places = lookup.table, lookup.channels, lookup.places
-    lanes, is_dense = simd.lanes(table), len(places) == 0
+    lanes = simd.lanes(table)
     for channel in range(len(channels)):
         start, width, first_letter = channels[channel, 0], channels[channel, 1], channels[channel, 2]
-        address = stride = size = 0
-        if not is_dense:
-            address, stride, size = places[channel, ADDRESS], places[channel, STRIDE], places[channel, BYTES]
+        address, stride, size = places[channel, ADDRESS], places[channel, STRIDE], places[channel, BYTES]
         for k in range(columns):
             column = strip + k
             for lane in range(len(starts)):
                 source = 0
                 if column < lengths[lane]:
-                    residue = starts[lane] + column
-                    letter = residue if is_dense else letter_at(address + residue * stride, size)
-                    source = start + width * letter
+                    source = start + width * letter_at(address + (starts[lane] + column) * stride, size)
                 sources[lane] = source
             for lane in range(len(starts), lanes):
                 sources[lane] = 0
