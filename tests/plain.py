@@ -17,6 +17,17 @@ def best_score(cells, gap_open, gap_extend):
     return best
 
 
+def strided_score(cells, gap_open, gap_extend, stride):
+    """The same, roughly, from one column in ``stride``: a gap runs either way, and a match may follow it in the next row."""
+    matched, gaps, best = [0] * (len(cells) + stride), [0] * (len(cells) + 1), 0
+    for scores in cells.T[::stride].tolist():
+        matched = [0] * stride + [max(0, max(matched[i], gaps[i]) + score) for i, score in enumerate(scores)]
+        for i, own in enumerate(matched[stride:], 1):
+            gaps[i] = max(0, own - gap_open, max(gaps[i - 1], gaps[i]) - gap_extend)
+        best = max(best, *matched)
+    return best
+
+
 def path_score(cells, path, gap_open, gap_extend):
     """What a list of aligned pairs scores. A gap on each side pays its own opening."""
     skipped = np.diff(path, axis=0) - 1

@@ -1,4 +1,4 @@
-"""The affine Smith–Waterman recurrence, and its kernel for scores alone.
+"""The affine Smith–Waterman recurrence, and the kernel for scores alone.
 
 A score of 0 is held as the integer type's minimum, so saturation does the local alignment's ``max(0, ·)`` for
 nothing and the whole range of the type is used. A lane that reaches the maximum has overflowed.
@@ -74,6 +74,50 @@ def _sweep(lookup: Lookup, row_offsets: Array, profile: Array, edge: Array, best
         simd.store(best, query * lanes, top)
 
 
+@inlined
+def _rough_cell(
+    straight: Any, corner: Any, above: Any, left: Any, score: Any, gap_open: Any, gap_extend: Any
+) -> tuple[Any, Any]:
+    """The best path that ends in this match, and the best that is in a gap here."""
+    matched = simd.maximum(straight, corner) + score
+    return matched, simd.maximum(charged(matched, gap_open), charged(simd.maximum(above, left), gap_extend))
+
+
+@compiled
+def _strided_sweep(lookup: Lookup, row_offsets: Array, profile: Array, edge: Array, best: Array) -> None:
+    """The same for columns that lie several residues apart, so that a path with no gap passes as many rows.
+
+    A gap may run either way, and may end in the next row of the next column. The matches of the last few rows wait
+    in a ring at the end of ``edge``.
+    """
+    rows, lanes = lookup.rows, simd.lanes(profile)
+    zero = simd.splat(profile, np.iinfo(profile.dtype).min)
+    gap_open, gap_extend = simd.splat(profile, lookup.gap_open), simd.splat(profile, lookup.gap_extend)
+    ring, ring_end = 2 * len(rows) * lanes, (2 * len(rows) + STRIP * lookup.stride) * lanes
+    for query in range(len(row_offsets) - 1):
+        for place in range(ring, ring_end, lanes):
+            simd.store(edge, place, zero)
+        top, place = simd.load(best, query * lanes), ring
+        corner = g0 = g1 = g2 = g3 = zero
+        for row in range(max(row_offsets[query], 0), row_offsets[query + 1]):
+            s0, s1, s2, s3 = strip_scores(profile, rows, row)
+            left = simd.load(edge, (2 * row + 1) * lanes)
+            m0, n0 = _rough_cell(simd.load(edge, place), corner, g0, left, s0, gap_open, gap_extend)
+            m1, n1 = _rough_cell(simd.load(edge, place + lanes), g0, g1, n0, s1, gap_open, gap_extend)
+            m2, n2 = _rough_cell(simd.load(edge, place + 2 * lanes), g1, g2, n1, s2, gap_open, gap_extend)
+            m3, g3 = _rough_cell(simd.load(edge, place + 3 * lanes), g2, g3, n2, s3, gap_open, gap_extend)
+            corner, g0, g1, g2 = left, n0, n1, n2
+            top = simd.maximum(top, simd.maximum(simd.maximum(m0, m1), simd.maximum(m2, m3)))
+            simd.store(edge, place, simd.load(edge, 2 * row * lanes))
+            simd.store(edge, place + lanes, m0)
+            simd.store(edge, place + 2 * lanes, m1)
+            simd.store(edge, place + 3 * lanes, m2)
+            simd.store(edge, 2 * row * lanes, m3)
+            simd.store(edge, (2 * row + 1) * lanes, g3)
+            place = place + STRIP * lanes if place + STRIP * lanes < ring_end else ring
+        simd.store(best, query * lanes, top)
+
+
 @compiled
 def scan(
     lookup: Lookup,
@@ -121,9 +165,12 @@ def scan(
             is_new = simd.load(profile, 0) > simd.splat(profile, 0)
             _clear_lanes(edge, 2 * len(lookup.rows), is_new)
             _clear_lanes(best, len(scores), is_new)
-        fill_profile(lookup, firsts, ends, strip, np.int64(STRIP), spare, profile)
-        _sweep(lookup, row_offsets, profile, edge, best)
-        strip += STRIP
+        fill_profile(lookup, firsts, ends, strip, spare, profile)
+        if lookup.stride == 1:
+            _sweep(lookup, row_offsets, profile, edge, best)
+        else:
+            _strided_sweep(lookup, row_offsets, profile, edge, best)
+        strip += STRIP * lookup.stride
 
 
 @inlined

@@ -87,6 +87,16 @@ class Scoring:
         return MatrixScores(self.weighted, *method.scan_settings)
 
     @cached_property
+    def striding(self) -> MatrixScores:
+        """Estimates the scores of ``scanning`` at the prefilter's stride. Gaps cost more, since chance scores vary more."""
+        stride = self.method.prefilter.stride if self.method.prefilter else 1
+        if stride == 1:
+            return self.scanning
+        columns, (gap_open, gap_extend, grid) = self.scanning.columns, self.method.scan_settings
+        weighted = [(stride * weight, matrix) for weight, matrix in self.screening[columns]]
+        return MatrixScores(weighted, gap_open * (0.6 * stride + 0.4), gap_extend, grid, 0, columns, stride)
+
+    @cached_property
     def realigning(self) -> MatrixScores:
         settings = self.method.realign
         assert settings

@@ -18,7 +18,7 @@ from alphabetkit.engine.letters import ADDRESS, BYTES, END, STRIDE, letter_at
 from alphabetkit.engine.shuffles import TILE_BYTES, can_permute, load_widened, permuted, transpose_tile
 
 STRIP = 4
-SPARE_VECTORS = 4 * TILE_BYTES
+SPARE_VECTORS = 8 * TILE_BYTES
 
 
 class Lookup(NamedTuple):
@@ -34,6 +34,7 @@ class Lookup(NamedTuple):
         rows: ``(query rows, channels)`` int32: each row's letters in the profile.
         places: Those of the targets' ``Letters``, a row for each channel.
         gap_open, gap_extend: In steps of the grid.
+        stride: How many residues of a target lie from one column to the next.
     """
 
     table: Array
@@ -44,6 +45,7 @@ class Lookup(NamedTuple):
     places: Array
     gap_open: int
     gap_extend: int
+    stride: int
 
 
 class Spare(NamedTuple):
@@ -53,59 +55,55 @@ class Spare(NamedTuple):
     letters: Array
 
 
-def spare_memory() -> Spare:
-    return Spare(np.empty(simd.BYTES, np.int64), scratch("letters", SPARE_VECTORS * simd.BYTES, np.uint8))
-
-
-def strip_memory(lookup: Lookup, rows: int) -> tuple[Spare, Array, Array]:
-    """The ``spare``, ``profile`` and ``edge`` that the kernels take, for up to so many rows at once."""
+def strip_memory(lookup: Lookup) -> tuple[Spare, Array, Array]:
+    """The ``spare``, ``profile`` and ``edge`` that the kernels take."""
     width, lanes = lookup.table.dtype, simd.lane_count(lookup.table.dtype)
     letters = lookup.channels[-1, 1:].sum()
     return (
-        spare_memory(),
+        Spare(np.empty(simd.BYTES, np.int64), scratch("letters", SPARE_VECTORS * simd.BYTES, np.uint8)),
         scratch("profile", letters * STRIP * lanes, width),
-        scratch("edge", 2 * rows * lanes, width),
+        scratch("edge", (2 * len(lookup.rows) + STRIP * lookup.stride) * lanes, width),
     )
 
 
 @compiled
 def fill_profile(
-    lookup: Lookup, starts: Array, lengths: Array, strip: int, columns: int, spare: Spare, profile: Array
+    lookup: Lookup, starts: Array, lengths: Array, strip: int, spare: Spare, profile: Array
 ) -> None:
-    """Build the profile of some columns from ``strip`` on, for one block of targets."""
+    """Build the profile of the strip that starts at the residue ``strip``, for one block of targets."""
     is_small = can_permute(profile) and len(lookup.by_query) > 0
-    if not (is_small and _fill_by_permuting(lookup, starts, lengths, strip, columns, spare, profile)):
-        _fill_by_transposing(lookup, starts, lengths, strip, columns, spare.sources, profile)
+    if not (is_small and _fill_by_permuting(lookup, starts, lengths, strip, spare, profile)):
+        _fill_by_transposing(lookup, starts, lengths, strip, spare.sources, profile)
 
 
 @inlined
 def _fill_by_permuting(
-    lookup: Lookup, starts: Array, lengths: Array, strip: int, columns: int, spare: Spare, profile: Array
+    lookup: Lookup, starts: Array, lengths: Array, strip: int, spare: Spare, profile: Array
 ) -> bool:
     """The bytes of a few residues of a track are turned into vectors together, and serve each channel that lies in
     them. Returns False, with the profile unfinished, if they are too many or would pass the end of the track."""
     channels, places, lanes = lookup.channels, lookup.places, simd.lanes(profile)
-    last = (channels[-1, 2] + channels[-1, 1] - 1) * columns * lanes
+    last = (channels[-1, 2] + channels[-1, 1] - 1) * STRIP * lanes
     simd.store(profile, last, simd.splat(profile, 0))
     for lane in range(len(starts)):
-        profile[np.uint64(last + lane)] = max(min(lengths[lane] - strip, STRIP), 0)
+        profile[np.uint64(last + lane)] = max(min(lengths[lane] - strip, STRIP * lookup.stride), 0)
     left, padding = simd.load(profile, last), simd.splat(profile, lookup.table[0])
     turned = size = end = 0
     for channel in range(len(channels)):
         address, stride = places[channel, ADDRESS], places[channel, STRIDE]
-        if places[channel, END] != end or not turned <= address < turned + size - (columns - 1) * stride:
-            turned, size, end = address, -(-STRIP * stride // TILE_BYTES) * TILE_BYTES, places[channel, END]
+        step = stride * lookup.stride
+        reach = (STRIP - 1) * step
+        if places[channel, END] != end or not turned <= address < turned + size - reach:
+            turned, size, end = address, -(-(reach + stride) // TILE_BYTES) * TILE_BYTES, places[channel, END]
             if size > SPARE_VECTORS or not _turn(starts, lengths, strip, address, stride, size, end, spare):
                 return False
-        for k in range(columns):
-            letters = load_widened(spare.letters, (address - turned + k * stride) * simd.BYTES, profile)
-            is_inside = left > simd.splat(profile, k)
+        for k in range(STRIP):
+            letters = load_widened(spare.letters, (address - turned + k * step) * simd.BYTES, profile)
+            is_inside = left > simd.splat(profile, k * lookup.stride)
             for letter in range(channels[channel, 2], channels[channel, 2] + channels[channel, 1]):
                 if lookup.needed[np.uint64(letter)]:
                     scores = permuted(simd.load(lookup.by_query, letter * lanes), letters)
-                    simd.store(
-                        profile, (letter * columns + k) * lanes, simd.select(is_inside, scores, padding)
-                    )
+                    simd.store(profile, (letter * STRIP + k) * lanes, simd.select(is_inside, scores, padding))
     return True
 
 
@@ -129,15 +127,15 @@ def _turn(
 
 @inlined
 def _fill_by_transposing(
-    lookup: Lookup, starts: Array, lengths: Array, strip: int, columns: int, sources: Array, profile: Array
+    lookup: Lookup, starts: Array, lengths: Array, strip: int, sources: Array, profile: Array
 ) -> None:
     table, channels, places = lookup.table, lookup.channels, lookup.places
     lanes = simd.lanes(table)
     for channel in range(len(channels)):
         start, width, first_letter = channels[channel, 0], channels[channel, 1], channels[channel, 2]
         address, stride, size = places[channel, ADDRESS], places[channel, STRIDE], places[channel, BYTES]
-        for k in range(columns):
-            column = strip + k
+        for k in range(STRIP):
+            column = strip + k * lookup.stride
             for lane in range(len(starts)):
                 source = 0
                 if column < lengths[lane]:
@@ -146,8 +144,8 @@ def _fill_by_transposing(
             for lane in range(len(starts), lanes):
                 sources[lane] = 0
             for first in range(0, width, TILE_BYTES // table.itemsize):
-                place = ((first_letter + first) * columns + k) * lanes
-                transpose_tile(table, sources, first, profile, place, columns * lanes)
+                place = ((first_letter + first) * STRIP + k) * lanes
+                transpose_tile(table, sources, first, profile, place, STRIP * lanes)
 
 
 @inlined

@@ -74,7 +74,8 @@ class GridScores:
 class MatrixScores(GridScores):
     """A weighted sum of substitution matrices.
 
-    ``other`` is the most that anything else will add to a cell, on the same grid.
+    ``other`` is the most that anything else will add to a cell, on the same grid. With a ``stride``, a scan
+    scores only one in so many of a target's residues, and is rough.
     """
 
     def __init__(
@@ -85,7 +86,9 @@ class MatrixScores(GridScores):
         grid: float,
         other: float = 0,
         columns: slice = slice(None),
+        stride: int = 1,
     ) -> None:
+        self.stride = stride
         self._weights, self.columns = [weight for weight, _ in weighted], columns
         self._settings = gap_open, gap_extend, grid, other
         values, indexes = zip(*(_distinct(matrix) for _, matrix in weighted), strict=True)
@@ -116,10 +119,6 @@ class MatrixScores(GridScores):
         weighted = list(zip(self._weights, scores[self.columns], strict=True))
         return MatrixScores(weighted, *self._settings, self.columns)
 
-    @property
-    def symmetric(self) -> bool:
-        return all(np.array_equal(matrix, matrix.T) for matrix in self.matrices)
-
     def lookup(self, query_letters: Array, places: Array, width: Any) -> Lookup:
         rows, places = query_letters[:, self.columns].astype(np.int32), places[self.columns]
         if self._is_pruned:
@@ -134,7 +133,9 @@ class MatrixScores(GridScores):
             table, by_query, channels = self._whole[width]
         rows += channels[:, 2]
         needed = np.bincount(rows.ravel(), minlength=len(by_query)) > 0
-        return Lookup(table, by_query, needed, channels, rows, places, self.gap_open, self.gap_extend)
+        return Lookup(
+            table, by_query, needed, channels, rows, places, self.gap_open, self.gap_extend, self.stride
+        )
 
 
 class DenseScores(GridScores):

@@ -200,7 +200,7 @@ def trace(
 ) -> None:
     """Fill the chosen pairs' scores, and write each one's path as ``paths[spans[pair, 0]:spans[pair, 1]]``.
 
-    On entry both of a pair's ``spans`` are the end of room enough for its path. If its segment is 0, none is wanted.
+    On entry both of a pair's ``spans`` are the end of room enough for its path.
     """
     records, walker, lanes, extend = work.records, work.walker, simd.lanes(work.records), cells.gap_extend
     limits, start, rows = np.iinfo(records.dtype), np.int64(-1), np.int64(0)
@@ -215,16 +215,14 @@ def trace(
         size = (PLANES * -(-rows // lanes) + TAIL) * lanes
         clear(records, size // lanes)
         clear(work.ends, 2)
-        last = (columns - 1) // segment if segment else 0
+        last = (columns - 1) // segment
         for part in range(last):
             _copy(records, 0, work.saved, part * size, size)
             _sweep(work, closeness, extend, pairs, pair, part * segment, (part + 1) * segment, in_place)
-        _sweep(
-            work, closeness, extend, pairs, pair, last * segment, columns + 1, size if segment else in_place
-        )
+        _sweep(work, closeness, extend, pairs, pair, last * segment, columns + 1, size)
         best, column = _best_end(work.ends)
         scores[pair] = best - limits.min
-        if not (segment and limits.min < best < limits.max):
+        if not limits.min < best < limits.max:
             continue
         walker[_ROW], walker[_COLUMN], walker[_IN_GAP], walker[_PLACE] = -1, column, 0, spans[pair, 1]
         while walker[_COLUMN] >= 0:

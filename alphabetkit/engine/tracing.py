@@ -23,7 +23,6 @@ def trace_paths(
     targets: Stretches,
     closeness: Closeness = NO_CLOSENESS,
     gap_factors: Array = NO_FACTORS,
-    scores_only: bool = False,
 ) -> tuple[Array, Array, Array]:
     """The exact scores in steps of query k against target k, with the ``spans`` and ``pairs`` of the paths.
 
@@ -32,7 +31,7 @@ def trace_paths(
     """
     (ours, starts, heights), (theirs, *stretches) = queries, targets
     pairs, lengths = np.column_stack([starts, heights, *stretches, heights]), stretches[1]
-    room = offsets_of(np.minimum(heights, lengths) * (not scores_only))
+    room = offsets_of(np.minimum(heights, lengths))
     found, paths = np.full(len(pairs), capacity(np.int16)), np.empty((room[-1], 2), np.int32)
     spans = np.column_stack([room[1:], room[1:]])
     # In 16 bits there must be room for a column's number, and for the cost of a gap that crosses half the query.
@@ -41,15 +40,13 @@ def trace_paths(
     for width in (np.int16, np.int32):
         waiting = is_narrow & (width in scores.widths) if width is np.int16 else found == capacity(np.int16)
         if len(chosen := np.flatnonzero(waiting)):
-            segments, work = _workspace(scores.cells, width, heights[chosen], lengths[chosen], scores_only)
+            segments, work = _workspace(scores.cells, width, heights[chosen], lengths[chosen])
             pairs[chosen, -1] = segments
             trace(scores.cells, places, gap_factors, closeness, pairs, chosen, work, found, spans, paths)
     return found, spans, paths
 
 
-def _workspace(
-    cells: Cells, width: type, rows: Array, columns: Array, scores_only: bool
-) -> tuple[Array, Workspace]:
+def _workspace(cells: Cells, width: type, rows: Array, columns: Array) -> tuple[Array, Workspace]:
     """For pairs of so many rows and columns: each one's segment, and room for any."""
     lanes, seats = simd.lane_count(width), rows.max() + -rows.max() % simd.BYTES
     sizes = (PLANES * -(-rows // lanes) + TAIL) * lanes
@@ -57,7 +54,7 @@ def _workspace(
         TRACE_BYTES // (sizes * np.dtype(width).itemsize), np.sqrt(columns).astype(np.int64)
     )
     segments = np.minimum(segments, columns)
-    saved, segments = (columns - 1) // segments * (not scores_only), segments * (not scores_only)
+    saved = (columns - 1) // segments
     channels, letters = len(cells.layout), 1 + cells.layout[:, 1].sum() + TILE_BYTES
     stripes = Stripes(
         *np.empty((2, seats), np.int64),

@@ -48,14 +48,16 @@ class ChannelTable(Table):
 class Prefilter(Table):
     """Score pairs, and align only the best. The grid and gap costs default to the method's.
 
-    ``channel`` gives it substitution matrices of its own. With ``relatives``, so many of a query's sure hits are
-    searched in turn, and their hits count towards its own.
+    ``channel`` gives it substitution matrices of its own. With a ``stride``, it scores only one in so many of a
+    target's residues. With ``relatives``, so many of a query's sure hits are searched in turn, and their hits count
+    towards its own.
     """
 
     candidates: Count = 300
     channel: list[ChannelTable] | None = Field(default=None, min_length=1)
     relatives: int | None = Field(default=None, ge=1, le=1000)
     share: float = Field(default=0.025, ge=0.005, le=1)
+    stride: int = Field(default=1, ge=1, le=8)
     grid: float | None = Field(default=None, ge=1e-4, le=100)
     gap_open: Cost | None = None
     gap_extend: Cost | None = None

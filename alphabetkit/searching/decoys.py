@@ -72,7 +72,7 @@ class Chance:
         method, panel = scoring.method, decoys()
         lists = [np.arange(len(panel))] * len(chosen)
         if method.prefilter or (method.ranker.follows_score and method.scan_is_exact):
-            letters = Queries.of(scoring, queries, False, profiles).take(chosen)
+            letters = Queries.of(scoring, queries, profiles).take(chosen)
             found = Scanner(scoring, panel).shortlists(letters, _CANDIDATES)
             lists = found.targets()
             if method.prefilter:

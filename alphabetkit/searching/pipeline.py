@@ -38,9 +38,8 @@ class Search:
 
     @cached_property
     def letters(self) -> Queries:
-        return Queries.of(
-            self.job.scoring, self.regions, self.regions.kinds == Kind.SEQUENCE, self.regions.profiles
-        )
+        letters = Queries.of(self.job.scoring, self.regions, self.regions.profiles)
+        return replace(letters, by_sequence=self.regions.kinds == Kind.SEQUENCE, floors=self._least_scores())
 
     @cached_property
     def chance(self) -> decoys.Chance:
@@ -56,25 +55,9 @@ class Search:
             chance.measure(self.job.scoring, self.regions, folded, self.regions.profiles)
         return chance
 
-    @cached_property
-    def least_scores(self) -> Array:
-        """What a target must score to be a region's candidate; infinite where other regions find all that matter."""
-        kinds, entries, least = self.regions.kinds, self.regions.entries, np.zeros(len(self.regions))
-        least[
-            (kinds == Kind.WHOLE) & (np.bincount(entries, kinds == Kind.DOMAIN)[entries] >= _MANY_DOMAINS)
-        ] = np.inf
-        if by_sequence := self.job.scoring.by_sequence:
-            is_unfolded = np.isin(entries, entries[kinds == Kind.UNFOLDED])
-            floors = (
-                np.where(is_unfolded, _LEAST_SEQUENCE, _sequence_floors(self.regions.lengths))
-                / by_sequence.step
-            )
-            least = np.select([kinds == Kind.SEQUENCE, kinds == Kind.UNFOLDED], [floors, np.inf], least)
-        return least
-
     def from_shortlists(self, heaps: Array) -> Hits:
-        """Take the start of each region's shortlist, and twice as much for as long as strong hits keep coming."""
-        job, lists, kept = self.job, dict(enumerate(best_first(heaps, self.least_scores))), list[Hits]()
+        """Take the start of each region's shortlist, and more for as long as strong hits keep coming."""
+        job, lists, kept = self.job, dict(enumerate(best_first(heaps))), list[Hits]()
         pair_numbers = len(job.targets) * self.regions.entries  # plus a target's index
         done = strong = np.empty(0, np.int64)
         first, end = 0, job.first_round
@@ -89,12 +72,12 @@ class Search:
             found = pair_numbers[hits.regions] + hits.alignments.targets
             kept = [self.selected([*kept, job.selection.passing(hits)])]
             strong = np.append(strong, found[hits.evalues <= _STRONG_EVALUE])
-            late = max(first, end // 2)
+            late = first or end // 2
             latest = [pair_numbers[k] + own[late:end] for k, own in lists.items()]
             owners = np.repeat(list(lists), list(map(len, latest)))[np.isin(np.concatenate(latest), strong)]
             finding = np.flatnonzero(np.bincount(owners) >= _STILL_FINDING * (end - late))
             lists = {k: lists[k] for k in finding.tolist() if job.goes_in_rounds}
-            first, end = end, min(2 * end, len(job.targets))
+            first, end = end, min(end + max(end // 3, job.first_round // 2, 1), len(job.targets))
         return kept[0]
 
     def against(self, targets: Array) -> Hits:
@@ -140,6 +123,21 @@ class Search:
 
     def selected(self, parts: Sequence[Hits]) -> Hits:
         return self.job.selection.best(Hits.concatenate(parts), self.regions)
+
+    def _least_scores(self) -> Array:
+        """What a target must score to be a region's candidate; infinite where other regions find all that matter."""
+        kinds, entries, least = self.regions.kinds, self.regions.entries, np.zeros(len(self.regions))
+        least[
+            (kinds == Kind.WHOLE) & (np.bincount(entries, kinds == Kind.DOMAIN)[entries] >= _MANY_DOMAINS)
+        ] = np.inf
+        if by_sequence := self.job.scoring.by_sequence:
+            is_unfolded = np.isin(entries, entries[kinds == Kind.UNFOLDED])
+            floors = (
+                np.where(is_unfolded, _LEAST_SEQUENCE, _sequence_floors(self.regions.lengths))
+                / by_sequence.step
+            )
+            least = np.select([kinds == Kind.SEQUENCE, kinds == Kind.UNFOLDED], [floors, np.inf], least)
+        return least
 
     def _promising(self, aligner: Aligner, queries: Array, targets: Array) -> tuple[Array, Array]:
         """The regions and targets to align for these pairs. Of a query with domains, only those that score well."""
@@ -220,9 +218,7 @@ class Search:
         deeper = self.job.scanner.shortlists(self.letters.take(np.array(list(lists))), _DEEPER * end)
         return {
             k: np.append(old[:done], new[~np.isin(new, old[:done])])
-            for (k, old), new in zip(
-                lists.items(), best_first(deeper.heaps, self.least_scores[list(lists)]), strict=True
-            )
+            for (k, old), new in zip(lists.items(), deeper.targets(), strict=True)
         }
 
 

@@ -24,11 +24,11 @@ _MOST_ITERATIONS = 20
 _SPARE_ROUNDS = 8  # about how many times the first round a shortlist holds
 _TARGETS_PER_PLACE = 100  # a shortlist is lengthened in advance only up to this share of the database
 
-SHORTLISTED = 1 << 23  # the most entries of shortlists in memory, 16 bytes each
+_SHORTLISTED = 1 << 23  # the most entries of shortlists in memory, 16 bytes each
 _QUERIES_AT_HAND = 4096
 _SHORTEST = 64  # a shorter query counts as this long, since its shortlist is no shorter
-_WAVE_GROUPS, _GROUP_RESIDUES = 16, 4096  # a wave has so many groups for each thread
-_GROUP_CELLS = 1 << 21  # a group has fewer queries where their residues × their shortlists' depth pass this
+_WAVE_GROUPS, _GROUP_RESIDUES = 8, 16_384  # a wave has so many groups for each thread
+_GROUP_CELLS = 1 << 23  # a group has fewer queries where their residues × their shortlists' depth pass this
 # With no shortlist: the residues of a group, and the targets that it meets in one task. Dense scorers share the
 # cost of preparing a few targets among many queries.
 _MATRIX_TASK, _DENSE_TASK = (768, 1024), (8192, 256)
@@ -121,7 +121,7 @@ class Job:
             self.selection.keeps_best_first
             and method.ranker.follows_score
             and method.scan_is_exact
-            and self.scoring.scanning is self.scoring.aligning
+            and self.scoring.striding is self.scoring.aligning
         )
 
     @property
@@ -142,7 +142,7 @@ class Job:
     def waves(self, chosen: Sequence[int] | Array, threads: int) -> Iterator[list[range]]:
         """Places in ``chosen``, in order. A wave of queries is scanned together; each of its groups is then a task."""
         if self.has_shortlists:
-            wave = min(_WAVE_GROUPS * threads * _GROUP_RESIDUES, _SHORTEST * SHORTLISTED // self.depth)
+            wave = min(_WAVE_GROUPS * threads * _GROUP_RESIDUES, _SHORTEST * _SHORTLISTED // self.depth)
             group = min(_GROUP_RESIDUES, _GROUP_CELLS // self.depth)
         else:
             group = self._task[0]

@@ -31,6 +31,7 @@ FEWEST_SURVIVORS = 4096
 _WORTH_SCREENING = 0.2  # if a larger share of the targets is to survive, scoring them all is about as quick
 _SHORT = 96  # a shorter query may be a fragment, which needs the sketch's amino acids
 _FULL_LENGTH = 112  # a shorter query has a noisy screen, so more of its targets survive
+_SHORTEST_STRIDING = 40  # a shorter query needs all of its residues
 _SHORTEST_TARGET = 32  # a shorter one always survives: it has too few letters to tell, and costs little
 _SAMPLE = 1024  # targets that show where a query's best share begins
 # The query residues of a task: as many as the second-level cache has room for.
@@ -61,46 +62,41 @@ class _Targets(NamedTuple):
 class Queries:
     """Queries' letters end to end, with a column for each of a method's matrices.
 
-    ``by_sequence`` marks those that are scored by their amino acids alone.
+    Attributes:
+        by_sequence: Marks those that are scored by their amino acids alone.
+        floors: What a target must score to be a candidate. Where it is infinite, the query is not scanned.
     """
 
     letters: Array
     offsets: Array
     by_sequence: Array
+    floors: Array
 
     @classmethod
-    def of(
-        cls,
-        scoring: Scoring,
-        queries: Encoded,
-        by_sequence: Array | bool = False,
-        profiles: Profiles | None = None,
-    ) -> "Queries":
+    def of(cls, scoring: Scoring, queries: Encoded, profiles: Profiles | None = None) -> "Queries":
         """A profile is scanned as its consensus, which lets it share the work with other queries."""
-        letters, offsets = (
-            Letters(profiles.consensus) if profiles else scoring.letters(queries),
-            queries.chains.offsets,
-        )
-        return cls(letters[:], offsets, np.broadcast_to(by_sequence, len(offsets) - 1))
+        letters = Letters(profiles.consensus) if profiles else scoring.letters(queries)
+        count = len(queries.chains)
+        return cls(letters[:], queries.chains.offsets, np.zeros(count, bool), np.zeros(count))
 
     @classmethod
     def concatenate(cls, parts: Sequence["Queries"]) -> "Queries":
-        offsets = offsets_of(np.concatenate([part.lengths for part in parts]))
-        by_sequence = np.concatenate([part.by_sequence for part in parts])
-        return cls(np.concatenate([part.letters for part in parts]), offsets, by_sequence)
+        columns = [(part.letters, part.lengths, part.by_sequence, part.floors) for part in parts]
+        letters, lengths, by_sequence, floors = map(np.concatenate, zip(*columns, strict=True))
+        return cls(letters, offsets_of(lengths), by_sequence, floors)
 
     @cached_property
     def lengths(self) -> Array:
         return np.diff(self.offsets)
 
     def take(self, rows: Array) -> "Queries":
-        return Queries(
-            self.letters[rows_of(self.offsets, rows)], offsets_of(self.lengths[rows]), self.by_sequence[rows]
-        )
+        letters, offsets = self.letters[rows_of(self.offsets, rows)], offsets_of(self.lengths[rows])
+        return Queries(letters, offsets, self.by_sequence[rows], self.floors[rows])
 
     def tiles(self, rows: Array, residues: int) -> list[Array]:
         """These rows, in runs of about so many residues that are scored alike."""
-        kinds = rows[~self.by_sequence[rows]], rows[self.by_sequence[rows]]
+        by_sequence, strides = self.by_sequence[rows], self.lengths[rows] >= _SHORTEST_STRIDING
+        kinds = rows[~by_sequence & strides], rows[~by_sequence & ~strides], rows[by_sequence]
         return [own[run] for own in kinds for run in batches(self.lengths[own], residues)]
 
     def __len__(self) -> int:
@@ -116,10 +112,6 @@ class Scanner:
         self._count = len(targets) if self.allowed is None else int(self.allowed.sum())
         self._first_width = 0
 
-    def screens(self, depth: int) -> bool:
-        """Whether shortlists of this depth are screened, for any but short queries."""
-        return bool(self._shares(np.array([_FULL_LENGTH]), depth)[0] <= _WORTH_SCREENING)
-
     def shortlists(
         self,
         queries: Queries,
@@ -129,10 +121,12 @@ class Scanner:
         shards: Sequence[int] | None = None,
     ) -> Shortlists:
         """A row for each query, from all the shards or from some. ``advance`` is told of queries' worth done."""
-        count, found = self._count, Shortlists(len(queries), min(depth, len(self._targets)))
+        count, found = self._count, Shortlists(queries.floors, min(depth, len(self._targets)))
         shares = self._shares(queries.lengths, depth)
-        scored = queries.tiles(np.flatnonzero(shares > _WORTH_SCREENING), _SCORED_ROWS)
-        screened = self._screened_tiles(queries, np.flatnonzero(shares <= _WORTH_SCREENING))
+        wanted = np.flatnonzero(np.isfinite(queries.floors))
+        advance(len(queries) - len(wanted))
+        scored = queries.tiles(wanted[shares[wanted] > _WORTH_SCREENING], _SCORED_ROWS)
+        screened = self._screened_tiles(queries, wanted[shares[wanted] <= _WORTH_SCREENING])
         passes = list(
             ordered_map(lambda each: self._screening(found, queries, *each, shares), screened, threads)
         )
@@ -154,28 +148,6 @@ class Scanner:
         for rows in queries.tiles(np.arange(len(queries)), _SCORED_ROWS):
             scores[rows[:, None], order] = self._scores(queries.take(rows), chosen)
         return scores
-
-    def mutual_shortlists(self, depth: int, threads: int, advance: Advance) -> Shortlists:
-        """A row for each chain of a small database against itself, scoring each pair once."""
-        count, found = len(self._targets), Shortlists(len(self._targets), depth)
-        everyone = _Targets.of(self._targets, self._scoring.letters(self._targets), slice(None), 0)
-        indexes = indexes_of(everyone.tickets)
-        queries = Queries.of(self._scoring, self._targets).take(indexes)
-
-        def score(task: tuple[Array, int]) -> int:
-            rows, first = task
-            piece = slice(first, min(first + _SCORED_TARGETS, rows[-1] + 1))
-            scores = self._scores(queries.take(rows), everyone.take(piece))
-            earlier = max(min(rows[0], piece.stop) - first, 0)
-            found.offer(indexes[rows], scores, everyone.tickets[piece])
-            found.offer(indexes[piece][:earlier], scores[:, :earlier].T, everyone.tickets[rows])
-            return scores.size + earlier * len(scores)
-
-        tiles = queries.tiles(np.arange(count), _SCORED_ROWS)
-        tasks = [(rows, first) for rows in tiles for first in range(0, rows[-1] + 1, _SCORED_TARGETS)]
-        for pairs in ordered_map(score, tasks, threads):
-            advance(pairs / count)
-        return found
 
     def _shares(self, lengths: Array, depth: int) -> Array:
         """For queries of these lengths, the share of the targets that is to survive the screen."""
@@ -250,7 +222,7 @@ class Scanner:
     def _scores(self, queries: Queries, targets: _Targets) -> Array:
         if self._scoring.by_sequence and queries.by_sequence[0]:
             return scan_scores(self._scoring.by_sequence, queries.letters, queries.offsets, *targets[:3])
-        table = self._scoring.scanning
+        table = self._scoring.striding if queries.lengths[0] >= _SHORTEST_STRIDING else self._scoring.scanning
         scores = scan_scores(table, queries.letters, queries.offsets, *targets[:3], self._first_width)
         # Any width gives the same scores; a wider one is quicker once many lanes need redoing.
         self._first_width = int(table.widths[0] is np.int8 and (scores >= capacity(np.int8)).mean() > 0.25)

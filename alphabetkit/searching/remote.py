@@ -77,7 +77,7 @@ def _scanned(
     shards, tasks = range(job.targets.shard_count), 2 * cluster.threads
     runs = _split(shards, tasks, _TASK_SHARDS)
     scans = list(product(_split(wave, -(-tasks // len(runs)), _TASK_QUERIES), runs))
-    lists = Shortlists(int(firsts[-1]), job.depth)
+    lists = Shortlists(np.zeros(firsts[-1]), job.depth)
     for (group, run), found in zip(scans, cluster.map(_scan, ((sent, *s) for s in scans)), strict=True):
         for row, (scores, tickets) in enumerate(found, firsts[group.start - wave.start]):
             lists.offer(np.array([row]), scores[None], tickets)

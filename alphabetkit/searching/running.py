@@ -17,12 +17,11 @@ from alphabetkit.methods.method import Method
 from alphabetkit.progress import progress
 from alphabetkit.searching.hits import Hits
 from alphabetkit.searching.pipeline import Search
-from alphabetkit.searching.plan import SHORTLISTED, Job
+from alphabetkit.searching.plan import Job
 from alphabetkit.searching.prefilter import Advance, Queries
 from alphabetkit.searching.ranking import prepare
 from alphabetkit.searching.relatives import Found, Relatives, found_by_each
 from alphabetkit.searching.selection import Selection
-from alphabetkit.searching.shortlists import Shortlists
 from alphabetkit.storage.database import Database
 
 Task = Callable[[], Hits]
@@ -67,7 +66,6 @@ def run_here[Result](
     """``run_job`` in this process. ``advance`` is given 2 for each query in all."""
     job.check_unchanged()
     threads, rounds = thread_count(threads), _rounds(job)
-    mutual = _mutual_shortlists(rounds[0], len(chosen), threads, advance)
     relatives = Relatives(job, partial(_found_by_targets, job, threads)) if job.asks_relatives else None
     for groups in job.waves(chosen, threads):
         start = groups[0].start
@@ -75,12 +73,12 @@ def run_here[Result](
         prepare(job.method, job.targets, job.targets, threads)
         prepare(job.method, wave := job.queries.take(indexes), job.targets, threads)
         searches = [Search(rounds[0], wave.take(np.array(group) - start)) for group in groups]
-        tasks = _tasks(searches, mutual.heaps[indexes] if mutual else None, threads, advance)
+        tasks = _tasks(searches, threads, advance)
         for later in rounds[1:]:
             searches = list(
                 ordered_map(partial(_with_profiles, later), zip(searches, tasks, strict=True), threads)
             )
-            tasks = _tasks(searches, None, threads, lambda _: None)
+            tasks = _tasks(searches, threads, lambda _: None)
         if relatives:
             relatives.search_for(searches, found := list(ordered_map(call, tasks, threads)))
             tasks = [partial(_consulted, job, relatives, *each) for each in zip(searches, found, strict=True)]
@@ -98,10 +96,10 @@ def _rounds(job: Job) -> list[Job]:
     return [*for_profiles, replace(job, selection=Selection()) if job.asks_relatives else job]
 
 
-def _tasks(searches: list[Search], mutual: Array | None, threads: int, advance: Advance) -> list[Task]:
+def _tasks(searches: list[Search], threads: int, advance: Advance) -> list[Task]:
     """For each search, what remains to be done once its queries have been scanned."""
     if searches[0].job.has_shortlists:
-        return _shortlisted(searches, mutual, threads, advance)
+        return _shortlisted(searches, threads, advance)
     return _every_pair(searches, threads, advance)
 
 
@@ -121,41 +119,10 @@ def _consulted(job: Job, relatives: Relatives, search: Search, hits: Hits) -> Hi
     return job.selection.best(job.selection.passing(relatives.consulted(search, hits)), search.regions)
 
 
-def _mutual_shortlists(job: Job, queries: int, threads: int, advance: Advance) -> Shortlists | None:
-    """Everyone's, if most of a small set is searched against that set: then each pair is scored once."""
-    count = len(job.targets)
-    if not (job.has_shortlists and job.queries is job.targets and job.targets.is_one_shard):
-        return None
-    if job.scanner.allowed is not None:
-        return None
-    if queries <= count / 2 or count * job.depth > SHORTLISTED or job.scanner.screens(job.depth):
-        return None
-    prepare(job.method, job.queries, job.targets, threads)
-    return (
-        job.scanner.mutual_shortlists(job.depth, threads, advance) if job.scoring.scanning.symmetric else None
-    )
-
-
-def _shortlisted(searches: list[Search], mutual: Array | None, threads: int, advance: Advance) -> list[Task]:
-    """``mutual`` holds the heaps of the whole queries, if those are known."""
+def _shortlisted(searches: list[Search], threads: int, advance: Advance) -> list[Task]:
     job, letters = searches[0].job, Queries.concatenate([search.letters for search in searches])
-    heaps, waiting = (
-        Shortlists(len(letters), job.depth).heaps,
-        np.isfinite(np.concatenate([search.least_scores for search in searches])),
-    )
-    firsts = offsets_of([len(search.queries) for search in searches])
-    if mutual is not None and not any(search.regions.profiles for search in searches):
-        entries = np.concatenate(
-            [first + s.regions.entries for first, s in zip(firsts, searches, strict=False)]
-        )
-        known = ~letters.by_sequence & np.concatenate([search.regions.is_entire for search in searches])
-        heaps[known], waiting = mutual[entries[known]], waiting & ~known
-    share = firsts[-1] / waiting.sum() if mutual is None else 0
-    scanned = letters.take(np.flatnonzero(waiting))
-    heaps[waiting] = job.scanner.shortlists(
-        scanned, job.depth, threads, lambda done: advance(done * share)
-    ).heaps
-
+    share = sum(len(search.queries) for search in searches) / len(letters)
+    heaps = job.scanner.shortlists(letters, job.depth, threads, lambda done: advance(done * share)).heaps
     ends = offsets_of([len(search.regions) for search in searches])[1:-1]
     return [
         partial(Search.from_shortlists, *each) for each in zip(searches, np.split(heaps, ends), strict=True)

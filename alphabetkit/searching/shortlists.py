@@ -22,10 +22,11 @@ def indexes_of(tickets: Array) -> Array:
 
 
 class Shortlists:
-    """The ``depth`` best-scoring targets of each query. Threads may offer more at once."""
+    """The ``depth`` best-scoring targets of each query that reach its floor. Threads may offer more at once."""
 
-    def __init__(self, queries: int, depth: int) -> None:
-        self.heaps = np.full((queries, depth, 2), _NO_TICKET, np.int64)  # a score and a ticket
+    def __init__(self, floors: Array, depth: int) -> None:
+        self.heaps = np.full((len(floors), depth, 2), _NO_TICKET, np.int64)  # a score and a ticket
+        self.heaps[:, :, 0] = np.ceil(np.minimum(floors, 2**40))[:, None] - 1
         self._lock = threading.Lock()
 
     def offer(self, rows: Array, scores: Array, tickets: Array) -> None:
@@ -42,11 +43,11 @@ class Shortlists:
         return best_first(self.heaps)
 
 
-def best_first(heaps: Array, least: Array | float = 0) -> list[Array]:
-    """The indexes of the targets in each of some rows of ``Shortlists.heaps``, that reach its ``least`` score."""
+def best_first(heaps: Array) -> list[Array]:
+    """The indexes of the targets in each of some rows of ``Shortlists.heaps``."""
     scores, tickets = np.moveaxis(heaps, 2, 0)
     ordered = np.take_along_axis(tickets, np.lexsort((tickets, -scores)), axis=1)
-    counts = ((scores >= np.reshape(least, (-1, 1))) & (tickets != _NO_TICKET)).sum(axis=1)
+    counts = (tickets != _NO_TICKET).sum(axis=1)
     return [row[:count] for row, count in zip(indexes_of(ordered), counts.tolist(), strict=True)]
 
 

@@ -45,7 +45,7 @@ _AKIN_QUERIES = 0.04
 # No labelled set of domains holds disorder, so these come from predicted models and serve every method.
 _CEILING, _PLACES = np.array([2, 0.5, 1]), np.float64(0.1)
 # A high baseline is partly a sign of relatives, so less than all of it is charged to chance.
-_QUERY_SHARE, _TARGET_SHARE = 0.9, 0.2
+_QUERY_SHARE, _TARGET_SHARE = 0.9, 0.25
 _TOO_FEW = "too few different keys among pairs from different folds to calibrate on; use a larger dataset"
 
 

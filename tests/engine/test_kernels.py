@@ -88,6 +88,19 @@ def test_scores_and_paths_equal_the_plain_aligners(seed, strength):
         problem.check_paths(problem.scores, query)
 
 
+@pytest.mark.parametrize(("seed", "strength"), CASES[::2])
+def test_strided_scores_equal_the_plain_ones(seed, strength):
+    problem, stride = Problem(seed, strength), 2 + seed % 4
+    gaps = problem.gap_open, problem.gap_extend
+    scores = MatrixScores([(1, m) for m in problem.matrices], *gaps, 1, stride=stride)
+    queries = np.concatenate(problem.queries), offsets_of([len(query) for query in problem.queries])
+    found = lanes.scan_scores(scores, *queries, problem.letters, problem.starts, problem.lengths)
+    assert (found * scores.step).tolist() == [
+        [plain.strided_score(problem.cells(query, target), *gaps, stride) for target in problem.targets]
+        for query in problem.queries
+    ]
+
+
 @pytest.mark.parametrize("score", [254, 255, 256, 65_534, 65_535, 65_536, 200_001])
 def test_scores_on_either_side_of_8_and_16_bits(score):
     letters = frozen(np.array([0] * (score // 127) + [1], np.uint16)[:, None])

@@ -1,27 +1,21 @@
-"""The sketch kernel against a plain statement of what it computes."""
+"""The sketch against a plain statement of what it computes."""
 
 import numpy as np
 import pytest
 
+import plain
 from alphabetkit.arrays import offsets_of
 from alphabetkit.engine.letters import Letters
 from alphabetkit.engine.sketch import SHIFT_EXTEND, SHIFT_OPEN, WINDOW, Sketch
 
 
 def plain_sketch(sketch, query, target):
-    places = np.arange(max(len(query) - sketch.places.max(), 0))
-    best, ready = 0, np.zeros(len(places), int)
-    for number, column in enumerate(range(0, len(target) - sketch.places.max(), WINDOW)):
-        shifts = (places[:, None] - places) * (-1) ** number
-        costs = np.select([shifts > 0, shifts == 0], [SHIFT_OPEN + (shifts - 1) * SHIFT_EXTEND, 0], 999)
-        window = sum(
-            sketch.table.matrices[k][query[places + at, matrix], target[column + at, matrix]].astype(int)
-            for k, (at, matrix) in enumerate(zip(sketch.places, sketch.dealt, strict=True))
-        )
-        scores = np.clip((ready - costs).max(axis=1, initial=0) + window, 0, 255)
-        best = max(best, scores.max(initial=0))
-        ready = np.append(np.zeros(WINDOW, int), (scores - costs).max(axis=1, initial=0))[: len(places)]
-    return best
+    rows, columns = (np.arange(max(len(chain) - sketch.places.max(), 0)) for chain in (query, target))
+    cells = sum(
+        sketch.table.matrices[k][np.ix_(query[rows + at, matrix], target[columns + at, matrix])].astype(int)
+        for k, (at, matrix) in enumerate(zip(sketch.places, sketch.dealt, strict=True))
+    )
+    return min(plain.strided_score(cells, SHIFT_OPEN, SHIFT_EXTEND, WINDOW), 255)
 
 
 @pytest.mark.parametrize("seed", range(6))
