@@ -14,7 +14,6 @@ from alphabetkit.complexes.matching import ChainHits, by_query, complex_hits
 from alphabetkit.compute.cluster import Scheduler
 from alphabetkit.compute.threads import ordered_map
 from alphabetkit.engine.measures import check_measures
-from alphabetkit.errors import InputError
 from alphabetkit.searching.defaults import MAX_HITS
 from alphabetkit.searching.plan import Job
 from alphabetkit.searching.running import run_job
@@ -32,10 +31,6 @@ def run_complexes[Result](
 ) -> Iterator[Result]:
     """As ``run_job``, with the ``ComplexHits`` of each query's file. A cluster searches only the chains."""
     check_measures(["motion"], "comparing complexes", job.method, job.queries, job.targets)
-    if job.hits_per_pair > 1:
-        raise InputError(
-            f"hits_per_pair: expected 1, since complexes are compared whole; got {job.hits_per_pair}"
-        )
     queries = Complexes(job.queries)
     targets = queries if job.targets is job.queries else Complexes(job.targets)
     # Only one of a query's equal chains is searched, so a capsid costs little more than its protein.

@@ -3,6 +3,9 @@
 import logging
 import os
 from collections import Counter
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
 
 import numpy as np
 
@@ -16,9 +19,11 @@ from alphabetkit.families.library import library_of, refined
 from alphabetkit.families.merging import columns_of
 from alphabetkit.methods.loading import MethodSource, load_method
 from alphabetkit.methods.method import Method
+from alphabetkit.reading.formats import has_structure_suffix
+from alphabetkit.reading.listing import find_files
 from alphabetkit.reading.options import ReadOptions
 from alphabetkit.storage.database import Database
-from alphabetkit.storage.opening import Inputs, listed, refuse_unused_tracks
+from alphabetkit.storage.opening import Inputs, listed, origin_of, refuse_unused_tracks
 
 MAX_MEMBERS = 10_000
 _NAMED = 20  # the most unrelated members that the warning lists
@@ -59,7 +64,9 @@ def msa(
     inputs = listed(inputs)
     check_form(output, alphabet)
     files.check_outputs([output, tree], [distances, lddt], superposed, [*inputs, method, alphabet])
-    with opened(inputs, method=method, options=options, threads=threads) as database:
+    _refuse_too_many_files(inputs)
+    # With no method, so that nothing is encoded until the members have been counted.
+    with opened(inputs, options=options, threads=threads) as database:
         if not 2 <= len(database) <= MAX_MEMBERS:
             raise InputError(
                 f"{database.origin}: expected 2 to {MAX_MEMBERS:,} members to align, got {len(database):,}"
@@ -84,6 +91,16 @@ def msa(
     if superposed is not None:
         files.write_structures(family, superposed, inputs)
     return family
+
+
+def _refuse_too_many_files(inputs: Sequence[object]) -> None:
+    paths = [each for each in inputs if isinstance(each, str | os.PathLike) and Path(each).exists()]
+    structures = (file.path for file in find_files(paths) if has_structure_suffix(file.path))
+    if next(islice(structures, MAX_MEMBERS, None), None):
+        raise InputError(
+            f"{origin_of(list(map(str, paths)))}: expected 2 to {MAX_MEMBERS:,} members to align, "
+            f"got over {MAX_MEMBERS:,} structure files"
+        )
 
 
 def _check_names(members: Database) -> None:

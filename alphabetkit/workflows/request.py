@@ -72,6 +72,10 @@ class Request:
         self, columns: Sequence[str] = (), threads: int | None = None, cluster: Cluster | None = None
     ) -> Iterator[Job]:
         """Before any search, this refuses what the inputs or the method cannot give, such as some ``columns``."""
+        if self.complexes and self.hits_per_pair > 1:
+            raise InputError(
+                f"hits_per_pair: expected 1, since complexes are compared whole; got {self.hits_per_pair}"
+            )
         selection, tested = self._selection()
         sides = [(self.query, self.options), (self.target, self.target_options)]
         with ExitStack() as stack:

@@ -223,3 +223,11 @@ def test_mistakes_are_refused_before_anything_is_written(
     with pytest.raises(ak.InputError, match=message):
         ak.msa(pick(names), **options)
     assert not list(tmp_path.iterdir())
+
+
+def test_too_many_files_are_refused_unread(tmp_path, monkeypatch):
+    monkeypatch.setattr("alphabetkit.workflows.msa.MAX_MEMBERS", 2)
+    for name in "abc":
+        (tmp_path / f"{name}.pdb").touch()
+    with pytest.raises(ak.InputError, match="got over 2 structure files"):
+        ak.msa(tmp_path)
