@@ -18,7 +18,7 @@ def best_score(cells, gap_open, gap_extend):
 
 
 def strided_score(cells, gap_open, gap_extend, stride):
-    """The same, roughly, from one column in ``stride``: a gap runs either way, and a match may follow it in the next row."""
+    """The same, roughly, from one column in ``stride``. A gap runs either way, and may end in the next row."""
     matched, gaps, best = [0] * (len(cells) + stride), [0] * (len(cells) + 1), 0
     for scores in cells.T[::stride].tolist():
         matched = [0] * stride + [max(0, max(matched[i], gaps[i]) + score) for i, score in enumerate(scores)]

@@ -94,7 +94,8 @@ def _kinds(value: Any) -> object:
     """As good as ``numba.typeof`` for telling types apart, and far quicker."""
     if isinstance(value, np.ndarray):
         flags = value.flags
-        return value.dtype, value.ndim, flags.c_contiguous, flags.f_contiguous, flags.writeable
+        layout = "C" if flags.c_contiguous else "F" if flags.f_contiguous else "A"
+        return value.dtype, value.ndim, layout, flags.writeable
     if isinstance(value, tuple):
         return type(value), *map(_kinds, value)
     return type(value) if isinstance(value, _NUMBERS) else numba.typeof(value)

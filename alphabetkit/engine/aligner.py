@@ -64,19 +64,27 @@ class Aligner:
         return Alignments.concatenate(parts or [Alignments.none()])
 
     def traced(
-        self, table: MatrixScores, queries: Array, targets: Array, closeness: Closeness = NO_CLOSENESS
+        self,
+        table: MatrixScores,
+        queries: Array,
+        targets: Array,
+        closeness: Closeness = NO_CLOSENESS,
+        windows: tuple[Array, Array] | None = None,
     ) -> Alignments:
-        """By the table and the ``closeness``."""
+        """By the table and the ``closeness``. ``windows`` are where each target's stretch starts and ends."""
         ours, theirs, letters = self.queries.chains, self.targets.chains, self.query_letters
         if self._profiles:
             table, letters = table.for_profiles(self._profiles.scores), _OWN_LETTERS
+        firsts, ends = windows or (np.zeros_like(targets), theirs.lengths[targets])
         steps, spans, pairs = trace_paths(
             table,
             (letters, ours.offsets[queries], ours.lengths[queries]),
-            (self.target_letters, theirs.offsets[targets], theirs.lengths[targets]),
+            (self.target_letters, theirs.offsets[targets] + firsts, ends - firsts),
             closeness,
             self._gap_factors,
         )
+        if windows:  # each path lies at the end of its own room
+            pairs[:, 1] += firsts.astype(np.int32).repeat(np.diff(spans[:, 1], prepend=0))
         return Alignments(queries, targets, steps * table.step, spans, pairs)
 
     def _align_dense(self, query: int, targets: Array, prepared: "_PreparedTargets") -> list[Alignments]:

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from alphabetkit.arrays import Array
-from alphabetkit.engine.aligner import Aligner
 from alphabetkit.engine.alignments import Alignments
 from alphabetkit.engine.measures import Measures
 from alphabetkit.engine.stripes import Closeness
 from alphabetkit.methods.schema import REALIGN_GRID, Realign
 
 _STEPS = 5
+_MARGIN = 32
 
 
 def realign(initial: Measures) -> Measures:
@@ -23,14 +23,24 @@ def realign(initial: Measures) -> Measures:
         # Only an alignment made without geometry is likely to join parts that do not superpose together.
         scales = np.full(len(initial.alignments), settings.distance)
         motions = current.in_place(current.superpose(scales, 0 if done else settings.seeding, _STEPS)[1])
-        alignments, scores = _trace(aligner, settings, current.alignments, motions)
+        alignments, scores = _trace(current, settings, motions)
         current = Measures(alignments, *initial.databases, aligner, initial, scores)
     return current
 
 
-def _trace(
-    aligner: Aligner, settings: Realign, before: Alignments, motions: Array
-) -> tuple[Alignments, Array]:
+def _windows(measures: Measures) -> tuple[Array, Array]:
+    """The stretch of each target that the rest of the query could reach, with room for insertions."""
+    rests = (
+        measures["query_start"],
+        measures["query_length"] - measures["query_start"] - measures["query_span"],
+    )
+    before, after = (_MARGIN + 3 * rest // 2 for rest in rests)
+    start, end = measures["target_start"], measures["target_start"] + measures["target_span"]
+    return np.maximum(start - before, 0), np.minimum(end + after, measures["target_length"])
+
+
+def _trace(measures: Measures, settings: Realign, motions: Array) -> tuple[Alignments, Array]:
+    aligner, before = measures.aligner, measures.alignments
     closeness = Closeness(
         aligner.queries.chains.ca,
         aligner.targets.chains.ca,
@@ -39,7 +49,9 @@ def _trace(
         settings.gain / REALIGN_GRID,
         round(settings.offset / REALIGN_GRID),
     )
-    after = aligner.traced(aligner.scoring.realigning, before.queries, before.targets, closeness)
+    after = aligner.traced(
+        aligner.scoring.realigning, before.queries, before.targets, closeness, _windows(measures)
+    )
     after, scores = replace(after, scores=before.scores), after.scores
     if not scores.all():  # where nothing lies close, the earlier path stands
         after = Alignments.concatenate([after, before]).take(

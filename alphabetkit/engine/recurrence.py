@@ -11,7 +11,7 @@ import numpy as np
 from alphabetkit.arrays import Array
 from alphabetkit.compute import simd
 from alphabetkit.compute.jit import compiled, inlined, primitive
-from alphabetkit.engine.strips import STRIP, Lookup, Spare, fill_profile, strip_scores
+from alphabetkit.engine.strips import STRIP, Lookup, Spare, fill_profile, mark_needed, strip_scores
 
 
 @primitive
@@ -124,6 +124,7 @@ def scan(
     row_offsets: Array,
     starts: Array,
     lengths: Array,
+    blocks: Array,
     spare: Spare,
     profile: Array,
     edge: Array,
@@ -131,7 +132,28 @@ def scan(
     seats: Array,
     scores: Array,
 ) -> None:
-    """Fill ``scores[query, target]``. All the queries pass through each strip, and so share its profile.
+    """Fill ``scores[query in its block, target]``. A block is a range of queries, and then one of targets."""
+    for k in range(len(blocks)):
+        own, targets = row_offsets[blocks[k, 0] : blocks[k, 1] + 1], (blocks[k, 2], blocks[k, 3])
+        mark_needed(lookup.rows[own[0] : own[-1]], spare.needed)
+        _scan_block(lookup, own, starts, lengths, targets, spare, profile, edge, best, seats, scores)
+
+
+@inlined
+def _scan_block(
+    lookup: Lookup,
+    row_offsets: Array,
+    starts: Array,
+    lengths: Array,
+    chosen: tuple[int, int],
+    spare: Spare,
+    profile: Array,
+    edge: Array,
+    best: Array,
+    seats: Array,
+    scores: Array,
+) -> None:
+    """All the queries pass through each strip, and so share its profile.
 
     ``edge`` holds two vectors a row: the score in the strip's last column, and the gap that leaves it. A lane whose
     target has ended takes the next, so that a few targets of unlike lengths still fill the vector. ``seats`` is
@@ -141,19 +163,19 @@ def scan(
     targets, firsts, ends = seats[0], seats[1], seats[2]
     for lane in range(lanes):
         targets[lane], firsts[lane], ends[lane] = -1, 0, 0
-    strip = seated = np.int64(0)
+    strip, (seated, last) = np.int64(0), chosen
     while True:
         idle = 0
         for lane in range(lanes):
             idle += ends[lane] <= strip
-        if idle == lanes or (4 * idle >= lanes and seated < len(starts)):
+        if idle == lanes or (4 * idle >= lanes and seated < last):
             for lane in range(lanes):
                 profile[lane] = ends[lane] <= strip
                 if profile[lane]:
                     for query in range(len(scores) if targets[lane] >= 0 else 0):
                         scores[query, targets[lane]] = best[query * lanes + lane] - floor
                     targets[lane] = -1
-                    if seated < len(starts):
+                    if seated < last:
                         targets[lane], firsts[lane], ends[lane] = (
                             seated,
                             starts[seated] - strip,
@@ -163,8 +185,8 @@ def scan(
             if longest(ends) <= strip:
                 return
             is_new = simd.load(profile, 0) > simd.splat(profile, 0)
-            _clear_lanes(edge, 2 * len(lookup.rows), is_new)
-            _clear_lanes(best, len(scores), is_new)
+            _clear_lanes(edge, 2 * row_offsets[0], 2 * row_offsets[-1], is_new)
+            _clear_lanes(best, 0, len(scores), is_new)
         fill_profile(lookup, firsts, ends, strip, spare, profile)
         if lookup.stride == 1:
             _sweep(lookup, row_offsets, profile, edge, best)
@@ -174,7 +196,7 @@ def scan(
 
 
 @inlined
-def _clear_lanes(array: Array, vectors: int, mask: Any) -> None:
+def _clear_lanes(array: Array, first: int, end: int, mask: Any) -> None:
     zero = simd.splat(array, np.iinfo(array.dtype).min)
-    for place in range(0, vectors * simd.lanes(array), simd.lanes(array)):
+    for place in range(first * simd.lanes(array), end * simd.lanes(array), simd.lanes(array)):
         simd.store(array, place, simd.select(mask, zero, simd.load(array, place)))

@@ -11,6 +11,7 @@ from alphabetkit.engine.tables import MatrixScores
 from alphabetkit.methods.method import Channel, Method
 from alphabetkit.methods.schema import REALIGN_GRID
 
+SHORTEST_STRIDING = 40  # a shorter query needs all of its residues
 _SEQUENCE_GAPS = 12, 1  # half-bits: the usual costs with BLOSUM62
 
 
@@ -86,9 +87,13 @@ class Scoring:
             return self.aligning
         return MatrixScores(self.weighted, *method.scan_settings)
 
+    def scanning_for(self, length: int) -> MatrixScores:
+        """What scans a query of this length."""
+        return self.striding if length >= SHORTEST_STRIDING else self.scanning
+
     @cached_property
     def striding(self) -> MatrixScores:
-        """Estimates the scores of ``scanning`` at the prefilter's stride. Gaps cost more, since chance scores vary more."""
+        """Estimates those scores at the prefilter's stride. Gaps cost more, since chance scores vary more."""
         stride = self.method.prefilter.stride if self.method.prefilter else 1
         if stride == 1:
             return self.scanning

@@ -1,7 +1,7 @@
 """A sketch of Smith–Waterman that takes eight residues at a step, and so is about eight times as fast.
 
-A target is cut into windows of eight residues. Eight letters of a window are scored against
-those in the same places of a window of the query, which may start anywhere. The scan then runs with a stride of one window.
+A target is cut into windows of eight residues. Eight letters of a window are scored against those in the same places
+of a window of the query, which may start anywhere. The scan then runs with a stride of one window.
 """
 
 from collections.abc import Sequence

@@ -12,7 +12,7 @@ from alphabetkit.arrays import Array, frozen
 from alphabetkit.compute import simd
 from alphabetkit.compute.jit import compiled, inlined
 from alphabetkit.engine.letters import ADDRESS, BYTES, STRIDE, letter_at
-from alphabetkit.engine.points import LANES, load_points, squared_distances
+from alphabetkit.engine.points import LANES, load_points
 from alphabetkit.engine.shuffles import TILE_BYTES, load_widened, transpose_tile
 from alphabetkit.engine.tables import MAX_CELL, Cells
 
@@ -144,7 +144,10 @@ def score_closeness(
 ) -> None:
     """Write it to the first row of ``sums``. The ``shape`` is scale², that times the gain, and the offset."""
     row, (square, top, offset) = np.uint64(column), shape
-    x, y, z = moved[row, 0], moved[row, 1], moved[row, 2]
+    x, y = simd.splat(points, moved[row, 0]), simd.splat(points, moved[row, 1])
+    z = simd.splat(points, moved[row, 2])
     for seat in range(0, seats, LANES):
-        squared = squared_distances(load_points(points, 0, seat), points, x, y, z)
-        simd.store_rounded(sums, seat, top / (squared + square) - offset)
+        dx, dy, dz = load_points(points, 0, seat)
+        dx, dy, dz = dx - x, dy - y, dz - z
+        spread = simd.multiply_add(dx, dx, simd.multiply_add(dy, dy, simd.multiply_add(dz, dz, square)))
+        simd.store_rounded(sums, seat, top / spread - offset)

@@ -29,7 +29,6 @@ class Lookup(NamedTuple):
             a row for each target letter, with a column for each query letter.
         by_query: The same scores as a vector for each letter of the profile, with a lane for each target letter.
             Empty if an alphabet has more letters than a vector has lanes.
-        needed: For each vector of ``by_query``, whether any row has that letter.
         channels: ``(channels, 3)``: where its rows start, their width, and its first letter in the profile.
         rows: ``(query rows, channels)`` int32: each row's letters in the profile.
         places: Those of the targets' ``Letters``, a row for each channel.
@@ -39,7 +38,6 @@ class Lookup(NamedTuple):
 
     table: Array
     by_query: Array
-    needed: Array
     channels: Array
     rows: Array
     places: Array
@@ -53,17 +51,28 @@ class Spare(NamedTuple):
 
     sources: Array
     letters: Array
+    needed: Array  # for each vector of ``by_query``, whether any query at hand has that letter
 
 
 def strip_memory(lookup: Lookup) -> tuple[Spare, Array, Array]:
     """The ``spare``, ``profile`` and ``edge`` that the kernels take."""
     width, lanes = lookup.table.dtype, simd.lane_count(lookup.table.dtype)
     letters = lookup.channels[-1, 1:].sum()
+    turned = scratch("letters", SPARE_VECTORS * simd.BYTES, np.uint8)
     return (
-        Spare(np.empty(simd.BYTES, np.int64), scratch("letters", SPARE_VECTORS * simd.BYTES, np.uint8)),
+        Spare(np.empty(simd.BYTES, np.int64), turned, np.empty(letters, bool)),
         scratch("profile", letters * STRIP * lanes, width),
         scratch("edge", (2 * len(lookup.rows) + STRIP * lookup.stride) * lanes, width),
     )
+
+
+@compiled
+def mark_needed(rows: Array, needed: Array) -> None:
+    for letter in range(len(needed)):
+        needed[letter] = False
+    for row in range(len(rows)):
+        for channel in range(rows.shape[1]):
+            needed[rows[row, channel]] = True
 
 
 @compiled
@@ -101,7 +110,7 @@ def _fill_by_permuting(
             letters = load_widened(spare.letters, (address - turned + k * step) * simd.BYTES, profile)
             is_inside = left > simd.splat(profile, k * lookup.stride)
             for letter in range(channels[channel, 2], channels[channel, 2] + channels[channel, 1]):
-                if lookup.needed[np.uint64(letter)]:
+                if spare.needed[np.uint64(letter)]:
                     scores = permuted(simd.load(lookup.by_query, letter * lanes), letters)
                     simd.store(profile, (letter * STRIP + k) * lanes, simd.select(is_inside, scores, padding))
     return True

@@ -111,7 +111,7 @@ class MatrixScores(GridScores):
             else (own // common).astype(self.widths[0])[index]
             for (_, matrix), before, own, index in zip(weighted, values, steps, indexes, strict=True)
         ]
-        self._is_pruned = max(map(len, self.matrices)) > _PRUNED_SIZE
+        self.is_pruned = max(map(len, self.matrices)) > _PRUNED_SIZE
         self._whole: dict[Any, tuple[Array, Array, Array]] = {}
 
     def for_profiles(self, scores: Sequence[Array]) -> "MatrixScores":
@@ -121,7 +121,7 @@ class MatrixScores(GridScores):
 
     def lookup(self, query_letters: Array, places: Array, width: Any) -> Lookup:
         rows, places = query_letters[:, self.columns].astype(np.int32), places[self.columns]
-        if self._is_pruned:
+        if self.is_pruned:
             used = []
             for channel in range(len(self.matrices)):
                 letters, rows[:, channel] = np.unique(rows[:, channel], return_inverse=True)
@@ -132,10 +132,7 @@ class MatrixScores(GridScores):
                 self._whole[width] = _pack(self.matrices, [np.arange(len(m)) for m in self.matrices], width)
             table, by_query, channels = self._whole[width]
         rows += channels[:, 2]
-        needed = np.bincount(rows.ravel(), minlength=len(by_query)) > 0
-        return Lookup(
-            table, by_query, needed, channels, rows, places, self.gap_open, self.gap_extend, self.stride
-        )
+        return Lookup(table, by_query, channels, rows, places, self.gap_open, self.gap_extend, self.stride)
 
 
 class DenseScores(GridScores):

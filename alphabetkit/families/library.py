@@ -25,7 +25,6 @@ from alphabetkit.searching.pipeline import Search
 from alphabetkit.searching.plan import Job
 from alphabetkit.searching.ranking import prepare
 from alphabetkit.searching.selection import Selection
-from alphabetkit.searching.shortlists import best_first
 from alphabetkit.storage.database import Database
 
 # Up to this many members, every pair is aligned. Of more, each meets its nearest and a few that stand for all.
@@ -102,7 +101,7 @@ def _searched(
 def _nearest(search: Search) -> Hits:
     """A whole search would go on for as long as it finds relatives, which here is to the last member."""
     shortlists = search.job.scanner.shortlists(search.letters, _NEAREST)
-    lists = best_first(shortlists.heaps, search.least_scores)
+    lists = shortlists.targets()
     queries = search.regions.entries.repeat([len(own) for own in lists])
     return search.compared(*np.unique([queries, np.concatenate(lists)], axis=1))
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from alphabetkit.arrays import Array, runs
 from alphabetkit.chains import Chains
+from alphabetkit.compute.jit import compiled, inlined
 from alphabetkit.geometry.neighbours import find_neighbours
 
 RADIUS, SEPARATION = 9.0, 6  # Å and residues: no helix or extended stretch has such a contact within itself
@@ -91,23 +92,51 @@ def _best_cut(length: int, contacts: Array) -> Array | None:
     """
     if length < 2 * _SMALLEST_DOMAIN:
         return None
-    edges = _edges(length, contacts)
-    count, blocks = len(edges), np.repeat(np.arange(1, len(edges)), np.diff(edges))[contacts]
-    before = np.bincount(blocks[0] * count + blocks[1], minlength=count**2).reshape(count, count)
-    before = before.cumsum(axis=0).cumsum(axis=1)  # contacts from before one edge to before another
-    within = before.diagonal()[:, None] + before.diagonal() - 2 * before
-    across, sizes = before[-1] - before[-1, :, None] - within, edges - edges[:, None]
-    areas = np.maximum(sizes * (length - sizes), 1).astype(np.float32) ** 0.43
-    touching = np.where(np.minimum(sizes, length - sizes) >= _SMALLEST_DOMAIN, (across + 1) / areas, np.inf)
-    first, end = np.unravel_index(touching.argmin(), touching.shape)
-    if touching[first, end] > _LOOSEST_DOMAIN:
-        return None
-    return np.repeat([False, True, False], np.diff([0, edges[first], edges[end], length]))
-
-
-def _edges(length: int, contacts: Array) -> Array:
-    """Where a cut may go: both ends, and in each block of residues the place that the fewest contacts span."""
     size = max(_SMALLEST_BLOCK, -(-length // _BLOCKS))
-    spanning = np.bincount(contacts[0], np.sign(contacts[1] - contacts[0]), length).cumsum()
-    blocks = spanning[: (length - 1) // size * size].reshape(-1, size)
-    return np.concatenate([[0], 1 + size * np.arange(len(blocks)) + blocks.argmin(axis=1), [length]])
+    count = (length - 1) // size + 2
+    memory = np.zeros(length, np.int64), np.zeros(count, np.int64), np.zeros((count, count), np.int64)
+    first, end, touching = _loosest_stretch(np.ascontiguousarray(contacts, np.int32), size, *memory)
+    return (
+        None
+        if touching > _LOOSEST_DOMAIN
+        else np.repeat([False, True, False], [first, end - first, length - end])
+    )
+
+
+@compiled
+def _loosest_stretch(
+    contacts: Array, size: int, blocks: Array, edges: Array, before: Array
+) -> tuple[int, int, float]:
+    """Its start and end, and its measure. The last three arguments are zeros to work in."""
+    length, count, best = len(blocks), len(edges), (0, 0, np.inf)
+    _find_edges(contacts, size, blocks, edges)
+    for block in range(1, count):
+        for residue in range(edges[block - 1], edges[block]):
+            blocks[residue] = block
+    for k in range(contacts.shape[1]):
+        before[blocks[contacts[0, k]], blocks[contacts[1, k]]] += 1
+    for i in range(1, count):  # it becomes the contacts from before one edge to before another
+        for j in range(1, count):
+            before[i, j] += before[i - 1, j] + before[i, j - 1] - before[i - 1, j - 1]
+    for i in range(count):
+        for j in range(i + 1, count):
+            inside = edges[j] - edges[i]
+            if min(inside, length - inside) >= _SMALLEST_DOMAIN:
+                across = before[-1, j] - before[-1, i] - (before[i, i] + before[j, j] - 2 * before[i, j])
+                touching = (across + 1) / (inside * (length - inside)) ** 0.43
+                if touching < best[2]:
+                    best = edges[i], edges[j], touching
+    return best
+
+
+@inlined
+def _find_edges(contacts: Array, size: int, spanning: Array, edges: Array) -> None:
+    """Where a cut may go: both ends, and in each block of residues the place that the fewest contacts span."""
+    for k in range(contacts.shape[1]):
+        spanning[contacts[0, k]] += 1 if contacts[1, k] > contacts[0, k] else -1
+    for residue in range((len(edges) - 2) * size):
+        spanning[residue] += spanning[residue - 1] if residue else 0
+        block = residue // size + 1
+        if residue % size == 0 or spanning[residue] < spanning[edges[block] - 1]:
+            edges[block] = residue + 1
+    edges[-1] = len(spanning)

@@ -15,13 +15,13 @@ from alphabetkit.arrays import Array, batches, offsets_of, rows_of
 from alphabetkit.compute.jit import compiled
 from alphabetkit.compute.threads import ordered_map
 from alphabetkit.engine.aligner import Aligner
-from alphabetkit.engine.lanes import scan_scores
+from alphabetkit.engine.lanes import paired_scores, scan_scores
 from alphabetkit.engine.letters import Encoded, Letters
 from alphabetkit.engine.profiles import Profiles
-from alphabetkit.engine.scoring import Scoring
+from alphabetkit.engine.scoring import SHORTEST_STRIDING, Scoring
 from alphabetkit.engine.seeds import MOST_QUERIES, Seeds
 from alphabetkit.engine.sketch import Sketch
-from alphabetkit.engine.tables import capacity
+from alphabetkit.engine.tables import MatrixScores
 from alphabetkit.searching.shortlists import Shortlists, indexes_of, tickets_of
 from alphabetkit.storage.database import Database
 
@@ -31,7 +31,6 @@ FEWEST_SURVIVORS = 4096
 _WORTH_SCREENING = 0.2  # if a larger share of the targets is to survive, scoring them all is about as quick
 _SHORT = 96  # a shorter query may be a fragment, which needs the sketch's amino acids
 _FULL_LENGTH = 112  # a shorter query has a noisy screen, so more of its targets survive
-_SHORTEST_STRIDING = 40  # a shorter query needs all of its residues
 _SHORTEST_TARGET = 32  # a shorter one always survives: it has too few letters to tell, and costs little
 _SAMPLE = 1024  # targets that show where a query's best share begins
 # The query residues of a task: as many as the second-level cache has room for.
@@ -95,7 +94,7 @@ class Queries:
 
     def tiles(self, rows: Array, residues: int) -> list[Array]:
         """These rows, in runs of about so many residues that are scored alike."""
-        by_sequence, strides = self.by_sequence[rows], self.lengths[rows] >= _SHORTEST_STRIDING
+        by_sequence, strides = self.by_sequence[rows], self.lengths[rows] >= SHORTEST_STRIDING
         kinds = rows[~by_sequence & strides], rows[~by_sequence & ~strides], rows[by_sequence]
         return [own[run] for own in kinds for run in batches(self.lengths[own], residues)]
 
@@ -110,7 +109,6 @@ class Scanner:
         self._scoring, self._targets = scoring, targets
         self.allowed = allowed if allowed is not None and allowed.any() else None
         self._count = len(targets) if self.allowed is None else int(self.allowed.sum())
-        self._first_width = 0
 
     def shortlists(
         self,
@@ -192,7 +190,7 @@ class Scanner:
     ) -> Callable[[_Targets], int]:
         """The pass that scores each query against the targets whose screen, for their length, is in its best share."""
         scoring, tile, sample = self._scoring, queries.take(rows), self._sample
-        own, singly = (tile.letters, tile.offsets), [queries.take(row) for row in rows[:, None]]
+        own, table = (tile.letters, tile.offsets), self._table(tile)
         weighted = scoring.screening
         if tile.by_sequence[0]:
             weighted = [
@@ -207,9 +205,10 @@ class Scanner:
             passes = np.empty(scores.shape[::-1], bool)
             chance = _chance(targets.lengths) * (targets.lengths >= _SHORTEST_TARGET)
             _compare(scores, floors, chance, screen.ceiling, passes)
-            for row, query, chosen in zip(rows[:, None], singly, map(np.flatnonzero, passes), strict=True):
-                if len(chosen):
-                    self._score(found, row, query, targets.take(chosen))
+            places, chosen = np.divmod(np.flatnonzero(passes), passes.shape[1])
+            survivors = targets.take(chosen)
+            exact = paired_scores(table, *own, places, *survivors[:3])
+            found.offer(rows, exact, survivors.tickets, places.searchsorted(range(len(rows) + 1)))
             return scores.size
 
         return run
@@ -220,13 +219,13 @@ class Scanner:
         return scores.size
 
     def _scores(self, queries: Queries, targets: _Targets) -> Array:
-        if self._scoring.by_sequence and queries.by_sequence[0]:
-            return scan_scores(self._scoring.by_sequence, queries.letters, queries.offsets, *targets[:3])
-        table = self._scoring.striding if queries.lengths[0] >= _SHORTEST_STRIDING else self._scoring.scanning
-        scores = scan_scores(table, queries.letters, queries.offsets, *targets[:3], self._first_width)
-        # Any width gives the same scores; a wider one is quicker once many lanes need redoing.
-        self._first_width = int(table.widths[0] is np.int8 and (scores >= capacity(np.int8)).mean() > 0.25)
-        return scores
+        return scan_scores(self._table(queries), queries.letters, queries.offsets, *targets[:3])
+
+    def _table(self, tile: Queries) -> MatrixScores:
+        scoring = self._scoring
+        if scoring.by_sequence and tile.by_sequence[0]:
+            return scoring.by_sequence
+        return scoring.scanning_for(tile.lengths[0])
 
 
 def _chance(lengths: Array) -> Array:

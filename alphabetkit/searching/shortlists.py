@@ -29,11 +29,14 @@ class Shortlists:
         self.heaps[:, :, 0] = np.ceil(np.minimum(floors, 2**40))[:, None] - 1
         self._lock = threading.Lock()
 
-    def offer(self, rows: Array, scores: Array, tickets: Array) -> None:
-        """``scores[q, t]`` is that of the query in row ``rows[q]`` against the target ``tickets[t]``."""
-        arrays = [np.array(each, np.int64, order="C", copy=None) for each in (rows, scores, tickets)]
+    def offer(self, rows: Array, scores: Array, tickets: Array, bounds: Array | None = None) -> None:
+        """``scores[q, t]`` is that of the query in row ``rows[q]`` against the target ``tickets[t]``.
+
+        With ``bounds``, ``scores`` is flat like the ``tickets``, and each query's lie between its bound and the next.
+        """
+        given = rows, np.atleast_2d(scores), tickets, () if bounds is None else bounds
         with self._lock:
-            _offer(self.heaps, *arrays)
+            _offer(self.heaps, *(np.array(each, np.int64, order="C", copy=None) for each in given))
 
     def entries(self, row: int) -> Array:
         """``(2, targets)``: one query's scores and tickets, in no order."""
@@ -52,13 +55,14 @@ def best_first(heaps: Array) -> list[Array]:
 
 
 @compiled
-def _offer(heaps: Array, rows: Array, scores: Array, tickets: Array) -> None:
+def _offer(heaps: Array, rows: Array, scores: Array, tickets: Array, bounds: Array) -> None:
     """Each row of ``heaps`` is a binary heap with its worst entry first."""
     depth = heaps.shape[1]
     for k in range(len(rows)):
         heap = heaps[rows[k]]
-        for column in range(len(tickets)):
-            score, ticket, place = scores[k, column], tickets[column], 0
+        row, first, end = (0, bounds[k], bounds[k + 1]) if len(bounds) else (k, 0, len(tickets))
+        for column in range(first, end):
+            score, ticket, place = scores[row, column], tickets[column], 0
             if score < heap[0, 0] or (score == heap[0, 0] and ticket > heap[0, 1]):
                 continue
             while 2 * place + 1 < depth:

@@ -42,6 +42,7 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, vector, vector.llvm)
 
 
+@cache
 def lane_count(dtype: Any) -> int:
     """How many elements of a NumPy type make a vector.
 
