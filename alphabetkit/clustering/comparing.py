@@ -123,7 +123,7 @@ class Comparer:
         if not self._scoring.method.has_matrix:
             return aligner.align(np.full(len(targets), query), targets).scores
         letters = aligner.query_letters[aligner.queries.chains.span(query)]
-        table = self._scoring.scanning_for(len(letters))
+        table = self._scoring.scanning
         theirs = aligner.target_letters, starts[targets], lengths[targets]
         wide = int(table.widths[0] is np.int8)  # relatives overflow 8 bits
         return scan_scores(table, letters, offsets_of([len(letters)]), *theirs, wide)[0]

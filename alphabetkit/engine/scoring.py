@@ -11,7 +11,6 @@ from alphabetkit.engine.tables import MatrixScores
 from alphabetkit.methods.method import Channel, Method
 from alphabetkit.methods.schema import REALIGN_GRID
 
-SHORTEST_STRIDING = 40  # a shorter query needs all of its residues
 _SEQUENCE_GAPS = 12, 1  # half-bits: the usual costs with BLOSUM62
 
 
@@ -79,27 +78,15 @@ class Scoring:
 
     @cached_property
     def scanning(self) -> MatrixScores:
-        method = self.method
-        if method.prefilter_channels:
-            own = slice(len(self.weighted), None)
-            return MatrixScores(self.screening[own], *method.scan_settings, 0, own)
-        if method.scan_settings == (method.gap_open, method.gap_extend, method.grid):
+        """With a stride its scores are estimates. Chance then moves them more, so gaps must cost more."""
+        method, (gap_open, gap_extend, grid) = self.method, self.method.scan_settings
+        stride = method.prefilter.stride if method.prefilter else 1
+        columns = slice(len(self.weighted), None) if method.prefilter_channels else self._aligned
+        settings = gap_open * (1 + 0.6 * (stride - 1)), gap_extend, grid
+        if not method.prefilter_channels and settings == (method.gap_open, method.gap_extend, method.grid):
             return self.aligning
-        return MatrixScores(self.weighted, *method.scan_settings)
-
-    def scanning_for(self, length: int) -> MatrixScores:
-        """What scans a query of this length."""
-        return self.striding if length >= SHORTEST_STRIDING else self.scanning
-
-    @cached_property
-    def striding(self) -> MatrixScores:
-        """Estimates those scores at the prefilter's stride. Gaps cost more, since chance scores vary more."""
-        stride = self.method.prefilter.stride if self.method.prefilter else 1
-        if stride == 1:
-            return self.scanning
-        columns, (gap_open, gap_extend, grid) = self.scanning.columns, self.method.scan_settings
         weighted = [(stride * weight, matrix) for weight, matrix in self.screening[columns]]
-        return MatrixScores(weighted, gap_open * (0.6 * stride + 0.4), gap_extend, grid, 0, columns, stride)
+        return MatrixScores(weighted, *settings, 0, columns, stride)
 
     @cached_property
     def realigning(self) -> MatrixScores:

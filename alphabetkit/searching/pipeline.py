@@ -8,6 +8,7 @@ import numpy as np
 
 from alphabetkit.arrays import Array, runs
 from alphabetkit.engine.aligner import Aligner
+from alphabetkit.engine.lanes import paired_scores
 from alphabetkit.engine.measures import QUERY, TARGET
 from alphabetkit.engine.profiles import profiled
 from alphabetkit.searching import decoys
@@ -91,12 +92,9 @@ class Search:
         job, (shard, places) = self.job, at_hand(self.job.targets, targets)
         aligner = Aligner(job.scoring, self.regions, shard, 1, self.regions.profiles)
         regions, theirs = self._promising(aligner, queries, places)
-        shapes = self.regions.kinds[regions] != Kind.SEQUENCE
-        hits = self._by_shape(aligner, shard, regions[shapes], theirs[shapes], regions[shapes])
-        if not shapes.all():
-            hits = Hits.concatenate(
-                [hits, self._by_sequence(aligner, shard, regions[~shapes], theirs[~shapes])]
-            )
+        hits = self._by_shape(aligner, shard, regions, theirs, regions)
+        if Kind.SEQUENCE in self.regions.kinds:
+            hits = Hits.concatenate([hits, self._by_sequence(aligner, shard, queries, places)])
         hits = merged(
             replace(hits, alignments=self.regions.placed(hits.alignments, QUERY)),
             self.regions,
@@ -140,25 +138,26 @@ class Search:
         return least
 
     def _promising(self, aligner: Aligner, queries: Array, targets: Array) -> tuple[Array, Array]:
-        """The regions and targets to align for these pairs. Of a query with domains, only those that score well."""
-        job, found = self.job, [(queries[:0], queries[:0])]
+        """The regions and targets to align by shape. Of a query with domains, only those that score well."""
+        job, regions = self.job, self.regions
+        has_domains = np.isin(queries, regions.entries[regions.kinds == Kind.DOMAIN])
+        found = [(regions.entries.searchsorted(queries[~has_domains]), targets[~has_domains])]
+        queries, targets = queries[has_domains], targets[has_domains]
         for rows in runs(queries):
-            own = self.regions.of_entry(queries[rows.start])
+            own = regions.of_entry(queries[rows.start], Kind.WHOLE, Kind.DOMAIN)  # the whole comes first
             wanted = np.ones((len(own), rows.stop - rows.start), bool)
-            kinds = self.regions.kinds[own]
-            if Kind.DOMAIN in kinds and job.method.has_matrix:
+            if job.method.has_matrix:
                 scores = job.scanner.scores(self.letters.take(own), aligner, targets[rows])
                 leads = scores - self.chance.floors[own, None]
-                wanted, shapes = leads >= 0, kinds != Kind.SEQUENCE
+                wanted = leads >= 0
                 if job.method.prefilter:
-                    best = scores[kinds == Kind.DOMAIN].max(axis=0)
-                    wanted[kinds == Kind.WHOLE] &= scores[0] >= best + _WHOLE_LEAD / job.scoring.scanning.step
-                lacking = np.flatnonzero(~wanted[shapes].any(axis=0))  # each pair's shapes are aligned
-                wanted[leads[shapes][:, lacking].argmax(axis=0), lacking] = True
-            regions, columns = np.nonzero(wanted)
-            found.append((own[regions], targets[rows][columns]))
-        regions, targets = map(np.concatenate, zip(*found, strict=True))
-        return regions, targets
+                    wanted[0] &= scores[0] >= scores[1:].max(axis=0) + _WHOLE_LEAD / job.scoring.scanning.step
+                lacking = np.flatnonzero(~wanted.any(axis=0))  # each pair's shapes are aligned
+                wanted[leads[:, lacking].argmax(axis=0), lacking] = True
+            places, columns = np.nonzero(wanted)
+            found.append((own[places], targets[rows][columns]))
+        ours, theirs = map(np.concatenate, zip(*found, strict=True))
+        return ours, theirs
 
     def _by_shape(
         self,
@@ -182,10 +181,18 @@ class Search:
             method, self.queries, shard, measures.alignments, regions, measures["target_length"], keys, bits
         )
 
-    def _by_sequence(self, aligner: Aligner, shard: Database, ours: Array, theirs: Array) -> Hits:
-        method, alignments = self.job.method, aligner.align(ours, theirs, self.job.scoring.by_sequence)
-        assert method.calibration
-        alignments = alignments.take(np.flatnonzero(alignments.scores >= self.chance.floors[ours]))
+    def _by_sequence(self, aligner: Aligner, shard: Database, queries: Array, targets: Array) -> Hits:
+        """Of these pairs, those whose query has such a region. Few score enough to be aligned."""
+        method, table, letters = self.job.method, self.job.scoring.by_sequence, self.letters
+        assert method.calibration and table
+        lasts = self.regions.entries.searchsorted(queries, "right") - 1
+        rows = np.flatnonzero(self.regions.kinds[lasts] == Kind.SEQUENCE)
+        rows = rows[np.lexsort((-shard.lengths[targets[rows]], lasts[rows]))]
+        ours, theirs = lasts[rows], targets[rows]
+        stretches = aligner.target_letters, shard.offsets[theirs], shard.lengths[theirs]
+        scores = paired_scores(table, letters.letters, letters.offsets, ours, *stretches)
+        is_enough = scores * table.step >= self.chance.floors[ours]
+        alignments = aligner.align(ours[is_enough], theirs[is_enough], table)
         bits, lengths = (
             sequence_bits(method.calibration, aligner, alignments),
             shard.lengths[alignments.targets],

@@ -121,7 +121,7 @@ class Job:
             self.selection.keeps_best_first
             and method.ranker.follows_score
             and method.scan_is_exact
-            and self.scoring.striding is self.scoring.aligning
+            and self.scoring.scanning is self.scoring.aligning
         )
 
     @property

@@ -18,7 +18,7 @@ from alphabetkit.engine.aligner import Aligner
 from alphabetkit.engine.lanes import paired_scores, scan_scores
 from alphabetkit.engine.letters import Encoded, Letters
 from alphabetkit.engine.profiles import Profiles
-from alphabetkit.engine.scoring import SHORTEST_STRIDING, Scoring
+from alphabetkit.engine.scoring import Scoring
 from alphabetkit.engine.seeds import MOST_QUERIES, Seeds
 from alphabetkit.engine.sketch import Sketch
 from alphabetkit.engine.tables import MatrixScores
@@ -94,8 +94,7 @@ class Queries:
 
     def tiles(self, rows: Array, residues: int) -> list[Array]:
         """These rows, in runs of about so many residues that are scored alike."""
-        by_sequence, strides = self.by_sequence[rows], self.lengths[rows] >= SHORTEST_STRIDING
-        kinds = rows[~by_sequence & strides], rows[~by_sequence & ~strides], rows[by_sequence]
+        kinds = rows[~self.by_sequence[rows]], rows[self.by_sequence[rows]]
         return [own[run] for own in kinds for run in batches(self.lengths[own], residues)]
 
     def __len__(self) -> int:
@@ -225,7 +224,7 @@ class Scanner:
         scoring = self._scoring
         if scoring.by_sequence and tile.by_sequence[0]:
             return scoring.by_sequence
-        return scoring.scanning_for(tile.lengths[0])
+        return scoring.scanning
 
 
 def _chance(lengths: Array) -> Array:
