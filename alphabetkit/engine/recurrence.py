@@ -135,7 +135,7 @@ def scan(
     """Fill ``scores[query in its block, target]``. A block is a range of queries, and then one of targets."""
     for k in range(len(blocks)):
         own, targets = row_offsets[blocks[k, 0] : blocks[k, 1] + 1], (blocks[k, 2], blocks[k, 3])
-        mark_needed(lookup.rows[own[0] : own[-1]], spare.needed)
+        mark_needed(lookup.rows[own[0] : own[-1]], profile, spare.needed)
         _scan_block(lookup, own, starts, lengths, targets, spare, profile, edge, best, seats, scores)
 
 

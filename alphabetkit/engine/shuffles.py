@@ -2,8 +2,13 @@
 
 from typing import Any
 
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+
 from alphabetkit.compute import simd
 from alphabetkit.compute.jit import primitive
+from alphabetkit.compute.simd.vector import target_has
 
 TILE_BYTES = 16  # shuffles within 128 bits are cheap on every processor
 
@@ -13,9 +18,6 @@ def transpose_tile(
     typing: Any, table: Any, sources: Any, letter: Any, profile: Any, place: Any, step: Any
 ) -> Any:
     """Read a few letters' scores from each lane's row of the table, and store a vector for each, a step apart."""
-    from llvmlite import ir
-    from numba import types
-
     vector = simd.Vector(table.dtype)
     side = 8 * TILE_BYTES // vector.bits
     pieces = vector.lanes // side
@@ -53,36 +55,45 @@ def transpose_tile(
     return types.void(table, sources, types.intp, profile, types.intp, types.intp), emit
 
 
-def _permutation(dtype: Any) -> str | None:
-    """LLVM's name for the processor's instruction that looks lanes of this type up in a vector, if it has one."""
-    from alphabetkit.compute.simd.vector import target_has
-
-    feature, kind = {8: ("avx512vbmi", "qi"), 16: ("avx512bw", "hi")}.get(dtype.bitwidth, (None, None))
-    return f"llvm.x86.avx512.permvar.{kind}.512" if feature and target_has(feature) else None
+def _can_permute(dtype: Any) -> bool:
+    """Whether the processor can look lanes of this type up in a vector."""
+    if dtype.bitwidth == 8:
+        return target_has("avx512vbmi" if target_has("avx512bw") else "avx2")
+    return dtype.bitwidth == 16 and target_has("avx512bw")
 
 
 @primitive
 def can_permute(typing: Any, array: Any) -> Any:
     """A constant."""
-    from numba import types
-
-    answer = _permutation(array.dtype) is not None
+    answer = _can_permute(array.dtype)
     return types.boolean(array), lambda context, *_: context.get_constant(types.boolean, answer)
 
 
 @primitive
 def permuted(typing: Any, values: Any, indexes: Any) -> Any:
     """``values[indexes]`` for two vectors. Only for code that runs if ``can_permute``."""
-    from llvmlite import ir
-    from numba.core import cgutils
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        name, kind = _permutation(values.dtype), ir.FunctionType(values.llvm, [values.llvm] * 2)
-        return (
-            builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
-            if name
-            else args[0]
+        def call(name: str, *given: Any) -> Any:
+            kind = ir.FunctionType(values.llvm, [values.llvm] * 2)
+            return builder.call(
+                cgutils.get_or_insert_function(builder.module, kind, f"llvm.x86.{name}"), given
+            )
+
+        if not _can_permute(values.dtype):
+            return args[0]
+        if target_has("avx512bw"):
+            return call(f"avx512.permvar.{'qi' if values.bits == 8 else 'hi'}.512", *args)
+        # AVX2 looks up among 16 bytes, and gives 0 for an index whose top bit is set.
+        low, high = (
+            call(
+                "avx2.pshuf.b",
+                simd.shuffle(builder, args[0], args[0], [*range(first, first + 16)] * 2),
+                builder.add(args[1], values.llvm([shift] * values.lanes)),
+            )
+            for first, shift in ((0, 112), (16, -16))
         )
+        return builder.or_(low, high)
 
     return values(values, indexes), emit
 
@@ -90,8 +101,6 @@ def permuted(typing: Any, values: Any, indexes: Any) -> Any:
 @primitive
 def load_widened(typing: Any, array: Any, index: Any, like: Any) -> Any:
     """As many integers as a vector of ``like``'s type has lanes, widened to that type."""
-    from numba import types
-
     vector = simd.Vector(like.dtype)
     narrow = simd.Vector(array.dtype, vector.lanes)
 
@@ -105,8 +114,6 @@ def load_widened(typing: Any, array: Any, index: Any, like: Any) -> Any:
 @primitive
 def shifted(typing: Any, vector: Any, filling: Any, count: Any) -> Any:
     """Each value moved up by a constant number of lanes, with ``filling`` in those that are left empty."""
-    from numba import types
-
     if not isinstance(count, types.IntegerLiteral):
         return None
     order = [k if k >= 0 else vector.lanes for k in range(-count.literal_value, vector.lanes)][: vector.lanes]

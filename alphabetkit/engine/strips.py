@@ -17,7 +17,10 @@ from alphabetkit.compute.scratch import scratch
 from alphabetkit.engine.letters import ADDRESS, BYTES, END, STRIDE, letter_at
 from alphabetkit.engine.shuffles import TILE_BYTES, can_permute, load_widened, permuted, transpose_tile
 
+type Strip = tuple[Any, Any, Any, Any]
+
 STRIP = 4
+_UNROLLED = 8  # channels; the compiler writes out a loop of a fixed length
 SPARE_VECTORS = 8 * TILE_BYTES
 
 
@@ -30,7 +33,7 @@ class Lookup(NamedTuple):
         by_query: The same scores as a vector for each letter of the profile, with a lane for each target letter.
             Empty if an alphabet has more letters than a vector has lanes.
         channels: ``(channels, 3)``: where its rows start, their width, and its first letter in the profile.
-        rows: ``(query rows, channels)`` int32: each row's letters in the profile.
+        rows: ``(query rows, channels)`` uint32: where each row's letters start in the profile.
         places: Those of the targets' ``Letters``, a row for each channel.
         gap_open, gap_extend: In steps of the grid.
         stride: How many residues of a target lie from one column to the next.
@@ -67,12 +70,12 @@ def strip_memory(lookup: Lookup) -> tuple[Spare, Array, Array]:
 
 
 @compiled
-def mark_needed(rows: Array, needed: Array) -> None:
+def mark_needed(rows: Array, profile: Array, needed: Array) -> None:
     for letter in range(len(needed)):
         needed[letter] = False
     for row in range(len(rows)):
         for channel in range(rows.shape[1]):
-            needed[rows[row, channel]] = True
+            needed[rows[row, channel] // (STRIP * simd.lanes(profile))] = True
 
 
 @compiled
@@ -97,40 +100,58 @@ def _fill_by_permuting(
     for lane in range(len(starts)):
         profile[np.uint64(last + lane)] = max(min(lengths[lane] - strip, STRIP * lookup.stride), 0)
     left, padding = simd.load(profile, last), simd.splat(profile, lookup.table[0])
-    turned = size = end = 0
+    has_a, has_b = left > simd.splat(profile, 0), left > simd.splat(profile, lookup.stride)
+    has_c, has_d = (
+        left > simd.splat(profile, 2 * lookup.stride),
+        left > simd.splat(profile, 3 * lookup.stride),
+    )
+    (sources, turning, needed), by_query, turned, size, end = spare, lookup.by_query, 0, 0, 0
     for channel in range(len(channels)):
         address, stride = places[channel, ADDRESS], places[channel, STRIDE]
         step = stride * lookup.stride
         reach = (STRIP - 1) * step
         if places[channel, END] != end or not turned <= address < turned + size - reach:
             turned, size, end = address, -(-(reach + stride) // TILE_BYTES) * TILE_BYTES, places[channel, END]
-            if size > SPARE_VECTORS or not _turn(starts, lengths, strip, address, stride, size, end, spare):
+            if size > SPARE_VECTORS or not _turn(
+                starts, lengths, strip, address, stride, size, end, sources, turning
+            ):
                 return False
-        for k in range(STRIP):
-            letters = load_widened(spare.letters, (address - turned + k * step) * simd.BYTES, profile)
-            is_inside = left > simd.splat(profile, k * lookup.stride)
-            for letter in range(channels[channel, 2], channels[channel, 2] + channels[channel, 1]):
-                if spare.needed[np.uint64(letter)]:
-                    scores = permuted(simd.load(lookup.by_query, letter * lanes), letters)
-                    simd.store(profile, (letter * STRIP + k) * lanes, simd.select(is_inside, scores, padding))
+        at, apart = (address - turned) * simd.BYTES, step * simd.BYTES
+        a, b = load_widened(turning, at, profile), load_widened(turning, at + apart, profile)
+        c, d = load_widened(turning, at + 2 * apart, profile), load_widened(turning, at + 3 * apart, profile)
+        for letter in range(channels[channel, 2], channels[channel, 2] + channels[channel, 1]):
+            if needed[np.uint64(letter)]:
+                scores, place = simd.load(by_query, letter * lanes), letter * STRIP * lanes
+                simd.store(profile, place, simd.select(has_a, permuted(scores, a), padding))
+                simd.store(profile, place + lanes, simd.select(has_b, permuted(scores, b), padding))
+                simd.store(profile, place + 2 * lanes, simd.select(has_c, permuted(scores, c), padding))
+                simd.store(profile, place + 3 * lanes, simd.select(has_d, permuted(scores, d), padding))
     return True
 
 
 @inlined
 def _turn(
-    starts: Array, lengths: Array, strip: int, address: int, stride: int, size: int, end: int, spare: Spare
+    starts: Array,
+    lengths: Array,
+    strip: int,
+    address: int,
+    stride: int,
+    size: int,
+    end: int,
+    sources: Array,
+    letters: Array,
 ) -> bool:
-    """Make vector k of ``spare.letters`` the k-th byte from each lane's residue, unless one is past ``end``."""
-    offset, furthest = address - np.int64(spare.letters.ctypes.data), 0
+    """Make vector k of ``letters`` the k-th byte from each lane's residue, unless one is past ``end``."""
+    offset, furthest = address - np.int64(letters.ctypes.data), 0
     for lane in range(simd.BYTES):
-        spare.sources[lane] = offset
+        sources[lane] = offset
     for lane in range(len(starts)):
         ahead = (starts[lane] + strip) * stride if strip < lengths[lane] else 0
-        spare.sources[lane], furthest = offset + ahead, max(furthest, ahead)
+        sources[lane], furthest = offset + ahead, max(furthest, ahead)
     if address + furthest + size > end:
         return False
     for first in range(0, size, TILE_BYTES):
-        transpose_tile(spare.letters, spare.sources, first, spare.letters, first * simd.BYTES, simd.BYTES)
+        transpose_tile(letters, sources, first, letters, first * simd.BYTES, simd.BYTES)
     return True
 
 
@@ -158,16 +179,25 @@ def _fill_by_transposing(
 
 
 @inlined
-def strip_scores(profile: Array, rows: Array, row: int) -> tuple[Any, Any, Any, Any]:
-    """One query row's scores in the strip's four columns, summed over the channels. No such sum can overflow."""
+def _added(sums: Strip, profile: Array, place: int) -> Strip:
     lanes = simd.lanes(profile)
-    place = rows[np.uint64(row), 0] * STRIP * lanes
-    s0, s1 = simd.load(profile, place), simd.load(profile, place + lanes)
-    s2, s3 = simd.load(profile, place + 2 * lanes), simd.load(profile, place + 3 * lanes)
-    for channel in range(1, rows.shape[1]):
-        place = rows[np.uint64(row), channel] * STRIP * lanes
-        s0 = simd.wrapping_sum(s0, simd.load(profile, place))
-        s1 = simd.wrapping_sum(s1, simd.load(profile, place + lanes))
-        s2 = simd.wrapping_sum(s2, simd.load(profile, place + 2 * lanes))
-        s3 = simd.wrapping_sum(s3, simd.load(profile, place + 3 * lanes))
-    return s0, s1, s2, s3
+    return (
+        simd.wrapping_sum(sums[0], simd.load(profile, place)),
+        simd.wrapping_sum(sums[1], simd.load(profile, place + lanes)),
+        simd.wrapping_sum(sums[2], simd.load(profile, place + 2 * lanes)),
+        simd.wrapping_sum(sums[3], simd.load(profile, place + 3 * lanes)),
+    )
+
+
+@inlined
+def strip_scores(profile: Array, rows: Array, row: int) -> Strip:
+    """One query row's scores in the strip's four columns, summed over the channels. No such sum can overflow."""
+    zero, own = simd.splat(profile, 0), np.uint64(row)
+    sums = _added((zero, zero, zero, zero), profile, rows[own, 0])
+    for channel in range(1, _UNROLLED):
+        if channel >= rows.shape[1]:
+            return sums
+        sums = _added(sums, profile, rows[own, channel])
+    for channel in range(_UNROLLED, rows.shape[1]):
+        sums = _added(sums, profile, rows[own, channel])
+    return sums

@@ -10,7 +10,7 @@ from alphabetkit.arrays import Array, frozen, offsets_of
 from alphabetkit.compute.jit import compiled
 from alphabetkit.compute.simd import aligned_empty, lane_count
 from alphabetkit.engine.shuffles import TILE_BYTES
-from alphabetkit.engine.strips import Lookup
+from alphabetkit.engine.strips import STRIP, Lookup
 from alphabetkit.errors import MethodError, PluginError
 
 WIDTHS = (np.int8, np.int16, np.int32)
@@ -131,7 +131,7 @@ class MatrixScores(GridScores):
             if width not in self._whole:
                 self._whole[width] = _pack(self.matrices, [np.arange(len(m)) for m in self.matrices], width)
             table, by_query, channels = self._whole[width]
-        rows += channels[:, 2]
+        rows = np.ascontiguousarray((rows + channels[:, 2]) * (STRIP * lane_count(width)), np.uint32)
         return Lookup(table, by_query, channels, rows, places, self.gap_open, self.gap_extend, self.stride)
 
 

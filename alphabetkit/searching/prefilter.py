@@ -21,7 +21,7 @@ from alphabetkit.engine.profiles import Profiles
 from alphabetkit.engine.scoring import Scoring
 from alphabetkit.engine.seeds import MOST_QUERIES, Seeds
 from alphabetkit.engine.sketch import Sketch
-from alphabetkit.engine.tables import MatrixScores
+from alphabetkit.engine.tables import MatrixScores, capacity
 from alphabetkit.searching.shortlists import Shortlists, indexes_of, tickets_of
 from alphabetkit.storage.database import Database
 
@@ -108,6 +108,7 @@ class Scanner:
         self._scoring, self._targets = scoring, targets
         self.allowed = allowed if allowed is not None and allowed.any() else None
         self._count = len(targets) if self.allowed is None else int(self.allowed.sum())
+        self._first_widths: dict[MatrixScores, int] = {}
 
     def shortlists(
         self,
@@ -218,7 +219,16 @@ class Scanner:
         return scores.size
 
     def _scores(self, queries: Queries, targets: _Targets) -> Array:
-        return scan_scores(self._table(queries), queries.letters, queries.offsets, *targets[:3])
+        table = self._table(queries)
+        scores = scan_scores(
+            table, queries.letters, queries.offsets, *targets[:3], self._first_widths.get(table, 0)
+        )
+        # Any width gives the same scores; a wider one is quicker once many lanes need redoing.
+        is_wide = (
+            table.widths[0] is np.int8 and 4 * np.count_nonzero(scores >= capacity(np.int8)) > scores.size
+        )
+        self._first_widths[table] = int(is_wide)
+        return scores
 
     def _table(self, tile: Queries) -> MatrixScores:
         scoring = self._scoring
