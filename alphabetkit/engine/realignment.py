@@ -11,7 +11,6 @@ from alphabetkit.engine.stripes import Closeness
 from alphabetkit.methods.schema import REALIGN_GRID, Realign
 
 _STEPS = 5
-_MARGIN = 32
 
 
 def realign(initial: Measures) -> Measures:
@@ -28,13 +27,13 @@ def realign(initial: Measures) -> Measures:
     return current
 
 
-def _windows(measures: Measures) -> tuple[Array, Array]:
+def _windows(measures: Measures, margin: int) -> tuple[Array, Array]:
     """The stretch of each target that the rest of the query could reach, with room for insertions."""
     rests = (
         measures["query_start"],
         measures["query_length"] - measures["query_start"] - measures["query_span"],
     )
-    before, after = (_MARGIN + 3 * rest // 2 for rest in rests)
+    before, after = (margin + 3 * rest // 2 for rest in rests)
     start, end = measures["target_start"], measures["target_start"] + measures["target_span"]
     return np.maximum(start - before, 0), np.minimum(end + after, measures["target_length"])
 
@@ -49,9 +48,8 @@ def _trace(measures: Measures, settings: Realign, motions: Array) -> tuple[Align
         settings.gain / REALIGN_GRID,
         round(settings.offset / REALIGN_GRID),
     )
-    after = aligner.traced(
-        aligner.scoring.realigning, before.queries, before.targets, closeness, _windows(measures)
-    )
+    windows = None if settings.margin is None else _windows(measures, settings.margin)
+    after = aligner.traced(aligner.scoring.realigning, before.queries, before.targets, closeness, windows)
     after, scores = replace(after, scores=before.scores), after.scores
     if not scores.all():  # where nothing lies close, the earlier path stands
         after = Alignments.concatenate([after, before]).take(

@@ -117,7 +117,7 @@ class Method:
             "gap_open": [self.gap_open, self.gap_factor.fingerprint] if self.gap_factor else self.gap_open,
             "gap_extend": self.gap_extend,
             "grid": self.grid,
-            "realign": self.realign and self.realign.model_dump(),
+            "realign": self.realign and self.realign.model_dump(exclude_none=True),
         }
 
     def ranking_settings(self) -> dict[str, Any]:

@@ -59,7 +59,7 @@ def save_method(method: Method, path: str | os.PathLike[str]) -> None:
     if method.prefilter_channels:
         table["prefilter"]["channel"] = listed(method.prefilter_channels)
     if method.realign:
-        table["realign"] = method.realign.model_dump()
+        table["realign"] = method.realign.model_dump(exclude_none=True)
     sources = {model.settings.get(EMBEDDING) for model in models_of(method)} | {
         a.name for a in method.alphabets
     }

@@ -64,7 +64,10 @@ class Prefilter(Table):
 
 
 class Realign(Gaps):
-    """Align each candidate again, on geometry."""
+    """Align each candidate again, on geometry.
+
+    With a ``margin``, it looks only at the stretch of the target that the query could reach, and so much more.
+    """
 
     gap_open: Cost = 1.5
     gap_extend: Cost = 0.05
@@ -74,6 +77,7 @@ class Realign(Gaps):
     gain: float = Field(default=3.0, gt=0, le=100)
     distance: float = Field(default=3.5, ge=0.1, le=100)
     offset: float = Field(default=0.3, ge=0, le=100)
+    margin: int | None = Field(default=None, ge=0, le=100_000)
 
 
 class MethodTable(Gaps):

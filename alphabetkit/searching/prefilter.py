@@ -123,7 +123,7 @@ class Scanner:
         shares = self._shares(queries.lengths, depth)
         wanted = np.flatnonzero(np.isfinite(queries.floors))
         advance(len(queries) - len(wanted))
-        scored = queries.tiles(wanted[shares[wanted] > _WORTH_SCREENING], _SCORED_ROWS)
+        scored = queries.tiles(wanted[shares[wanted] > _WORTH_SCREENING], self._tile_rows)
         screened = self._screened_tiles(queries, wanted[shares[wanted] <= _WORTH_SCREENING])
         passes = list(
             ordered_map(lambda each: self._screening(found, queries, *each, shares), screened, threads)
@@ -143,9 +143,14 @@ class Scanner:
         chosen = _Targets(
             aligner.target_letters, chains.offsets[targets[order]], chains.lengths[targets[order]], order
         )
-        for rows in queries.tiles(np.arange(len(queries)), _SCORED_ROWS):
+        for rows in queries.tiles(np.arange(len(queries)), self._tile_rows):
             scores[rows[:, None], order] = self._scores(queries.take(rows), chosen)
         return scores
+
+    @property
+    def _tile_rows(self) -> int:
+        """A large alphabet's table grows with the letters that the queries use, and must share the cache."""
+        return _SCORED_ROWS // (3 if self._scoring.scanning.is_pruned else 1)
 
     def _shares(self, lengths: Array, depth: int) -> Array:
         """For queries of these lengths, the share of the targets that is to survive the screen."""

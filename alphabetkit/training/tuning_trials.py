@@ -106,7 +106,7 @@ class Trials:
         """Of all that a setting's results depend on, but for the behaviour that is ``observed``."""
         method, dataset = self.method, self.dataset
         scoring = self.method_with(Settings((1.0,) * len(method.channels), 100, 1)).ranking_settings()
-        realign = method.realign and method.realign.model_dump()
+        realign = method.realign and method.realign.model_dump(exclude_none=True)
         prefilter_scorers = [channel.scorer.fingerprint for channel in method.prefilter_channels]
         stages = repr([method.combiner.fingerprint, method.prefilter, realign, *prefilter_scorers])
         given = {track.name for part in dataset.database.parts for track in part.stored if track.imported}
