@@ -18,7 +18,7 @@ from stages import fitted, halves, rows
 import alphabetkit as ak
 from alphabetkit.arrays import Array, batches, offsets_of, rows_of
 from alphabetkit.compute import compiled
-from alphabetkit.engine.lanes import scan_scores
+from alphabetkit.engine.scanning import scan_scores
 from alphabetkit.engine.scoring import Scoring
 from alphabetkit.engine.seeds import Seeds
 from alphabetkit.engine.sketch import Sketch

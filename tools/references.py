@@ -40,7 +40,8 @@ mistake gets a short message and a status other than 0. An output is replaced on
 | METHOD | A name such as `default`, a TOML file, or scorers joined by `+` ([Methods](methods.md)) |
 | DATASET | A folder or `scope40`; by default the built-in set ([Datasets](datasets.md)) |
 
-Neither `--threads` nor `--scheduler`, which hands the work to [a Dask cluster](scale.md#running-on-a-dask-cluster), changes a result."""
+Neither `--threads` nor `--scheduler` changes a result. The latter hands the work to
+[a Dask cluster](scale.md#running-on-a-dask-cluster)."""
 
 API = """# Python API
 

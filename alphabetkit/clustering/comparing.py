@@ -15,7 +15,7 @@ from alphabetkit.clustering.coverage import folded_positions
 from alphabetkit.compute.cluster import Cluster
 from alphabetkit.compute.threads import ordered_map
 from alphabetkit.engine.aligner import Aligner
-from alphabetkit.engine.lanes import scan_scores
+from alphabetkit.engine.scanning import scan_scores
 from alphabetkit.engine.seeds import Seeds
 from alphabetkit.engine.sketch import Sketch
 from alphabetkit.progress import progress

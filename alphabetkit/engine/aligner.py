@@ -10,8 +10,8 @@ from alphabetkit.engine.alignments import Alignments
 from alphabetkit.engine.letters import Encoded, Letters
 from alphabetkit.engine.profiles import Profiles
 from alphabetkit.engine.scoring import Scoring
-from alphabetkit.engine.stripes import NO_CLOSENESS, Closeness
 from alphabetkit.engine.tables import DenseScores, MatrixScores
+from alphabetkit.engine.trace_layout import NO_CLOSENESS, Closeness
 from alphabetkit.engine.tracing import NO_FACTORS, trace_paths
 from alphabetkit.errors import InputError, PluginError
 

@@ -12,10 +12,10 @@ from alphabetkit.compute.scratch import scratch
 from alphabetkit.engine import lddt, superposition
 from alphabetkit.engine.aligner import Aligner
 from alphabetkit.engine.alignments import Alignments
-from alphabetkit.engine.lanes import scan_scores
 from alphabetkit.engine.letters import Encoded
 from alphabetkit.engine.paths import channel_sums, path_counts
 from alphabetkit.engine.points import Paired, padded
+from alphabetkit.engine.scanning import scan_scores
 from alphabetkit.errors import InputError, MethodError, suggest
 from alphabetkit.methods.method import Method
 

@@ -7,7 +7,7 @@ import numpy as np
 from alphabetkit.arrays import Array
 from alphabetkit.engine.alignments import Alignments
 from alphabetkit.engine.measures import Measures
-from alphabetkit.engine.stripes import Closeness
+from alphabetkit.engine.trace_layout import Closeness
 from alphabetkit.methods.schema import REALIGN_GRID, Realign
 
 _STEPS = 5

@@ -11,7 +11,7 @@ import numpy as np
 from alphabetkit.arrays import Array
 from alphabetkit.compute import simd
 from alphabetkit.compute.jit import compiled, inlined, primitive
-from alphabetkit.engine.strips import STRIP, Lookup, Spare, fill_profile, mark_needed, strip_scores
+from alphabetkit.engine.scan_layout import STRIP, Lookup, Spare, fill_profile, mark_needed, strip_scores
 
 
 @primitive

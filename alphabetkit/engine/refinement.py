@@ -16,9 +16,9 @@ from alphabetkit.engine.alignments import Alignments
 from alphabetkit.engine.letters import Encoded, Letters
 from alphabetkit.engine.measures import QUERY, TARGET, Measures
 from alphabetkit.engine.points import Paired
-from alphabetkit.engine.stripes import Closeness
 from alphabetkit.engine.superposition import tm_scale
 from alphabetkit.engine.tables import GridScores
+from alphabetkit.engine.trace_layout import Closeness
 from alphabetkit.engine.tracing import trace_paths
 
 _GAIN = 64  # steps of the grid for a pair of residues that coincide

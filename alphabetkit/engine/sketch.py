@@ -9,8 +9,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from alphabetkit.arrays import Array, offsets_of
-from alphabetkit.engine.lanes import capped_scores
 from alphabetkit.engine.letters import ADDRESS, STRIDE, Letters
+from alphabetkit.engine.scanning import capped_scores
 from alphabetkit.engine.tables import MatrixScores
 
 WINDOW = 8

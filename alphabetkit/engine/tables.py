@@ -9,8 +9,8 @@ import numpy as np
 from alphabetkit.arrays import Array, frozen, offsets_of
 from alphabetkit.compute.jit import compiled
 from alphabetkit.compute.simd import aligned_empty, lane_count
+from alphabetkit.engine.scan_layout import STRIP, Lookup
 from alphabetkit.engine.shuffles import TILE_BYTES
-from alphabetkit.engine.strips import STRIP, Lookup
 from alphabetkit.errors import MethodError, PluginError
 
 WIDTHS = (np.int8, np.int16, np.int32)

@@ -13,7 +13,8 @@ from alphabetkit.compute import simd
 from alphabetkit.compute.jit import compiled, inlined
 from alphabetkit.engine.recurrence import cell, charged, clear
 from alphabetkit.engine.shuffles import shifted
-from alphabetkit.engine.stripes import (
+from alphabetkit.engine.tables import Cells
+from alphabetkit.engine.trace_layout import (
     GROUP,
     Closeness,
     Stripes,
@@ -22,7 +23,6 @@ from alphabetkit.engine.stripes import (
     lay_out_target,
     score_closeness,
 )
-from alphabetkit.engine.tables import Cells
 
 # A record has these three vectors for each of the query's: the best paths that end in a match, and in a gap along the
 # target; and the cells' scores in the column before. Two more follow: the stripes' last scores, and the gaps that
@@ -45,7 +45,13 @@ class Workspace(NamedTuple):
 
 
 @inlined
+def _toll(like: Array, cost: int) -> Any:
+    return simd.splat(like, min(cost, np.iinfo(like.dtype).max))
+
+
+@inlined
 def _carried(gaps: Any, zero: Any, stripes: int, cost: Any) -> Any:
+    """The gap that enters each stripe, or else the one that enters so many stripes above it and pays to come down."""
     return simd.maximum(gaps, charged(shifted(gaps, zero, stripes), cost))
 
 
@@ -75,19 +81,12 @@ def _sweep(
     square = simd.splat(points, closeness.scales[pair] ** 2 if has_geometry else 0)
     shape = square, square * simd.splat(points, closeness.gain), simd.splat(points, closeness.offset)
     vectors, columns = -(-pairs[pair, QUERY_LENGTH] // lanes), pairs[pair, TARGET_LENGTH]
-    seats, most = vectors * lanes, np.iinfo(records.dtype).max
+    seats, whole = vectors * lanes, vectors * extend
     zero, gap_extend = simd.splat(records, np.iinfo(records.dtype).min), simd.splat(records, extend)
     # What a gap pays to cross so many stripes.
-    one, two = (
-        simd.splat(records, min(vectors * extend, most)),
-        simd.splat(records, min(2 * vectors * extend, most)),
-    )
-    four, eight = (
-        simd.splat(records, min(4 * vectors * extend, most)),
-        simd.splat(records, min(8 * vectors * extend, most)),
-    )
-    sixteen = simd.splat(records, min(16 * vectors * extend, most))
-    nearly_one = simd.splat(records, min((vectors - 1) * extend, most))
+    one, two, four = _toll(records, whole), _toll(records, 2 * whole), _toll(records, 4 * whole)
+    eight, sixteen = _toll(records, 8 * whole), _toll(records, 16 * whole)
+    nearly_one = _toll(records, whole - extend)
     before, tail = 0, PLANES * seats
     last, leaving = simd.load(records, tail), simd.load(records, tail + lanes)
     for column in range(first, end):
@@ -176,7 +175,7 @@ def _copy(source: Array, first: int, destination: Array, place: int, count: int)
 
 
 @inlined
-def _best_end(ends: Array) -> tuple[int, int]:
+def _best_end(ends: Array) -> tuple[np.int64, np.int64]:
     """The best score, and the first column that has it."""
     lanes, best, column = simd.lanes(ends), ends[0], ends[simd.lanes(ends)]
     for lane in range(lanes):

@@ -7,8 +7,8 @@ from alphabetkit.compute import simd
 from alphabetkit.compute.scratch import scratch
 from alphabetkit.engine.letters import Letters
 from alphabetkit.engine.shuffles import TILE_BYTES
-from alphabetkit.engine.stripes import GROUP, NO_CLOSENESS, Closeness, Stripes
 from alphabetkit.engine.tables import MAX_CELL, Cells, GridScores, capacity
+from alphabetkit.engine.trace_layout import GROUP, NO_CLOSENESS, Closeness, Stripes
 from alphabetkit.engine.traceback import PLANES, TAIL, Workspace, trace
 
 type Stretches = tuple[Letters, Array, Array]  # with each one's first residue, and its length
@@ -57,7 +57,8 @@ def _workspace(cells: Cells, width: type, rows: Array, columns: Array) -> tuple[
     saved = (columns - 1) // segments
     channels, letters = len(cells.layout), 1 + cells.layout[:, 1].sum() + TILE_BYTES
     stripes = Stripes(
-        *np.empty((2, seats), np.int64),
+        np.empty(seats, np.int64),
+        np.empty(seats, np.int64),
         scratch("profile", letters * seats, cells.values.dtype),
         scratch("openings", seats, width),
         scratch("points", 3 * seats, np.float32).reshape(3, seats),

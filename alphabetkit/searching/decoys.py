@@ -32,9 +32,8 @@ UNITS = 100  # steps of the stored coordinates in 1 Å
 # A query's baseline is the mean of its best keys in the panel, less the first two, which may be true relatives.
 _BASELINE_HITS = slice(2, 8)
 _CANDIDATES, _FLOOR_PLACE = 32, 16
-_UNSEEN_PLACE = (
-    24  # where a query's best decoys lie elsewhere, a stretch's own are taken to be as good as this one
-)
+# Where a query's best decoys lie elsewhere, a stretch's own are taken to be as good as this one.
+_UNSEEN_PLACE = 24
 
 
 @cache

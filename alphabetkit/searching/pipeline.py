@@ -8,9 +8,9 @@ import numpy as np
 
 from alphabetkit.arrays import Array, runs
 from alphabetkit.engine.aligner import Aligner
-from alphabetkit.engine.lanes import paired_scores
 from alphabetkit.engine.measures import QUERY, TARGET
 from alphabetkit.engine.profiles import profiled
+from alphabetkit.engine.scanning import paired_scores
 from alphabetkit.searching import decoys
 from alphabetkit.searching.hits import Hits, at_hand
 from alphabetkit.searching.merging import merged
@@ -45,11 +45,8 @@ class Search:
     @cached_property
     def chance(self) -> decoys.Chance:
         """For each region."""
-        calibration, kinds, chance = (
-            self.job.method.calibration,
-            self.regions.kinds,
-            decoys.Chance(len(self.regions)),
-        )
+        calibration, kinds = self.job.method.calibration, self.regions.kinds
+        chance = decoys.Chance(len(self.regions))
         chance.floors[kinds == Kind.SEQUENCE] = _sequence_floors(self.regions.lengths[kinds == Kind.SEQUENCE])
         chance.keys[kinds == Kind.UNFOLDED] = np.inf  # such a shape matches anything
         if calibration and calibration.uses_baselines and len(folded := np.flatnonzero(kinds <= Kind.DOMAIN)):
@@ -125,16 +122,13 @@ class Search:
     def _least_scores(self) -> Array:
         """What a target must score to be a region's candidate; infinite where other regions find all that matter."""
         kinds, entries, least = self.regions.kinds, self.regions.entries, np.zeros(len(self.regions))
-        least[
-            (kinds == Kind.WHOLE) & (np.bincount(entries, kinds == Kind.DOMAIN)[entries] >= _MANY_DOMAINS)
-        ] = np.inf
+        has_many = np.bincount(entries, kinds == Kind.DOMAIN)[entries] >= _MANY_DOMAINS
+        least[has_many & (kinds == Kind.WHOLE)] = np.inf
         if by_sequence := self.job.scoring.by_sequence:
             is_unfolded = np.isin(entries, entries[kinds == Kind.UNFOLDED])
-            floors = (
-                np.where(is_unfolded, _LEAST_SEQUENCE, _sequence_floors(self.regions.lengths))
-                / by_sequence.step
-            )
-            least = np.select([kinds == Kind.SEQUENCE, kinds == Kind.UNFOLDED], [floors, np.inf], least)
+            floors = np.where(is_unfolded, _LEAST_SEQUENCE, _sequence_floors(self.regions.lengths))
+            least = np.where(kinds == Kind.SEQUENCE, floors / by_sequence.step, least)
+            least[kinds == Kind.UNFOLDED] = np.inf
         return least
 
     def _promising(self, aligner: Aligner, queries: Array, targets: Array) -> tuple[Array, Array]:
@@ -193,10 +187,8 @@ class Search:
         scores = paired_scores(table, letters.letters, letters.offsets, ours, *stretches)
         is_enough = scores * table.step >= self.chance.floors[ours]
         alignments = aligner.align(ours[is_enough], theirs[is_enough], table)
-        bits, lengths = (
-            sequence_bits(method.calibration, aligner, alignments),
-            shard.lengths[alignments.targets],
-        )
+        bits = sequence_bits(method.calibration, aligner, alignments)
+        lengths = shard.lengths[alignments.targets]
         return Hits(
             method, self.queries, shard, alignments, alignments.queries, lengths, alignments.scores, bits
         )

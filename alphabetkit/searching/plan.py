@@ -27,7 +27,7 @@ _TARGETS_PER_PLACE = 100  # a shortlist is lengthened in advance only up to this
 _SHORTLISTED = 1 << 23  # the most entries of shortlists in memory, 16 bytes each
 _QUERIES_AT_HAND = 4096
 _SHORTEST = 64  # a shorter query counts as this long, since its shortlist is no shorter
-_WAVE_GROUPS, _GROUP_RESIDUES = 8, 16_384  # a wave has so many groups for each thread
+_WAVE_GROUPS, _GROUP_RESIDUES = 16, 16_384  # a wave has so many groups for each thread
 _GROUP_CELLS = 1 << 23  # a group has fewer queries where their residues × their shortlists' depth pass this
 # With no shortlist: the residues of a group, and the targets that it meets in one task. Dense scorers share the
 # cost of preparing a few targets among many queries.

@@ -15,9 +15,9 @@ from alphabetkit.arrays import Array, batches, offsets_of, rows_of
 from alphabetkit.compute.jit import compiled
 from alphabetkit.compute.threads import ordered_map
 from alphabetkit.engine.aligner import Aligner
-from alphabetkit.engine.lanes import paired_scores, scan_scores
 from alphabetkit.engine.letters import Encoded, Letters
 from alphabetkit.engine.profiles import Profiles
+from alphabetkit.engine.scanning import paired_scores, scan_scores
 from alphabetkit.engine.scoring import Scoring
 from alphabetkit.engine.seeds import MOST_QUERIES, Seeds
 from alphabetkit.engine.sketch import Sketch
@@ -212,7 +212,7 @@ class Scanner:
             _compare(scores, floors, chance, screen.ceiling, passes)
             places, chosen = np.divmod(np.flatnonzero(passes), passes.shape[1])
             survivors = targets.take(chosen)
-            exact = paired_scores(table, *own, places, *survivors[:3])
+            exact = paired_scores(table, tile.letters, tile.offsets, places, *survivors[:3])
             found.offer(rows, exact, survivors.tickets, places.searchsorted(range(len(rows) + 1)))
             return scores.size
 

@@ -20,9 +20,8 @@ from alphabetkit.geometry.domains import foldings
 from alphabetkit.storage.database import Database
 
 _SHORTEST_REST = 20  # about the least that can hold a zinc finger
-_LONGEST_FRAGMENT = (
-    64  # so short a chain may be cut from a domain, without the neighbours that its letters had there
-)
+# So short a chain may be cut from a domain, without the neighbours that its letters had there.
+_LONGEST_FRAGMENT = 64
 
 
 class Kind(IntEnum):

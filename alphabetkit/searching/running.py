@@ -72,7 +72,8 @@ def run_here[Result](
         indexes = np.asarray(chosen[start : groups[-1].stop], np.int64)
         prepare(job.method, job.targets, job.targets, threads)
         prepare(job.method, wave := job.queries.take(indexes), job.targets, threads)
-        searches = [Search(rounds[0], wave.take(np.array(group) - start)) for group in groups]
+        parts = (wave.take(np.array(group) - start) for group in groups)
+        searches = list(ordered_map(partial(Search, rounds[0]), parts, threads))
         tasks = _tasks(searches, threads, advance)
         for later in rounds[1:]:
             searches = list(

@@ -79,7 +79,7 @@ class Request:
         selection, tested = self._selection()
         sides = [(self.query, self.options), (self.target, self.target_options)]
         with ExitStack() as stack:
-            # A set that is searched against itself is opened once, which lets each pair be scored once.
+            # A set that is searched against itself is read and encoded once.
             databases = [
                 stack.enter_context(
                     opened(inputs, method=self.method, options=options, threads=threads, cluster=cluster)

@@ -11,7 +11,7 @@ import pytest
 import plain
 from alphabetkit.arrays import frozen, offsets_of
 from alphabetkit.compute.simd.vector import target_has
-from alphabetkit.engine import lanes, tracing
+from alphabetkit.engine import scanning, tracing
 from alphabetkit.engine.letters import Letters
 from alphabetkit.engine.tables import DenseScores, MatrixScores
 
@@ -75,7 +75,7 @@ CASES = [(seed, strength) for strength in (1, 5, 40, 1200) for seed in range(5)]
 def test_scores_and_paths_equal_the_plain_aligners(seed, strength):
     problem = Problem(seed, strength)
     offsets = offsets_of([len(query) for query in problem.queries])
-    found = lanes.scan_scores(
+    found = scanning.scan_scores(
         problem.scores,
         np.concatenate(problem.queries),
         offsets,
@@ -94,7 +94,7 @@ def test_strided_scores_equal_the_plain_ones(seed, strength):
     gaps = problem.gap_open, problem.gap_extend
     scores = MatrixScores([(1, m) for m in problem.matrices], *gaps, 1, stride=stride)
     queries = np.concatenate(problem.queries), offsets_of([len(query) for query in problem.queries])
-    found = lanes.scan_scores(scores, *queries, problem.letters, problem.starts, problem.lengths)
+    found = scanning.scan_scores(scores, *queries, problem.letters, problem.starts, problem.lengths)
     assert (found * scores.step).tolist() == [
         [plain.strided_score(problem.cells(query, target), *gaps, stride) for target in problem.targets]
         for query in problem.queries
@@ -107,7 +107,7 @@ def test_scores_on_either_side_of_8_and_16_bits(score):
     scores = MatrixScores([(1, np.array([[127, -1], [-1, score % 127]], np.int8))], 3, 1, 1)
     assert scores.widths[0] is np.int8
     whole = Letters([letters]), np.array([0]), np.array([len(letters)])
-    assert lanes.scan_scores(scores, letters, offsets_of(whole[2]), *whole)[0, 0] == score
+    assert scanning.scan_scores(scores, letters, offsets_of(whole[2]), *whole)[0, 0] == score
     assert tracing.trace_paths(scores, whole, whole)[0][0] == score
 
 

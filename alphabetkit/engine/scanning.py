@@ -7,7 +7,7 @@ from alphabetkit.compute import simd
 from alphabetkit.compute.scratch import scratch
 from alphabetkit.engine.letters import Letters
 from alphabetkit.engine.recurrence import scan
-from alphabetkit.engine.strips import Lookup, strip_memory
+from alphabetkit.engine.scan_layout import Lookup, strip_memory
 from alphabetkit.engine.tables import MatrixScores, capacity
 
 
