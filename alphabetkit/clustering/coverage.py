@@ -103,13 +103,17 @@ def _count_contacts(paired: Paired, points: Array, counts: Array) -> None:
     for index in range(len(paired.spans)):
         count, first = gather(paired, index, points, 0.0), paired.spans[index, 0]
         for i in range(count):
-            for j in range(i + _SEPARATION, count):
+            touched = kept = np.int32(0)
+            for j in range(i + _SEPARATION, count):  # with no branch, so that it runs on vectors
+                other, row = np.uint64(j), np.uint64(first + j)
                 ours = theirs = np.float32(0)
                 for axis in range(3):
-                    ours += (points[axis, i] - points[axis, j]) ** 2
-                    theirs += (points[3 + axis, i] - points[3 + axis, j]) ** 2
-                if ours < _RADIUS**2 or theirs < _RADIUS**2:
-                    is_kept = abs(np.sqrt(ours) - np.sqrt(theirs)) < _TOLERANCE
-                    for row in (first + i, first + j):
-                        counts[0, row] += 1
-                        counts[1, row] += is_kept
+                    ours += (points[axis, i] - points[axis, other]) ** 2
+                    theirs += (points[3 + axis, i] - points[3 + axis, other]) ** 2
+                touches = min(ours, theirs) < np.float32(_RADIUS**2)
+                is_kept = touches & (abs(np.sqrt(ours) - np.sqrt(theirs)) < np.float32(_TOLERANCE))
+                counts[0, row] += touches
+                counts[1, row] += is_kept
+                touched, kept = np.int32(touched + touches), np.int32(kept + is_kept)
+            counts[0, first + i] += touched
+            counts[1, first + i] += kept

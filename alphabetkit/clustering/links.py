@@ -59,7 +59,7 @@ class Linker:
     def between(self, representatives: Array, others: Array, depth: Depth) -> Links:
         """Each of the ``others`` is tried with a few representatives, which come first in the pairs."""
         pairs = self._candidates(self.ordered(others), self.ordered(representatives), 0 * others, depth)
-        return self._links(pairs[:, ::-1])  # one query's targets are aligned at once, in a vector's lanes
+        return self._links(pairs[:, ::-1])  # a query is laid out once for all its targets
 
     def _candidates(self, queries: Array, targets: Array, firsts: Array, depth: Depth) -> Array:
         ours, theirs = self._entries.take(queries), self._entries.take(targets)

@@ -5,12 +5,11 @@ substitutes go into an index, and the targets stream past it, so a database need
 the seeds in its best stretch of diagonals.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from alphabetkit.arrays import Array, offsets_of
+from alphabetkit.arrays import Array, frozen, offsets_of
 from alphabetkit.compute import simd
 from alphabetkit.compute.jit import compiled
 from alphabetkit.compute.scratch import scratch
@@ -71,29 +70,18 @@ class Seeds:
     def __init__(self, matrices: dict[int, Array], letters: Array, row_offsets: Array) -> None:
         parts = np.array(sorted(matrices, key=lambda column: -matrices[column].std(dtype=np.float64)))
         self._places, self._columns = PATTERNS[:, :, 0], parts[PATTERNS[:, :, 1]]
-        lengths = np.diff(row_offsets)
-        owners = np.repeat(np.arange(len(lengths)), lengths)
-        remaining = row_offsets[1:][owners] - np.arange(len(letters))
-        rows = np.flatnonzero(remaining > REACH)
-        codes, entries = [], []
-        for number, (places, columns) in enumerate(zip(self._places, self._columns, strict=True)):
-            own = [letters[rows + place, column] for place, column in zip(places, columns, strict=True)]
-            which, code, score = _substitutes([matrices[column] for column in columns], own)
-            weights = np.minimum(np.rint(score - DISCOUNT), _FIELD).astype(np.int64)
-            codes.append(number * _CODES + code)
-            entries.append(
-                remaining[rows[which]] << _DIAGONAL_SHIFT | owners[rows[which]] << _FIELD_BITS | weights
-            )
-        # Sorting codes and entries as one number is several times as quick as an argsort.
-        ordered = np.sort(np.concatenate(codes) << 32 | np.concatenate(entries))
-        counts = np.bincount(ordered >> 32, minlength=len(PATTERNS) * _CODES)
-        self._queries = len(lengths)
+        stacked = np.array([matrices[column] for column in parts])
+        choices = np.argsort(-stacked, axis=2, kind="stable")[:, :, :SUBSTITUTES]
+        substitutes = frozen(choices), np.take_along_axis(stacked, choices, axis=2).astype(np.float32)
+        seeds = *substitutes, frozen(letters[:, parts], np.uint16), frozen(row_offsets)
+        counts = np.zeros(len(PATTERNS) * _CODES, np.int64)
+        _enter(*seeds, counts, np.empty(0, np.uint32))
+        firsts, lengths = offsets_of(counts), np.diff(row_offsets)
+        entries = np.zeros(firsts[-1] + _LANES, np.uint32)
+        _enter(*seeds, firsts[:-1].copy(), entries)
+        self._queries, width = len(lengths), len(lengths) + -len(lengths) % _LANES
         self._index = _Index(
-            (counts > 0).view(np.uint8),
-            offsets_of(counts).astype(np.uint32),
-            np.pad(ordered.astype(np.uint32), (0, _LANES)),
-            len(lengths) + -len(lengths) % _LANES,
-            int(lengths.max()),
+            (counts > 0).view(np.uint8), firsts.astype(np.uint32), entries, width, int(lengths.max())
         )
 
     def scores(self, targets: Letters, starts: Array, lengths: Array) -> Array:
@@ -108,18 +96,38 @@ class Seeds:
         return scores[:, : self._queries].T
 
 
-def _substitutes(matrices: Sequence[Array], letters: Sequence[Array]) -> tuple[Array, Array, Array]:
-    """The seeds that score at least LEAST against some seeds: which of those it is, their code, and their score."""
-    best = [np.argsort(-matrix, axis=1, kind="stable")[:, :SUBSTITUTES] for matrix in matrices]
-    a, b, c = (
-        np.take_along_axis(matrix, choices, axis=1).astype(np.float32)[own]
-        for matrix, choices, own in zip(matrices, best, letters, strict=True)
-    )
-    scores = a[:, :, None, None] + (b[:, :, None] + c[:, None, :])[:, None]
-    kept = np.flatnonzero(scores >= LEAST)
-    which, *picks = np.unravel_index(kept, scores.shape)
-    x, y, z = (choices[own[which], pick] for choices, own, pick in zip(best, letters, picks, strict=True))
-    return which, x << 2 * LETTER_BITS | y << LETTER_BITS | z, scores.ravel()[kept]
+@compiled
+def _enter(
+    choices: Array, scores: Array, letters: Array, row_offsets: Array, places: Array, entries: Array
+) -> None:
+    """Put each substitute that scores at least LEAST at its code's place in ``entries``, and move that place on.
+
+    ``choices[part, letter]`` are a letter's substitutes, best first, with their ``scores``. With no room for entries,
+    they are only counted.
+    """
+    count = choices.shape[2]
+    for pattern in range(len(PATTERNS)):
+        p, q, r = PATTERNS[pattern, 0, 1], PATTERNS[pattern, 1, 1], PATTERNS[pattern, 2, 1]
+        for query in range(len(row_offsets) - 1):
+            for row in range(row_offsets[query], row_offsets[query + 1] - REACH):
+                x, y = letters[row + PATTERNS[pattern, 0, 0], p], letters[row + PATTERNS[pattern, 1, 0], q]
+                z = letters[row + PATTERNS[pattern, 2, 0], r]
+                entry = (row_offsets[query + 1] - row) << _DIAGONAL_SHIFT | query << _FIELD_BITS
+                for i in range(count):
+                    for j in range(count):
+                        start = pattern * _CODES + (
+                            choices[p, x, i] << 2 * LETTER_BITS | choices[q, y, j] << LETTER_BITS
+                        )
+                        for k in range(count):
+                            score = scores[p, x, i] + (scores[q, y, j] + scores[r, z, k])
+                            if score < LEAST:
+                                break
+                            code = np.uint64(start + choices[r, z, k])
+                            if len(entries):
+                                entries[places[code]] = entry | min(
+                                    np.int64(np.rint(score - DISCOUNT)), _FIELD
+                                )
+                            places[code] += 1
 
 
 @compiled
