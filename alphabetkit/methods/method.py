@@ -110,14 +110,17 @@ class Method:
         )
 
     def alignment_settings(self) -> dict[str, Any]:
-        """All that decides the measures that the ranker sees. A fitted ranker records it."""
+        """All that decides the measures that the ranker sees. A fitted ranker records it.
+
+        The realignment's margin is left out like the prefilter, since it saves time and hardly moves a key.
+        """
         return {
             "channels": [[c.scorer.name, c.weight, c.scorer.fingerprint] for c in self.channels],
             "combiner": self.combiner.name,
             "gap_open": [self.gap_open, self.gap_factor.fingerprint] if self.gap_factor else self.gap_open,
             "gap_extend": self.gap_extend,
             "grid": self.grid,
-            "realign": self.realign and self.realign.model_dump(exclude_none=True),
+            "realign": self.realign and self.realign.model_dump(exclude={"margin"}),
         }
 
     def ranking_settings(self) -> dict[str, Any]:

@@ -23,7 +23,7 @@ from alphabetkit.searching.significance import sequence_bits, shape_bits
 from alphabetkit.storage.database import Database
 
 # A heuristic for when a region's hits have run out: fewer than this share of its last candidates are strong.
-_STILL_FINDING, _STRONG_EVALUE = 0.05, 1
+_STILL_FINDING = 0.05
 _DEEPER = 4  # how much longer a shortlist gets each time that it runs out
 _MANY_DOMAINS = 4  # with fewer, they may be parts of one, which only the whole query finds
 _LEAST_SEQUENCE = 26  # half-bits; with fewer, not even an alignment of shapes can be significant
@@ -69,7 +69,7 @@ class Search:
             hits, done = self.compared(*np.divmod(pairs, len(job.targets))), np.append(done, pairs)
             found = pair_numbers[hits.regions] + hits.alignments.targets
             kept = [self.selected([*kept, job.selection.passing(hits)])]
-            strong = np.append(strong, found[hits.evalues <= _STRONG_EVALUE])
+            strong = np.append(strong, found[hits.evalues <= job.strong_evalue])
             late = first or end // 2
             latest = [pair_numbers[k] + own[late:end] for k, own in lists.items()]
             owners = np.repeat(list(lists), list(map(len, latest)))[np.isin(np.concatenate(latest), strong)]

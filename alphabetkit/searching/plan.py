@@ -12,7 +12,7 @@ from alphabetkit.engine.profiles import check_profiling
 from alphabetkit.engine.scoring import Scoring
 from alphabetkit.errors import InputError, MethodError
 from alphabetkit.methods.method import Method
-from alphabetkit.searching.defaults import MAX_HITS
+from alphabetkit.searching.defaults import EVALUE, MAX_HITS
 from alphabetkit.searching.prefilter import FEWEST_SURVIVORS, Scanner
 from alphabetkit.searching.selection import Selection
 from alphabetkit.storage.database import Database
@@ -20,6 +20,7 @@ from alphabetkit.storage.database import Database
 _USUAL_TARGETS = 8192  # with more, chance scores crowd the top of a shortlist, so the first round grows
 _MOST_GROWTH = 16
 _FEW_TARGETS = 2048  # with fewer, half a round reaches as far down, and an exhaustive search aligns all
+_STRONG_PVALUE = 0.002
 _MOST_ITERATIONS = 20
 _SPARE_ROUNDS = 8  # about how many times the first round a shortlist holds
 _TARGETS_PER_PLACE = 100  # a shortlist is lengthened in advance only up to this share of the database
@@ -28,6 +29,7 @@ _SHORTLISTED = 1 << 23  # the most entries of shortlists in memory, 16 bytes eac
 _QUERIES_AT_HAND = 4096
 _SHORTEST = 64  # a shorter query counts as this long, since its shortlist is no shorter
 _WAVE_GROUPS, _GROUP_RESIDUES = 16, 16_384  # a wave has so many groups for each thread
+_VOTED_WAVE_GROUPS = 4  # fewer, since all of a wave's hits wait in memory for the votes
 _GROUP_CELLS = 1 << 23  # a group has fewer queries where their residues × their shortlists' depth pass this
 # With no shortlist: the residues of a group, and the targets that it meets in one task. Dense scorers share the
 # cost of preparing a few targets among many queries.
@@ -92,6 +94,11 @@ class Job:
         return bool(self.method.prefilter and self.method.calibration)
 
     @property
+    def strong_evalue(self) -> float:
+        """A hit up to this is a reason to look deeper. Among few targets, too many candidates reach 10 by chance."""
+        return min(max(_STRONG_PVALUE * len(self.targets), 1), EVALUE)
+
+    @property
     def asks_relatives(self) -> bool:
         return bool(self.method.calibration and self.method.prefilter and self.method.prefilter.relatives)
 
@@ -142,7 +149,8 @@ class Job:
     def waves(self, chosen: Sequence[int] | Array, threads: int) -> Iterator[list[range]]:
         """Places in ``chosen``, in order. A wave of queries is scanned together; each of its groups is then a task."""
         if self.has_shortlists:
-            wave = min(_WAVE_GROUPS * threads * _GROUP_RESIDUES, _SHORTEST * _SHORTLISTED // self.depth)
+            groups = threads * (_VOTED_WAVE_GROUPS if self.asks_relatives else _WAVE_GROUPS)
+            wave = min(groups * _GROUP_RESIDUES, _SHORTEST * _SHORTLISTED // self.depth)
             group = min(_GROUP_RESIDUES, _GROUP_CELLS // self.depth)
         else:
             group = self._task[0]

@@ -29,7 +29,7 @@ Advance = Callable[[float], None]
 
 FEWEST_SURVIVORS = 4096
 _WORTH_SCREENING = 0.2  # if a larger share of the targets is to survive, scoring them all is about as quick
-_SHORT = 96  # a shorter query may be a fragment, which needs the sketch's amino acids
+_SHORT = 64  # a shorter query may be a fragment, which needs the sketch's amino acids
 _FULL_LENGTH = 112  # a shorter query has a noisy screen, so more of its targets survive
 _SHORTEST_TARGET = 32  # a shorter one always survives: it has too few letters to tell, and costs little
 _SAMPLE = 1024  # targets that show where a query's best share begins
