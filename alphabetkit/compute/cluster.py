@@ -30,9 +30,6 @@ class Cluster:
     """A connection to a scheduler, for the length of one command."""
 
     def __init__(self, client: Any, cleanup: ExitStack) -> None:
-        stream = logging.getLogger("distributed.batched")  # it would tell of a lost scheduler by a traceback
-        cleanup.callback(stream.setLevel, stream.level)
-        stream.setLevel(logging.WARNING)
         self._client, self._cleanup = client, cleanup
 
     @property
@@ -105,6 +102,10 @@ def connected(scheduler: Scheduler) -> Iterator[Cluster | None]:
         return
     distributed = import_extra("distributed", "cluster")
     with ExitStack() as cleanup:
+        # It would tell of a lost scheduler by a traceback, at any time until the client has closed.
+        stream = logging.getLogger("distributed.batched")
+        cleanup.callback(stream.setLevel, stream.level)
+        stream.setLevel(logging.WARNING)
         client: Any = scheduler
         if isinstance(scheduler, str):
             try:
