@@ -82,9 +82,10 @@ class Scoring:
         method, (gap_open, gap_extend, grid) = self.method, self.method.scan_settings
         stride = method.prefilter.stride if method.prefilter else 1
         columns = slice(len(self.weighted), None) if method.prefilter_channels else self._aligned
-        settings = gap_open * (1 + 0.6 * (stride - 1)), gap_extend, grid
-        if not method.prefilter_channels and settings == (method.gap_open, method.gap_extend, method.grid):
+        is_plain = stride == 1 and not method.prefilter_channels
+        if is_plain and method.scan_settings == (method.gap_open, method.gap_extend, method.grid):
             return self.aligning
+        settings = gap_open * (1 + 0.6 * (stride - 1)), gap_extend, grid
         weighted = [(stride * weight, matrix) for weight, matrix in self.screening[columns]]
         return MatrixScores(weighted, *settings, 0, columns, stride)
 

@@ -212,8 +212,8 @@ class Scanner:
             _compare(scores, floors, chance, screen.ceiling, passes)
             places, chosen = np.divmod(np.flatnonzero(passes), passes.shape[1])
             survivors = targets.take(chosen)
-            exact = paired_scores(table, tile.letters, tile.offsets, places, *survivors[:3])
-            found.offer(rows, exact, survivors.tickets, places.searchsorted(range(len(rows) + 1)))
+            scanned = paired_scores(table, tile.letters, tile.offsets, places, *survivors[:3])
+            found.offer(rows, scanned, survivors.tickets, places.searchsorted(range(len(rows) + 1)))
             return scores.size
 
         return run
